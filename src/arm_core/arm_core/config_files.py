@@ -1,0 +1,74 @@
+"""Read YAML into typed dataclasses, with errors that name the file and the key."""
+
+import dataclasses
+import difflib
+import typing
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any, TypeVar
+
+import pydantic
+import yaml
+
+from arm_core.errors import InputError
+
+T = TypeVar("T")
+
+MAX_CONFIG_BYTES = 1_000_000
+
+
+def read_yaml(path: Path) -> dict[str, Any]:
+    try:
+        if path.stat().st_size > MAX_CONFIG_BYTES:
+            raise InputError(f"{path}: larger than 1 MB, so not a config. Check the path.")
+        content = yaml.safe_load(path.read_bytes())
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}. Check the path.") from error
+    except yaml.YAMLError as error:
+        cause = " ".join(str(error).split())[:300]
+        raise InputError(f"{path}: not valid YAML ({cause}). Correct that line.") from error
+    if not isinstance(content, dict):
+        raise InputError(f"{path}: holds no settings. Write them as 'key: value' lines.")
+    return content
+
+
+def parse(kind: type[T], content: Mapping[str, Any], source: object) -> T:
+    """Build the dataclass `kind` from plain data. `source` names the data in errors."""
+    try:
+        _refuse_unknown_keys(kind, content)
+        return pydantic.TypeAdapter(kind).validate_python(content)
+    except InputError as error:
+        raise InputError(f"{source}: {error}") from error
+    except pydantic.ValidationError as error:
+        first = error.errors()[0]
+        where = [str(source), ".".join(map(str, first["loc"]))]
+        cause = first["msg"].removeprefix("Value error, ").rstrip(".")
+        raise InputError(f"{': '.join(filter(None, where))}: {cause}.") from error
+
+
+def merged(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+    """`base` with `changes` laid over it, section by section."""
+    result = dict(base)
+    for key, value in changes.items():
+        both_sections = isinstance(value, Mapping) and isinstance(base.get(key), Mapping)
+        result[key] = merged(base[key], value) if both_sections else value
+    return result
+
+
+def suggestion(name: object, choices: Iterable[str]) -> str:
+    """The remedy for an unknown name: the nearest valid one, or else all of them."""
+    choices = list(choices)
+    nearest = difflib.get_close_matches(str(name), choices, n=1)
+    return f"Did you mean '{nearest[0]}'?" if nearest else f"Choose from: {', '.join(choices)}."
+
+
+def _refuse_unknown_keys(kind: Any, content: Any) -> None:
+    if isinstance(content, list):
+        for item in content:
+            _refuse_unknown_keys(next(iter(typing.get_args(kind)), None), item)
+    elif dataclasses.is_dataclass(kind) and isinstance(content, Mapping):
+        fields = typing.get_type_hints(kind)
+        for key, value in content.items():
+            if key not in fields:
+                raise InputError(f"unknown key '{key}'. {suggestion(key, fields)}")
+            _refuse_unknown_keys(fields[key], value)
