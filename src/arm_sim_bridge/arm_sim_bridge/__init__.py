@@ -1,0 +1,13 @@
+"""The simulated arm: its tasks, Gymnasium environments and sim node."""
+
+import gymnasium
+
+from arm_sim_bridge.tasks import TASK_NAMES
+
+for _task in TASK_NAMES:
+    gymnasium.register(
+        f"Arm{_task.title()}-v0",
+        entry_point="arm_sim_bridge.envs:ArmEnv",
+        vector_entry_point="arm_sim_bridge.envs:ArmVectorEnv",
+        kwargs={"task": _task},
+    )

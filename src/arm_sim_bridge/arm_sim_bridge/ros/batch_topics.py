@@ -1,0 +1,43 @@
+"""The lock-step protocol's messages. docs/topics.md describes the exchange."""
+
+import array
+import re
+
+import numpy as np
+from rclpy.qos import QoSProfile
+from sensor_msgs.msg import JointState
+
+from arm_core.arrays import Array
+
+STATE, COMMAND, SUCCESS = "batch/state", "batch/command", "batch/success"
+QOS = QoSProfile(depth=10)
+
+FINISHED = "finished"
+POLL_SECONDS = 0.1
+# Silence is counted in polls and not by the clock, so that Ctrl-Z or a sleeping laptop is no fault.
+SILENT_POLLS = 25
+SILENCE = f"{SILENT_POLLS * POLL_SECONDS:g} s"
+
+
+def stamp_of(message: JointState) -> int:
+    """Nanoseconds."""
+    stamp = message.header.stamp
+    return stamp.sec * 1_000_000_000 + stamp.nanosec
+
+
+def write(message: JointState, stamp: int, field: str, rows: Array) -> JointState:
+    """Fill a message in place, which takes a tenth of the time that making one does."""
+    header_stamp = message.header.stamp
+    header_stamp.sec, header_stamp.nanosec = divmod(stamp, 1_000_000_000)
+    setattr(message, field, array.array("d", rows.astype(np.float64).tobytes()))
+    return message
+
+
+def reset_request(seed: int, arms: int) -> str:
+    return f"reset seed={seed} arms={arms}"
+
+
+def parse_reset(frame_id: str) -> tuple[int, int] | None:
+    """The seed and the number of arms, if `frame_id` asks for a reset."""
+    match = re.fullmatch(r"reset seed=(\d+) arms=(\d+)", frame_id)
+    return (int(match[1]), int(match[2])) if match else None

@@ -1,0 +1,146 @@
+"""The learner's side of lock-step: a vector environment whose arms are behind topics."""
+
+import threading
+import time
+from functools import partial
+from typing import Any
+
+import numpy as np
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.node import Node
+from sensor_msgs.msg import JointState
+
+from arm_core.arrays import Array
+from arm_core.errors import InputError, TrgailError
+from arm_core.stopping import StopRequest
+from arm_sim_bridge.envs import Info, TaskVectorEnv
+from arm_sim_bridge.ros import batch_topics as topics
+
+CONNECT_SECONDS = 60
+KEEPALIVE_SECONDS = 0.25
+
+
+class LockstepEnv(TaskVectorEnv):
+    """The reward is the success topic's 0 or 1.
+
+    Only answers with the awaited stamp are taken. The last command is repeated whenever a
+    while passes without a new one, which both mends a loss and shows that this side is alive.
+    """
+
+    def __init__(
+        self,
+        node: Node,
+        executor: SingleThreadedExecutor,
+        stop: StopRequest,
+        task: str,
+        num_envs: int,
+    ) -> None:
+        super().__init__(task, num_envs)
+        self._node, self._executor, self._stop = node, executor, stop
+        self._period = round(1e9 / self.task.rate)
+        self._stamp = time.time_ns()  # later than any that an earlier learner used
+        self._answers: dict[str, Array] = {}
+        self._connected = False
+        self._command, self._command_lock = JointState(), threading.Lock()
+        self._commands = node.create_publisher(JointState, topics.COMMAND, topics.QOS)
+        self._names = {}
+        for topic in (topics.STATE, topics.SUCCESS):
+            node.create_subscription(JointState, topic, partial(self._take, topic), topics.QOS)
+            self._names[topic] = node.resolve_topic_name(topic)
+        self._closing = threading.Event()
+        self._repeater = threading.Thread(target=self._repeat_while_idle, daemon=True)
+
+    def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[Array, Info]:
+        if options:
+            raise InputError("A reset over topics takes a seed and no options.")
+        super().reset(seed=seed)
+        seed = int(self.np_random.integers(2**63)) if seed is None else seed
+        self._steps = 0
+        observations, _ = self._exchange(topics.reset_request(seed, self.num_envs), np.empty(0))
+        self._refuse_rival_publishers()
+        return observations, {}
+
+    def step(self, actions: Array) -> tuple[Array, Array, Array, Array, Info]:
+        observations, success = self._exchange("", actions)
+        return self._finish_step(observations, success.astype(np.float32), success)
+
+    def close_extras(self, **_: Any) -> None:
+        self._closing.set()
+        if self._repeater.is_alive():
+            self._repeater.join()
+        self._send(topics.FINISHED, np.empty(0))
+
+    def _exchange(self, request: str, torques: Array) -> tuple[Array, Array]:
+        self._send(request, torques)
+        if self._repeater.ident is None:
+            self._repeater.start()
+        self._stamp += self._period
+        self._answers = {}
+        self._await_answers()
+        state, success = self._answers[topics.STATE], self._answers[topics.SUCCESS]
+        arms, width = self.num_envs, self.task.layout.obs_dim
+        if state.size != arms * width or not np.isfinite(state).all():
+            raise TrgailError(
+                f"{self._names[topics.STATE]} must hold {arms} × {width} finite values. "
+                f"Run the sim node with task {self.task.name}."
+            )
+        achieved = success == 1
+        if success.size != arms or np.count_nonzero(success) != np.count_nonzero(achieved):
+            raise TrgailError(
+                f"{self._names[topics.SUCCESS]} must hold a 0 or a 1 for each of the {arms} arms, "
+                "in 'position'. Correct the node that publishes it."
+            )
+        return state.astype(np.float32).reshape(arms, width), achieved
+
+    def _await_answers(self) -> None:
+        allowed = topics.SILENT_POLLS if self._connected else CONNECT_SECONDS / topics.POLL_SECONDS
+        polls, poll_started = 0, time.monotonic()
+        while len(self._answers) < 2:
+            self._stop.check()
+            self._executor.spin_once(topics.POLL_SECONDS)
+            if time.monotonic() - poll_started >= topics.POLL_SECONDS:
+                polls, poll_started = polls + 1, time.monotonic()
+                if polls >= allowed:
+                    raise TrgailError(self._explain_silence())
+                self._repeat()
+        self._connected = True
+
+    def _explain_silence(self) -> str:
+        if topics.STATE in self._answers:
+            topic, who = topics.SUCCESS, "The node that judges success"
+        else:
+            topic, who = topics.STATE, "The sim node"
+        if not self._connected:
+            return f"{who} did not answer on {self._names[topic]} in {CONNECT_SECONDS} s. Start it."
+        return (
+            f"{who} has not answered on {self._names[topic]} for {topics.SILENCE}, "
+            "so it has died or lost the network."
+        )
+
+    def _refuse_rival_publishers(self) -> None:
+        for name in self._names.values():
+            if self._node.count_publishers(name) > 1:
+                raise TrgailError(
+                    f"More than one node publishes {name}. Give each run its own --namespace, "
+                    "and your own success node its own --success-topic."
+                )
+
+    def _take(self, topic: str, message: JointState) -> None:
+        if topics.stamp_of(message) == self._stamp:
+            self._answers.setdefault(topic, np.frombuffer(message.position))
+
+    def _send(self, request: str, torques: Array) -> None:
+        with self._command_lock:
+            self._command.header.frame_id = request
+            self._commands.publish(topics.write(self._command, self._stamp, "effort", torques))
+
+    def _repeat(self) -> None:
+        with self._command_lock:
+            self._commands.publish(self._command)
+
+    def _repeat_while_idle(self) -> None:
+        last_seen = -1
+        while not self._closing.wait(KEEPALIVE_SECONDS):
+            if self._stamp == last_seen:
+                self._repeat()
+            last_seen = self._stamp

@@ -1,0 +1,72 @@
+"""The simulator's side of lock-step: one step of every arm for each new command."""
+
+import numpy as np
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.node import Node
+from sensor_msgs.msg import JointState
+
+from arm_core.arrays import Array
+from arm_core.errors import InputError, TrgailError
+from arm_core.stopping import StopRequest
+from arm_sim_bridge.ros import batch_topics as topics
+from arm_sim_bridge.simulator import Simulator
+from arm_sim_bridge.tasks.task import Task
+
+
+class LockstepSim:
+    def __init__(self, node: Node, task: Task) -> None:
+        self._node, self._task = node, task
+        self._period = round(1e9 / task.rate)
+        self._simulator: Simulator | None = None
+        self._stamp = -1  # of the present state
+        self._state, self._success = JointState(), JointState()
+        self._silent_polls, self._finished = 0, False
+        self._states = node.create_publisher(JointState, topics.STATE, topics.QOS)
+        self._successes = node.create_publisher(JointState, topics.SUCCESS, topics.QOS)
+        node.create_subscription(JointState, topics.COMMAND, self._on_command, topics.QOS)
+
+    def serve(self, executor: SingleThreadedExecutor, stop: StopRequest) -> None:
+        """Answer commands until the learner finishes, or falls silent once it has begun."""
+        while not (self._finished or stop.requested):
+            self._silent_polls += self._simulator is not None
+            executor.spin_once(topics.POLL_SECONDS)
+            if self._silent_polls > topics.SILENT_POLLS:
+                raise TrgailError(
+                    f"The learner has sent nothing on {topics.COMMAND} for {topics.SILENCE}, "
+                    "so it has died or lost the network. Stopping."
+                )
+
+    def _on_command(self, command: JointState) -> None:
+        self._silent_polls = 0
+        stamp, request = topics.stamp_of(command), command.header.frame_id
+        try:
+            if request == topics.FINISHED:
+                self._finished = True
+            elif stamp + self._period == self._stamp:
+                self._publish()  # a repeat: the answer was lost, or is on its way
+            elif stamp >= self._stamp and (reset := topics.parse_reset(request)):
+                self._advance(stamp, self._reset(*reset))
+            elif stamp == self._stamp and self._simulator:
+                self._advance(stamp, self._step(self._simulator, np.frombuffer(command.effort)))
+        except InputError as error:
+            self._node.get_logger().error(f"Command ignored. {error}", throttle_duration_sec=1)
+
+    def _reset(self, seed: int, arms: int) -> Array:
+        if self._simulator is None or self._simulator.arms != arms:
+            self._simulator = Simulator(self._task, arms)
+        return self._simulator.reset(np.random.default_rng(seed))
+
+    def _step(self, simulator: Simulator, torques: Array) -> Array:
+        whole_rows = torques.size % simulator.arms == 0
+        return simulator.step(torques.reshape(simulator.arms, -1) if whole_rows else torques)
+
+    def _advance(self, command_stamp: int, observations: Array) -> None:
+        self._stamp = command_stamp + self._period
+        success = self._task.success(self._task.layout.split(observations))
+        topics.write(self._state, self._stamp, "position", observations)
+        topics.write(self._success, self._stamp, "position", success)
+        self._publish()
+
+    def _publish(self) -> None:
+        self._states.publish(self._state)
+        self._successes.publish(self._success)

@@ -1,0 +1,32 @@
+"""The MuJoCo node. Parameters: `task`, `mode` (realtime or lockstep) and `seed`."""
+
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.node import Node
+
+from arm_core.errors import InputError
+from arm_core.stopping import StopRequest
+from arm_sim_bridge.ros.lockstep_sim import LockstepSim
+from arm_sim_bridge.ros.realtime_sim import RealtimeSim
+from arm_sim_bridge.ros.running import run_node
+from arm_sim_bridge.tasks import load_task
+
+
+def simulate(node: Node, executor: SingleThreadedExecutor, stop: StopRequest) -> int:
+    task = load_task(node.declare_parameter("task", "pusher").value)
+    mode = node.declare_parameter("mode", "realtime").value
+    seed = node.declare_parameter("seed", 0).value
+    if mode == "realtime":
+        RealtimeSim(node, task, seed).serve(executor, stop)
+    elif mode == "lockstep":
+        LockstepSim(node, task).serve(executor, stop)
+    else:
+        raise InputError(f"There is no mode '{mode}'. Choose realtime or lockstep.")
+    return 0
+
+
+def main() -> None:
+    run_node("sim", simulate)
+
+
+if __name__ == "__main__":
+    main()

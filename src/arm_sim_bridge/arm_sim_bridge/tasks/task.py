@@ -1,0 +1,79 @@
+"""What a task defines: its scene, its reset and its success test."""
+
+from abc import ABC, abstractmethod
+from functools import cached_property
+from pathlib import Path
+
+import mujoco
+import numpy as np
+from mujoco.batch import Batch
+
+from arm_core.arrays import Array
+from arm_core.layout import Layout
+from arm_core.robot import RobotProfile, load_robot
+
+Fields = dict[str, Array]
+"""Observations split by field name, each (..., width)."""
+
+
+class Task(ABC):
+    """A scene whose bodies `poses` are observed. Methods work on many arms at once."""
+
+    name: str
+    robot_name: str
+    poses = ("hand", "object", "goal")
+    horizon = 100  # steps; no episode ends early
+    rate = 20.0  # Hz
+    start_speed = 0.005  # rad/s, the most that a joint moves at reset
+    view_centre = (0.45, 0.1, -0.1)  # m, where pictures of the scene look
+    view_width = 2.2  # m
+
+    @property
+    def robot(self) -> RobotProfile:
+        return load_robot(self.robot_name)
+
+    @cached_property
+    def layout(self) -> Layout:
+        joints = self.robot.joint_names
+        fields = [("joint_position", len(joints)), ("joint_velocity", len(joints))]
+        fields += [(pose, 3) for pose in self.poses]
+        return Layout(tuple(fields), len(joints), "torque", self.rate, joints)
+
+    @property
+    def shipped_demos(self) -> Path:
+        return Path(__file__).parents[1] / "demos" / f"{self.name}.hdf5"
+
+    @abstractmethod
+    def scene(self) -> mujoco.MjSpec:
+        """The model. The arm's joints come first, in the profile's order."""
+
+    @abstractmethod
+    def draw_start(self, rng: np.random.Generator, arms: int) -> Fields:
+        """Random start positions (arms, 3) of the bodies that `place` moves."""
+
+    @abstractmethod
+    def place(self, batch: Batch, fields: Fields) -> None:
+        """Move the task's bodies to the positions in `fields`."""
+
+    @abstractmethod
+    def goal_distance(self, fields: Fields) -> Array:
+        """Metres from the object to the goal region, 0 inside it."""
+
+    @abstractmethod
+    def shaped_reward(self, fields: Fields, torques: Array, memory: Fields) -> Array:
+        """OpenAI Gym's dense reward, for experts. `memory` is empty when an episode starts."""
+
+    def success(self, fields: Fields) -> Array:
+        return self.goal_distance(fields) == 0
+
+    def trajectory_score(self, observations: Array) -> Array:
+        """The paper's score of each episode in (steps, episodes, obs_dim). The best is 0."""
+        return -self.goal_distance(self.layout.split(observations[-1]))
+
+
+def distance(a: Array, b: Array) -> Array:
+    return np.linalg.norm(a - b, axis=-1)
+
+
+def distance_to_disc(fields: Fields, radius: float) -> Array:
+    return np.maximum(distance(fields["object"][..., :2], fields["goal"][..., :2]) - radius, 0)
