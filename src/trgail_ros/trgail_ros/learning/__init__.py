@@ -1,0 +1,1 @@
+"""TRGAIL itself. Nothing here knows about ROS or MuJoCo."""

@@ -1,0 +1,53 @@
+"""The learner's hyperparameters. `config/presets` holds their values."""
+
+from dataclasses import dataclass
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+Share = Annotated[float, Field(ge=0, le=1)]
+Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
+NonNegative = Annotated[float, Field(ge=0, allow_inf_nan=False)]
+Count = Annotated[int, Field(ge=1)]
+Layers = tuple[Annotated[int, Field(ge=1, le=4096)], ...]
+
+
+@dataclass(frozen=True)
+class Settings:
+    """docs/settings.md explains each."""
+
+    alpha: Share
+    arms: Annotated[int, Field(ge=1, le=16_384)]
+    max_steps: Count
+    stop_at: Share
+    keep: Literal["best", "last"]
+
+    activation: Literal["tanh", "relu", "elu"]
+    position_offsets: bool
+    policy_layers: Layers
+    critic_layers: Layers
+    discriminator_layers: Layers
+
+    clone_updates: Annotated[int, Field(ge=0)]
+    clone_noise: NonNegative
+    cloned_spread: Positive
+    fresh_spread: Positive
+    critic_warmup: Annotated[int, Field(ge=0)]
+
+    discount: Share
+    gae_lambda: Share
+    clip: Positive
+    entropy: NonNegative
+    max_kl: Positive | None
+    minibatch: Count
+    policy_epochs: Count
+    critic_epochs: Count
+    policy_rate: Positive
+    critic_rate: Positive
+
+    discriminator_updates: Count
+    discriminator_batch: Count
+    discriminator_noise: NonNegative
+    discriminator_rate: Positive
+    gradient_penalty: NonNegative
+    reward_floor: Annotated[float, Field(lt=0)] | None
