@@ -13,8 +13,8 @@ clone_noise: 0.1
 cloned_spread: 0.5
 fresh_spread: 1.0
 critic_warmup: 3
-discount: 0.97
-gae_lambda: 0.9
+discount: 0.99
+gae_lambda: 0.95
 clip: 0.2
 entropy: 0.0
 max_kl: 0.06
@@ -25,7 +25,9 @@ policy_rate: 0.001
 critic_rate: 0.003
 discriminator_updates: 10
 discriminator_batch: 256
-discriminator_noise: 0.5
+discriminator_noise: 0.2
 discriminator_rate: 0.002
 reward_floor: null
-gradient_penalty: 0
+gradient_penalty: 1
+averaging: 0.7
+fading: 1

@@ -7,7 +7,9 @@ if TYPE_CHECKING:
     from arm_core.datasets import load_episodes
     from arm_core.policy import load_policy
 
-__all__ = ["load_episodes", "load_policy"]
+__all__ = ["POLICY_FILE", "__version__", "load_episodes", "load_policy"]
+__version__ = "0.1.0"
+POLICY_FILE = "policy.onnx"
 _HOMES = {"load_episodes": "arm_core.datasets", "load_policy": "arm_core.policy"}
 
 

@@ -8,6 +8,11 @@ from pathlib import Path
 from arm_core.errors import TrgailError
 
 
+def is_scratch(path: Path) -> bool:
+    """Whether `path` is what a killed write left behind."""
+    return path.match(".*.partial")
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a scratch path that takes the place of `path` once the block has written it."""

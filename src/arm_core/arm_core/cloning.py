@@ -1,5 +1,7 @@
 """Fit a policy to demonstrations by maximum likelihood."""
 
+from collections.abc import Callable
+
 import torch
 from torch import Tensor
 
@@ -17,12 +19,14 @@ def clone(
     updates: int,
     input_noise: float,
     seed: int,
+    check_stop: Callable[[], None],
 ) -> None:
     """`input_noise`, in standard deviations, keeps a few demos from being learned by heart."""
     generator = torch.Generator().manual_seed(seed)
     features, targets = policy.features(observations), policy.actions(actions)
     optimiser = Adam(policy.parameters())
     for update in range(updates):
+        check_stop()
         rows = torch.randint(len(features), (BATCH,), generator=generator)
         noise = input_noise * torch.randn(BATCH, features.shape[1], generator=generator)
         mean = policy.mean(features[rows] + noise)

@@ -46,15 +46,6 @@ def parse(kind: type[T], content: Mapping[str, Any], source: object) -> T:
         raise InputError(f"{': '.join(filter(None, where))}: {cause}.") from error
 
 
-def merged(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
-    """`base` with `changes` laid over it, section by section."""
-    result = dict(base)
-    for key, value in changes.items():
-        both_sections = isinstance(value, Mapping) and isinstance(base.get(key), Mapping)
-        result[key] = merged(base[key], value) if both_sections else value
-    return result
-
-
 def suggestion(name: object, choices: Iterable[str]) -> str:
     """The remedy for an unknown name: the nearest valid one, or else all of them."""
     choices = list(choices)

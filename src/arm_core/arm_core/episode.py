@@ -17,6 +17,7 @@ class Episode:
     success: Array | None = None  # (T,) bool, after each action
     outcome: bool | None = None
     rewards: Array | None = None  # (T,)
+    task: str | None = None
 
     def __len__(self) -> int:
         return len(self.actions)

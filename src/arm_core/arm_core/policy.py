@@ -1,17 +1,19 @@
 """The policy file, `policy.onnx`: loading and acting. This never imports torch."""
 
 import os
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import onnxruntime
 
+from arm_core import POLICY_FILE
 from arm_core.arrays import Array
 from arm_core.errors import InputError
 from arm_core.layout import Layout
 
 FORMAT_VERSION = 1
-POLICY_FILE = "policy.onnx"
 
 
 class Policy:
@@ -30,6 +32,11 @@ class Policy:
     def reset(self) -> None:
         """Call at the start of each episode."""
         self._state = None
+
+    def start_episode(self, beta: float | None = None) -> Callable[[Array], Array]:
+        """Reset, and return `act` at this β."""
+        self.reset()
+        return partial(self.act, beta=beta)
 
     def act(self, obs: Array, beta: float | None = None) -> Array:
         """Actions (action_dim,) or (arms, action_dim), in the layout's units."""

@@ -1,14 +1,12 @@
-"""Write a torch policy as `policy.onnx`."""
+"""Turn a torch policy into the content of `policy.onnx`."""
 
 import io
 import warnings
-from pathlib import Path
 
 import onnx
 import torch
 from torch import Tensor, nn
 
-from arm_core.atomic import write_atomically
 from arm_core.layout import Layout
 from arm_core.networks import GaussianPolicy
 from arm_core.policy import FORMAT_VERSION
@@ -28,7 +26,7 @@ class _Graph(nn.Module):
         return self.policy(obs), state + 0 * beta
 
 
-def export_policy(path: Path, policy: GaussianPolicy, layout: Layout, task: str) -> None:
+def export_policy(policy: GaussianPolicy, layout: Layout, task: str) -> bytes:
     buffer = io.BytesIO()
     with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
         # The tracing exporter takes milliseconds, so every new best policy can be saved.
@@ -53,4 +51,4 @@ def export_policy(path: Path, policy: GaussianPolicy, layout: Layout, task: str)
         "beta_max": 0.0,
     }
     onnx.helper.set_model_props(model, {key: str(value) for key, value in metadata.items()})
-    write_atomically(path, model.SerializeToString())
+    return model.SerializeToString()

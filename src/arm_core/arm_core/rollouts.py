@@ -42,7 +42,7 @@ class Rollout:
     success: Array  # (T, arms)
     rewards: Array  # (T, arms)
 
-    def episodes(self, layout: Layout) -> list[Episode]:
+    def episodes(self, layout: Layout, task: str | None = None) -> list[Episode]:
         return [
             Episode(
                 layout,
@@ -52,6 +52,7 @@ class Rollout:
                 success=self.success[:, arm],
                 outcome=bool(self.success[-1, arm]),
                 rewards=self.rewards[:, arm],
+                task=task,
             )
             for arm in range(self.actions.shape[1])
         ]

@@ -11,7 +11,7 @@ from arm_sim_bridge.ros.running import run_node
 from arm_sim_bridge.tasks import load_task
 
 
-def simulate(node: Node, executor: SingleThreadedExecutor, stop: StopRequest) -> int:
+def simulate(node: Node, executor: SingleThreadedExecutor, stop: StopRequest) -> None:
     task = load_task(node.declare_parameter("task", "pusher").value)
     mode = node.declare_parameter("mode", "realtime").value
     seed = node.declare_parameter("seed", 0).value
@@ -21,7 +21,6 @@ def simulate(node: Node, executor: SingleThreadedExecutor, stop: StopRequest) ->
         LockstepSim(node, task).serve(executor, stop)
     else:
         raise InputError(f"There is no mode '{mode}'. Choose realtime or lockstep.")
-    return 0
 
 
 def main() -> None:

@@ -1,0 +1,1 @@
+"""The home of SLI-BC and the policy node."""

@@ -1,0 +1,1 @@
+"""TRGAIL, and the front door: the `trgail` command and the launch files."""

@@ -7,6 +7,7 @@ from arm_core.arrays import Array
 from arm_core.errors import InputError
 
 MAX_VALUES = 1_000_000_000  # in one array: 4 GB as float32
+MAX_MAGNITUDE = 1e12  # a sum of squares of larger values can overflow float32
 
 
 def read_table(group: h5py.Group, key: str, steps: int | None = None) -> Array:
@@ -20,7 +21,7 @@ def read_table(group: h5py.Group, key: str, steps: int | None = None) -> Array:
         )
     if dataset.dtype.kind not in "fiub" or dataset.ndim not in (1, 2):
         raise InputError(
-            f"'{name}' is {dataset.dtype} of shape {dataset.shape}. Store one row of numbers a step."
+            f"'{name}' is {dataset.dtype} of shape {dataset.shape}. Store a row of numbers a step."
         )
     if dataset.size > MAX_VALUES:
         raise InputError(f"'{name}' has more than {MAX_VALUES:,} values. Use fewer episodes.")
@@ -33,9 +34,11 @@ def read_table(group: h5py.Group, key: str, steps: int | None = None) -> Array:
         table = dataset[()].astype(np.float32, copy=False)
     if table.ndim == 1:
         table = table[:, None]
-    if not np.isfinite(table).all():
-        row = np.flatnonzero(~np.isfinite(table).all(axis=1))[0]
-        raise InputError(f"'{name}' holds NaN or infinity in row {row}. Remove that episode.")
+    usable = (table > -MAX_MAGNITUDE) & (table < MAX_MAGNITUDE)
+    if not usable.all():
+        row, column = np.argwhere(~usable)[0]
+        value = f"{table[row, column]:g}".replace("nan", "NaN")
+        raise InputError(f"'{name}' holds {value} in row {row}. Remove that episode.")
     return table
 
 

@@ -24,12 +24,13 @@ def read_robomimic(file: h5py.File) -> list[Episode]:
     if data.attrs["trgail_format_version"] > FORMAT_VERSION:
         raise InputError("was written by a newer trgail. Upgrade trgail to read it.")
     layout = Layout.from_json(data.attrs["layout"])
+    task = json.loads(data.attrs["env_args"])["env_name"] or None
     in_order = sorted(data, key=lambda name: (len(name), name))
-    episodes = [_read_episode(data[name], layout) for name in in_order]
+    episodes = [_read_episode(data[name], layout, task) for name in in_order]
     return [episode for episode in episodes if len(episode)]
 
 
-def _read_episode(demo: h5py.Group, layout: Layout) -> Episode:
+def _read_episode(demo: h5py.Group, layout: Layout, task: str | None) -> Episode:
     def read(key: str, width: int, steps: int | None = None) -> np.ndarray:
         table = read_table(demo, key, steps)
         if table.shape[1] != width:
@@ -54,6 +55,7 @@ def _read_episode(demo: h5py.Group, layout: Layout) -> Episode:
         success=None if success is None else success.astype(bool),
         outcome=bool(demo.attrs["outcome"]) if "outcome" in demo.attrs else None,
         rewards=read_optional_column(demo, "rewards", steps),
+        task=task,
     )
 
 
@@ -61,6 +63,7 @@ def save_episodes(path: Path, episodes: Sequence[Episode], source: str = "") -> 
     """Write episodes of one layout to a new file. `source` says where they came from."""
     if path.exists():
         raise InputError(f"{path}: already exists. Choose another name.")
+    env_args = {"env_name": episodes[0].task or "", "type": GYM_ENV_TYPE, "env_kwargs": {}}
     with replacing(path) as scratch, h5py.File(scratch, "w", libver="v110") as file:
         data = file.create_group("data")
         data.attrs.update(
@@ -68,7 +71,7 @@ def save_episodes(path: Path, episodes: Sequence[Episode], source: str = "") -> 
             layout=episodes[0].layout.to_json(),
             source=source,
             total=sum(map(len, episodes)),
-            env_args=json.dumps({"env_name": "", "type": GYM_ENV_TYPE, "env_kwargs": {}}),
+            env_args=json.dumps(env_args),
         )
         for index, episode in enumerate(episodes):
             _write_episode(data.create_group(f"demo_{index}"), episode)

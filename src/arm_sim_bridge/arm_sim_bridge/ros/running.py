@@ -1,5 +1,8 @@
 """Start and stop a node cleanly."""
 
+import hashlib
+import signal
+import socket
 import sys
 from collections.abc import Callable
 
@@ -12,8 +15,8 @@ from arm_core.errors import TrgailError
 from arm_core.stopping import StopRequest
 
 
-def run_node(name: str, body: Callable[[Node, SingleThreadedExecutor, StopRequest], int]) -> None:
-    """Exit with the status that `body` returns, or with 1 and the message of its error."""
+def run_node(name: str, body: Callable[[Node, SingleThreadedExecutor, StopRequest], None]) -> None:
+    """Run `body` and exit: with 0 when it ends or on Ctrl-C, with 1 and its message on an error."""
     # rclpy's own handler would let a second Ctrl-C, which launch sends, kill the clean-up.
     stop = StopRequest.on_signals()
     rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
@@ -21,11 +24,27 @@ def run_node(name: str, body: Callable[[Node, SingleThreadedExecutor, StopReques
     executor = SingleThreadedExecutor()
     executor.add_node(node)
     try:
-        status = body(node, executor, stop)
+        with _claim_name(node):
+            body(node, executor, stop)
     except TrgailError as error:
-        print(f"{name}: {error}", file=sys.stderr, flush=True)
-        status = 1
+        sys.exit(f"{name}: {error}")
     finally:
         node.destroy_node()
         rclpy.shutdown()
-    sys.exit(status)
+    if stop.received not in (None, signal.SIGINT):
+        sys.exit(f"{name}: stopped by {signal.Signals(stop.received).name}.")
+
+
+def _claim_name(node: Node) -> socket.socket:
+    """Refuse a second node of this name before it can disturb the first one's run.
+
+    Discovery is too slow for that. An abstract socket is a lock that dies with its process.
+    """
+    name = node.get_fully_qualified_name()
+    key = hashlib.sha256(f"{node.context.get_domain_id()}{name}".encode()).hexdigest()
+    claim = socket.socket(socket.AF_UNIX)
+    try:
+        claim.bind(f"\0trgail-{key}")
+    except OSError as error:
+        raise TrgailError(f"{name} is already running. Choose another --namespace.") from error
+    return claim

@@ -1,7 +1,8 @@
 """One iteration of TRGAIL: roll out, reward, update."""
 
+import copy
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 
 import numpy as np
@@ -51,6 +52,7 @@ class Learner(nn.Module):
             self.critic = Critic(features.width, settings)
             pairs = torch.cat([features(observations), scales(self._demos[1])], dim=1)
             self.discriminator = Discriminator(pairs, settings) if demos else None
+        self.averaged = copy.deepcopy(policy).requires_grad_(False)
         self._clones = bool(demos) and settings.clone_updates > 0
         self._helper = ThreadPoolExecutor(1)
         self._helping: Future[Metrics] | None = None
@@ -59,19 +61,20 @@ class Learner(nn.Module):
     def policy(self) -> GaussianPolicy:
         return self.actor.policy
 
-    def start(self) -> None:
+    def start(self, check_stop: Callable[[], None] = lambda: None) -> None:
         """Set the policy from which PPO starts."""
         s = self.settings
         if self._clones:
             seed = derive_seed(self.seed, Stream.CLONING)
-            clone(self.policy, *self._demos, s.clone_updates, s.clone_noise, seed)
+            clone(self.policy, *self._demos, s.clone_updates, s.clone_noise, seed, check_stop)
         spread = s.cloned_spread if self._clones else s.fresh_spread
         nn.init.constant_(self.policy.log_std, math.log(spread))
+        self.averaged.load_state_dict(self.policy.state_dict())
 
     @torch.inference_mode()
     def act(self, observations: Array) -> Array:
         """The deterministic actions, as `policy.onnx` will give them."""
-        return self.policy(torch.tensor(observations)).numpy()
+        return self.averaged(torch.tensor(observations)).numpy()
 
     def collect(self, iteration: int) -> Rollout:
         """One episode on every arm, with exploration noise."""
@@ -98,11 +101,15 @@ class Learner(nn.Module):
         rewards = self._rewards(rollout, pairs)
         advantage = advantages(rewards, values, s.discount, s.gae_lambda)
         returns = torch.tensor(advantage + values[:-1]).flatten()
-        self._helping = self._helper.submit(self._update_judges, features, pairs, returns, iteration)
+        self._helping = self._helper.submit(
+            self._update_judges, features, pairs, returns, iteration
+        )
         if not self._clones or iteration >= s.critic_warmup:
             generator = self._generator(Stream.ACTOR, iteration)
             gains = torch.tensor(advantage).flatten()
             metrics["kl"] = self.actor.update(features, policy.actions(actions), gains, generator)
+        for mean, weight in zip(self.averaged.parameters(), policy.parameters(), strict=True):
+            mean.lerp_(weight.detach(), 1 - s.averaging)
         return metrics | {
             "success": float(rollout.success[-1].mean()),
             "reward": float(rewards.mean()),
@@ -120,6 +127,8 @@ class Learner(nn.Module):
         success = torch.tensor(rollout.success)
         alpha = self.settings.alpha
         log_d = self.discriminator.log_d(pairs).view(success.shape) if alpha else torch.zeros(())
+        if alpha < 1:
+            log_d = log_d * (1 - success[-1].float().mean()) ** self.settings.fading
         return trgail_reward(log_d, success, alpha).numpy()
 
     def _update_judges(

@@ -18,8 +18,8 @@ class Settings:
 
     alpha: Share
     arms: Annotated[int, Field(ge=1, le=16_384)]
-    max_steps: Count
-    stop_at: Share
+    max_steps: Annotated[int, Field(ge=0)]
+    stop_at: Share | None
     keep: Literal["best", "last"]
 
     activation: Literal["tanh", "relu", "elu"]
@@ -51,3 +51,5 @@ class Settings:
     discriminator_rate: Positive
     gradient_penalty: NonNegative
     reward_floor: Annotated[float, Field(lt=0)] | None
+    averaging: Share
+    fading: NonNegative

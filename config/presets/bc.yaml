@@ -1,0 +1,1 @@
+max_steps: 0

@@ -1,0 +1,1 @@
+clone_updates: 0

@@ -1,0 +1,2 @@
+alpha: 0
+clone_updates: 0

@@ -1,0 +1,17 @@
+<?xml version="1.0"?>
+<package format="3">
+  <name>synergy_bc_ros</name>
+  <version>0.1.0</version>
+  <description>The home of SLI-BC and the policy node. It holds no code yet.</description>
+  <maintainer email="maintainers@trgail.example">The trgail maintainers</maintainer>
+  <license>Apache-2.0</license>
+
+  <!-- Python libraries come from pip: the top-level pyproject.toml lists them. -->
+  <exec_depend>arm_core</exec_depend>
+  <exec_depend>arm_sim_bridge</exec_depend>
+  <test_depend>python3-pytest</test_depend>
+
+  <export>
+    <build_type>ament_python</build_type>
+  </export>
+</package>

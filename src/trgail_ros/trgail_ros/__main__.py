@@ -1,0 +1,3 @@
+from trgail_ros.cli import main
+
+main()

@@ -1,0 +1,55 @@
+"""The `trgail` command."""
+
+import importlib
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import tyro
+
+from arm_core.errors import TrgailError
+from arm_core.stopping import INTERRUPTED
+from trgail_ros.options import Eval, Expert, Options, Sim, Sweep, Train
+
+COMMANDS: dict[str, Any] = {
+    "train": Train,
+    "eval": Eval,
+    "expert": Expert,
+    "sweep": Sweep,
+    "sim": Sim,
+}
+
+
+def parse(arguments: Sequence[str] | None) -> tuple[Any, Options]:
+    """The module of the chosen command, and its checked options."""
+    options = tyro.extras.subcommand_cli_from_dict(
+        COMMANDS,
+        prog="trgail",
+        description="Teach a 7-DoF arm from a few uneven demonstrations.",
+        args=arguments,
+        config=(
+            tyro.conf.PositionalRequiredArgs,
+            tyro.conf.FlagCreatePairsOff,
+            tyro.conf.DisallowNone,
+        ),
+    )
+    options.check()
+    name = type(options).__name__.lower()
+    return importlib.import_module(f"trgail_ros.commands.{name}"), options
+
+
+@contextmanager
+def short_errors() -> Iterator[None]:
+    try:
+        yield
+    except TrgailError as error:
+        sys.exit(f"trgail: {error}")
+    except KeyboardInterrupt:
+        sys.exit(INTERRUPTED)
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    with short_errors():
+        command, options = parse(arguments)
+        command.run(options)

@@ -1,0 +1,55 @@
+"""`trgail expert`."""
+
+import sys
+from pathlib import Path
+
+from arm_core.datasets import save_episodes
+from arm_core.errors import InputError
+from arm_core.stopping import StopRequest
+from arm_sim_bridge.envs import ArmVectorEnv
+from arm_sim_bridge.tasks import load_task
+from trgail_ros.hints import command_line
+from trgail_ros.options import Expert
+from trgail_ros.simulated_runs import load_for_task, record
+from trgail_ros.training.presets import load_settings, preset_path
+from trgail_ros.training.run_config import RunConfig
+
+MAX_DEMOS = 20_000  # about 1 GB
+
+
+def run(options: Expert) -> None:
+    _check(options)
+    path = options.policy or _train_expert(options)
+    policy, task = load_for_task(path, None)
+    if options.task not in (None, task):
+        raise InputError(f"{path}: is a policy for {task}, not {options.task}. Leave out --task.")
+    out = options.out or (path if path.is_dir() else path.parent) / "demos.hdf5"
+    demos = record(policy, options.episodes, options.seed)
+    save_episodes(out, demos, f"recorded from a trained policy in simulation, seed {options.seed}")
+    successes = sum(bool(demo.outcome) for demo in demos)
+    print(f"Recorded {len(demos)} demos, of which {successes} succeed, in {out}.")
+    print(f"Next: {command_line('train', '--task', task, '--demos', out)}")
+
+
+def _check(options: Expert) -> None:
+    if options.episodes > MAX_DEMOS:
+        raise InputError(f"--episodes is {options.episodes}. Record at most {MAX_DEMOS:,}.")
+    if options.out and options.out.exists():
+        raise InputError(f"{options.out}: already exists. Choose another --out.")
+    if options.out and not options.out.parent.is_dir():
+        raise InputError(f"{options.out.parent}: no such folder. Make it, or choose another --out.")
+    if options.policy and options.steps is not None:
+        raise InputError("With --policy nothing is trained. Leave out --steps.")
+
+
+def _train_expert(options: Expert) -> Path:
+    task = load_task("pusher" if options.task is None else options.task).name
+    settings = load_settings(task, [preset_path("expert")])
+    folder = RunConfig(task, options.seed, None, settings, options.steps).create_run(None)
+    print(f"Training an expert for {task} into {folder.path}.", file=sys.stderr)
+    stop = StopRequest.on_signals()
+    from trgail_ros.training.session import train
+
+    train(folder, ArmVectorEnv, stop)
+    stop.check()
+    return folder.policy

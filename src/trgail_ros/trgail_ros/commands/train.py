@@ -1,0 +1,40 @@
+"""`trgail train`."""
+
+import sys
+
+from arm_core.runs import RunFolder
+from arm_core.stopping import StopRequest
+from trgail_ros.jobs.nodes import NodeSpec, check_topic, sim_namespace, train_nodes
+from trgail_ros.jobs.supervisor import require_ros, supervise
+from trgail_ros.options import Train
+from trgail_ros.training.preparation import prepare_run
+from trgail_ros.training.run_config import RunConfig
+
+
+def run(options: Train) -> None:
+    if not options.no_ros:
+        supervise(plan(options))
+        return
+    folder, config = prepare_run(options)
+    _announce(folder, config, "in one process")
+    stop = StopRequest.on_signals()
+    from arm_sim_bridge.envs import ArmVectorEnv
+    from trgail_ros.training.session import say_what_next, train
+
+    train(folder, ArmVectorEnv, stop)
+    say_what_next(folder, stop)
+    stop.check()
+
+
+def plan(options: Train) -> list[NodeSpec]:
+    require_ros()
+    namespace = sim_namespace(options.namespace, "train")
+    check_topic(options.success_topic)
+    folder, config = prepare_run(options)
+    _announce(folder, config, f"with topics under {namespace}")
+    return train_nodes(folder.path, config.task, namespace, config.success_topic)
+
+
+def _announce(folder: RunFolder, config: RunConfig, where: str) -> None:
+    source = f"{config.demos.count} demos" if config.demos else "its shaped reward"
+    print(f"Learning {config.task} from {source} into {folder.path}, {where}.", file=sys.stderr)

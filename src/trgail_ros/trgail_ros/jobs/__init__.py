@@ -1,0 +1,1 @@
+"""Which nodes a job needs, and the two ways to start them."""

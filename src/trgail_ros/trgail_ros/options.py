@@ -1,0 +1,129 @@
+"""The options of each command, which are also the arguments of its launch file.
+
+Only the standard library is imported: `ros2 launch` reads this outside our environment.
+"""
+
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Literal
+
+from arm_core.errors import InputError
+
+RANGES = {
+    "seed": (0, 2**63 - 1),
+    "steps": (0, 10**11),
+    "alpha": (0, 1),
+    "episodes": (1, 1_000_000),
+    "demo_count": (1, 1_000_000),
+    "workers": (1, 1024),
+}
+
+
+@dataclass
+class Options:
+    def check(self) -> None:
+        """Refuse numbers out of range, and expand `~`, which a shell leaves in `demos:=~/x`."""
+        for field in fields(self):
+            value = getattr(self, field.name)
+            if isinstance(value, Path):
+                setattr(self, field.name, value.expanduser())
+            elif value is not None and field.name in RANGES:
+                low, high = RANGES[field.name]
+                if not low <= value <= high:
+                    raise InputError(f"{flag(field.name)} is {value}. Use {low} to {high:,}.")
+
+
+def flag(name: str) -> str:
+    return f"--{name.replace('_', '-')}"
+
+
+@dataclass
+class Train(Options):
+    """Learn a task from demonstrations and a success signal."""
+
+    task: str | None = None
+    """pusher (the default), striker or thrower."""
+    demos: Path | None = None
+    """An HDF5 file in trgail's or D4RL's layout. By default, the task's ten shipped demos."""
+    demo_count: int | None = None
+    """Use only the first so many demos."""
+    out: Path | None = None
+    """A new or empty folder for the run. By default, runs/<task>-<n>."""
+    seed: int | None = None
+    """0 by default. The same seed gives the same policy."""
+    steps: int | None = None
+    """Train for this many steps, with no early stop. 0 gives the cloned policy."""
+    alpha: float | None = None
+    """The weight of imitation against success: 1 is GAIL, 0 is sparse RL, 0.5 the default."""
+    preset: str | None = None
+    """'paper', or a YAML file of the settings to change."""
+    learner: Literal["ppo"] = "ppo"
+    """The reinforcement learner."""
+    resume: bool = False
+    """Go on with the run in --out, or else with the newest in runs/."""
+    no_ros: bool = False
+    """Run the simulator and the learner in one process."""
+    namespace: str | None = None
+    """Put the topics under /sim/<namespace>. By default, each run has a name of its own."""
+    success_topic: str | None = None
+    """Take success from a node of your own on this topic."""
+
+
+@dataclass
+class Sim(Options):
+    """Simulate one arm in real time, with the topics of a ros2_control robot."""
+
+    task: str = "pusher"
+    """pusher, striker or thrower."""
+    seed: int = 0
+    """Fixes the start of each episode."""
+    namespace: str | None = None
+    """Put the topics under /sim/<namespace>. By default, each run has a name of its own."""
+
+
+@dataclass
+class Eval(Options):
+    """Measure a policy's success on fresh simulated episodes."""
+
+    policy: Path
+    """A policy.onnx, or the run folder that holds it."""
+    task: str | None = None
+    """By default, the task on which the policy was trained."""
+    episodes: int = 1000
+    """How many episodes to run."""
+    seed: int = 0
+    """Chooses the episodes. Training never draws them, whatever its seed."""
+    beta: float | None = None
+    """The synergy score to ask for. By default, the policy's own."""
+    json: bool = False
+    """Print one JSON object."""
+
+
+@dataclass
+class Expert(Options):
+    """Train an expert on a task's shaped reward, and record demos of it."""
+
+    task: str | None = None
+    """pusher (the default), striker or thrower."""
+    out: Path | None = None
+    """A new HDF5 file for the demos. By default, demos.hdf5 in the expert's run folder."""
+    episodes: int = 10
+    """How many demos to record."""
+    seed: int = 0
+    """The same seed gives the same demos."""
+    steps: int | None = None
+    """Train for this many steps, with no early stop. Fewer give poorer demos."""
+    policy: Path | None = None
+    """Record this policy, and train none."""
+
+
+@dataclass
+class Sweep(Options):
+    """Run tasks × methods × demos × seeds, and write the tables and the plots."""
+
+    file: Path
+    """A YAML file that lists them."""
+    out: Path | None = None
+    """By default, runs/<the file's name>. Runs that are finished in it are skipped."""
+    workers: int | None = None
+    """How many runs go at once. By default, one for each core."""

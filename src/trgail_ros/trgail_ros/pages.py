@@ -1,0 +1,25 @@
+"""Self-contained HTML pages."""
+
+import base64
+import io
+from pathlib import Path
+
+import jinja2
+from matplotlib.figure import Figure
+
+from arm_core.atomic import write_atomically
+
+
+def write_page(path: Path, template: str, **values: object) -> None:
+    """Whatever text the values hold stays text."""
+    templates = jinja2.Environment(
+        loader=jinja2.PackageLoader("trgail_ros"), autoescape=True, undefined=jinja2.StrictUndefined
+    )
+    templates.filters["base64"] = lambda content: base64.b64encode(content).decode()
+    write_atomically(path, templates.get_template(template).render(values))
+
+
+def to_png(figure: Figure) -> bytes:
+    buffer = io.BytesIO()
+    figure.savefig(buffer, format="png", dpi=110)
+    return buffer.getvalue()

@@ -1,0 +1,1 @@
+"""`trgail sweep`: many runs from one file, and their tables and plots."""

@@ -1,0 +1,88 @@
+"""A study's success, against whatever it varies about the demos."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from statistics import mean
+
+import numpy as np
+from matplotlib.figure import Figure
+from matplotlib.ticker import NullLocator
+
+from trgail_ros.sweeps.studies import Study
+from trgail_ros.sweeps.tables import Outcomes, Result, finished, label
+from trgail_ros.sweeps.trials import Row
+
+Placement = Callable[[Row, list[Result]], tuple[Row, float]]
+"""The line on which a row's results lie, and where along the x axis."""
+
+
+def plots(study: Study, outcomes: Outcomes) -> Iterator[tuple[str, Figure]]:
+    """Lines are means over seeds, and bands reach from the worst seed to the best."""
+    if len(study.demos) > 1:
+        figure = _lines(study, outcomes, _by_count, "number of demos")
+        for axes in figure.axes:
+            axes.set_xscale("log")
+            axes.set_xticks(study.demos, map(str, study.demos))
+            axes.xaxis.set_minor_locator(NullLocator())
+        yield "demos", figure
+    if len(study.expert_steps) > 1:
+        figure = _lines(study, outcomes, _by_quality, "demos that succeed, %")
+        for axes in figure.axes:
+            axes.plot((0, 100), (0, 100), ":", color="gray")
+        yield "quality", figure
+    if len(study.demos) == len(study.expert_steps) == 1:
+        yield "success", _bars(study, outcomes)
+
+
+def _by_count(row: Row, _: list[Result]) -> tuple[Row, float]:
+    return Row(row.method, None, row.expert_steps, row.variant), row.demos or 0
+
+
+def _by_quality(row: Row, seeds: list[Result]) -> tuple[Row, float]:
+    quality = 100 * mean(result["demo_success"] for result in seeds)
+    return Row(row.method, row.demos, None, row.variant), quality
+
+
+def _spread(seeds: list[Result]) -> tuple[float, float, float]:
+    rates = [100 * result["success_rate"] for result in seeds]
+    return mean(rates), min(rates), max(rates)
+
+
+def _lines(study: Study, outcomes: Outcomes, place: Placement, x_label: str) -> Figure:
+    figure = Figure((1 + 3.4 * len(study.tasks), 3.4), layout="constrained")
+    panels = figure.subplots(1, len(study.tasks), sharey=True, squeeze=False)[0]
+    for axes, task in zip(panels, study.tasks, strict=True):
+        lines = defaultdict(list)
+        for (row, row_task), seeds in outcomes.items():
+            if row_task == task and row.demos and (results := finished(seeds)):
+                line, x = place(row, results)
+                lines[label(line)].append((x, *_spread(results)))
+        for name, points in lines.items():
+            xs, means, lows, highs = np.transpose(sorted(points))
+            axes.plot(xs, means, "o-", label=_plain(name))
+            axes.fill_between(xs, lows, highs, alpha=0.2)
+        axes.set(title=task.title(), xlabel=x_label, ylim=(-3, 103))
+        axes.grid(alpha=0.3)
+    panels[0].set(ylabel="success, %")
+    if panels[0].lines:
+        panels[0].legend(loc="lower right")
+    return figure
+
+
+def _bars(study: Study, outcomes: Outcomes) -> Figure:
+    rows = list(dict.fromkeys(row for row, _ in outcomes))
+    figure = Figure((4 + 2.4 * len(study.tasks), 1.2 + 0.3 * len(rows)), layout="constrained")
+    panels = figure.subplots(1, len(study.tasks), sharey=True, squeeze=False)[0]
+    for axes, task in zip(panels, study.tasks, strict=True):
+        for place, row in enumerate(rows):
+            if results := finished(outcomes[row, task]):
+                middle, low, high = _spread(results)
+                axes.barh(place, middle, xerr=[[middle - low], [high - middle]], color="C0")
+        axes.set(title=task.title(), xlabel="success, %", xlim=(0, 100))
+    panels[0].set_yticks(range(len(rows)), [_plain(label(row)) for row in rows])
+    panels[0].invert_yaxis()
+    return figure
+
+
+def _plain(text: str) -> str:
+    return text.replace("$", r"\$")  # matplotlib would read it as mathematics

@@ -1,0 +1,70 @@
+"""The sweep file. docs/sweeps.md explains each key."""
+
+import math
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
+
+from arm_core.config_files import parse, read_yaml
+from arm_core.errors import InputError
+from trgail_ros.options import RANGES
+
+MAX_RUNS = 10_000
+
+Method = Literal["expert", "random", "bc", "gail", "sparse", "trgail"]
+Seed = Annotated[int, Field(ge=0, le=RANGES["seed"][1])]
+Steps = Annotated[int, Field(ge=0, le=RANGES["steps"][1])]
+NOT_EMPTY = Field(min_length=1)
+
+
+@dataclass(frozen=True)
+class Study:
+    """One table: every combination of its lists."""
+
+    tasks: Annotated[tuple[str, ...], NOT_EMPTY] = ("pusher",)
+    methods: Annotated[tuple[Method, ...], NOT_EMPTY] = ("trgail",)
+    demos: Annotated[tuple[Annotated[int, Field(ge=1, le=20_000)], ...], NOT_EMPTY] = (10,)
+    seeds: Annotated[tuple[Seed, ...], NOT_EMPTY] = (0, 1, 2)
+    source: str = "expert"
+    expert_steps: Annotated[tuple[Steps | None, ...], NOT_EMPTY] = (None,)
+    variants: dict[str, dict[str, Any]] = field(default_factory=dict)
+    preset: str | None = None
+    steps: Steps | None = None
+    episodes: Annotated[int, Field(ge=1, le=RANGES["episodes"][1])] = 1000
+
+    def __post_init__(self) -> None:
+        lists = [self.tasks, self.methods, self.demos, self.seeds, self.expert_steps]
+        if math.prod(map(len, lists)) * max(len(self.variants), 1) > MAX_RUNS:
+            raise InputError(f"asks for more than {MAX_RUNS:,} runs. Split it")
+        for values in lists:
+            if len(set(values)) < len(values):
+                raise InputError(f"{list(values)} repeats a value. List each once")
+        if self.source != "expert" and self.expert_steps != (None,):
+            raise InputError("'expert_steps' needs 'source: expert'. Leave one of them out")
+
+
+def read_studies(path: Path) -> dict[str, Study]:
+    """Top-level keys hold for every study. A file with no `studies` is one study."""
+    shared = read_yaml(path)
+    studies = shared.pop("studies", {"results": {}})
+    if not (isinstance(studies, dict) and studies):
+        raise InputError(f"{path}: 'studies' must give each study a name and 'key: value' lines.")
+    result = {}
+    for name, keys in studies.items():
+        if not re.fullmatch(r"\w[\w -]{0,60}", str(name)) or not isinstance(keys, dict):
+            raise InputError(
+                f"{path}: study '{name}' needs a name of letters, digits, spaces and dashes, "
+                "and 'key: value' lines."
+            )
+        source = f"{path}: {name}" if keys else path
+        result[str(name)] = parse(Study, _as_lists(shared | keys), source)
+    return result
+
+
+def _as_lists(keys: dict[str, Any]) -> dict[str, Any]:
+    """`tasks: pusher` means `tasks: [pusher]`."""
+    lists = ("tasks", "methods", "demos", "seeds", "expert_steps")
+    return {k: [v] if k in lists and not isinstance(v, list) else v for k, v in keys.items()}

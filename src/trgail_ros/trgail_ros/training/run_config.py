@@ -1,0 +1,88 @@
+"""Everything that decides a run's result, as its `config.yaml` stores it."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from arm_core.config_files import parse
+from arm_core.datasets import load_episodes
+from arm_core.episode import Episode
+from arm_core.errors import InputError
+from arm_core.layout import mismatches
+from arm_core.runs import RunFolder
+from arm_sim_bridge.tasks import load_task
+from trgail_ros.learning.settings import Settings
+
+
+@dataclass(frozen=True)
+class Demos:
+    """Which demos a run learns from. The digest is of their content, so the file may move."""
+
+    path: str
+    count: int
+    digest: str
+    success: float | None = None  # the share that end well, if the file says
+
+    @classmethod
+    def check(cls, path: Path, count: int | None, task: str) -> "Demos":
+        episodes = _load_for_task(path, count, task)
+        outcomes = [episode.outcome for episode in episodes]
+        success = None if None in outcomes else outcomes.count(True) / len(outcomes)
+        return cls(str(path.absolute()), len(episodes), _digest(episodes), success)
+
+    def load(self, task: str) -> list[Episode]:
+        episodes = _load_for_task(Path(self.path), self.count, task)
+        if _digest(episodes) != self.digest:
+            raise InputError(f"{self.path}: has changed since the run began. Restore it.")
+        return episodes
+
+
+@dataclass(frozen=True)
+class RunConfig:
+    task: str
+    seed: int
+    demos: Demos | None  # None trains an expert on the shaped reward
+    settings: Settings
+    steps: int | None = None  # None stops early, or at `settings.max_steps`
+    success_topic: str | None = None
+
+    @classmethod
+    def read(cls, run: RunFolder) -> "RunConfig":
+        return parse(cls, run.read_config(), run.config)
+
+    def create_run(self, out: Path | None) -> RunFolder:
+        stem = self.task if self.demos else f"expert-{self.task}"
+        return RunFolder.create(out, stem, asdict(self))
+
+    @property
+    def budget(self) -> int:
+        return self.settings.max_steps if self.steps is None else self.steps
+
+    def identity(self) -> dict[str, object]:
+        """What must stay the same for a checkpoint to belong to this run."""
+        return {
+            "task": self.task,
+            "seed": self.seed,
+            "demos": self.demos and self.demos.digest,
+            "success topic": self.success_topic,
+            **asdict(self.settings),
+        }
+
+
+def _load_for_task(path: Path, count: int | None, task: str) -> list[Episode]:
+    layout, episodes = load_task(task).layout, load_episodes(path)
+    if wrong := mismatches(episodes[0].layout, layout):
+        raise InputError(f"{path}: does not fit {task}: {'; '.join(wrong)}. Give demos of {task}.")
+    if (recorded := episodes[0].task) not in (None, task):
+        raise InputError(f"{path}: holds demos of {recorded}, not {task}. Use --task {recorded}.")
+    if count and count > len(episodes):
+        raise InputError(f"{path}: holds {len(episodes)} demos, not {count}. Ask for fewer.")
+    return episodes[:count]
+
+
+def _digest(episodes: Sequence[Episode]) -> str:
+    digest = hashlib.sha256()
+    for episode in episodes:
+        digest.update(episode.observations.tobytes() + episode.actions.tobytes())
+    return digest.hexdigest()[:32]

@@ -1,0 +1,61 @@
+"""Train in a prepared run folder, with the progress bar, the logs and the report."""
+
+from collections.abc import Callable
+from contextlib import closing, suppress
+
+from arm_core.runs import RunFolder
+from arm_core.stopping import StopRequest
+from arm_sim_bridge.envs import TaskVectorEnv
+from trgail_ros.hints import command_line, shown
+from trgail_ros.training.history import History
+from trgail_ros.training.loop import Trainer
+from trgail_ros.training.progress import TrainingProgress
+from trgail_ros.training.run_config import RunConfig
+from trgail_ros.training.tensorboard_log import TensorBoardLog
+
+MakeEnv = Callable[[str, int], TaskVectorEnv]
+"""From a task's name and a number of arms."""
+
+
+def train(run: RunFolder, make_env: MakeEnv, stop: StopRequest, quiet: bool = False) -> History:
+    """Return at the end or on `stop`. A quiet run prints nothing and writes no report."""
+    config = RunConfig.read(run)
+    with run.locked():
+        with closing(make_env(config.task, config.settings.arms)) as env:
+            trainer = Trainer(run, config, env)
+            with (
+                closing(TensorBoardLog(run.tensorboard)) as log,
+                TrainingProgress(config.task, config.budget, quiet) as progress,
+                suppress(KeyboardInterrupt),
+            ):
+
+                def on_change(history: History) -> None:
+                    log.add(history)
+                    progress.show(history)
+
+                trainer.train(stop, on_change)
+        if trainer.history.best and not quiet:
+            from trgail_ros.training.report import write_report
+
+            ending = "Interrupted" if stop.requested else "Learned" if trainer.learned else "Done"
+            summary = _summary(ending, trainer.history)
+            print(summary, flush=True)
+            write_report(run, config, trainer.history, summary)
+            print(f"Report: {shown(run.report)}", flush=True)
+    return trainer.history
+
+
+def say_what_next(run: RunFolder, stop: StopRequest) -> None:
+    if stop.requested:
+        print(f"To go on: {command_line('train', '--resume', '--out', run.path)}", flush=True)
+    if run.policy.exists():
+        print(f"Next: {command_line('eval', run.policy)}", flush=True)
+
+
+def _summary(ending: str, history: History) -> str:
+    best = history.best
+    return (
+        f"{ending} after {history.steps:,} steps. Kept the policy of step {best['steps']:,}: "
+        f"{best['success']:.1%} success on {best['episodes']:,} validation episodes, "
+        f"from {history.validations[0]['success']:.1%} at the start."
+    )

@@ -1,0 +1,26 @@
+"""A run's history as TensorBoard scalars. docs/training.md explains each."""
+
+from pathlib import Path
+
+from torch.utils.tensorboard import SummaryWriter
+
+from trgail_ros.training.history import History
+
+
+class TensorBoardLog:
+    def __init__(self, folder: Path) -> None:
+        # A resumed run logs its whole history again, in place of what a kill left unfinished.
+        for stale in folder.glob("events.out.tfevents.*"):
+            stale.unlink()
+        self._writer = SummaryWriter(folder, flush_secs=2)
+        self._logged = {"training": 0, "validation": 0}
+
+    def add(self, history: History) -> None:
+        for group, rows in (("training", history.iterations), ("validation", history.validations)):
+            for row in rows[self._logged[group] :]:
+                for name in row.keys() - {"steps"}:
+                    self._writer.add_scalar(f"{group}/{name}", row[name], row["steps"])
+            self._logged[group] = len(rows)
+
+    def close(self) -> None:
+        self._writer.close()
