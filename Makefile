@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 
 # A sourced ROS brings its own rclpy, and the wheels crash beside it.
-ifdef AMENT_PREFIX_PATH
+ifneq ($(and $(ROS_DISTRO),$(AMENT_PREFIX_PATH)),)
 READY := .venv/ready-for-sourced-ros
 VENV_OPTIONS := --system-site-packages
 EXTRAS := dev

@@ -1,33 +1,58 @@
+# What every run starts from. docs/settings.md explains each key.
 alpha: 0.5
+fade_imitation: true
 arms: 128
-max_steps: 3000000
+max_steps: 4000000
 stop_at: 0.995
 keep: best
+averaging: 0.7
+
 activation: relu
 position_offsets: true
 policy_layers: [64, 64]
 critic_layers: [64, 64]
 discriminator_layers: [64, 64]
+
 clone_updates: 1500
 clone_noise: 0.1
-cloned_spread: 0.5
+cloned_spread: 0.9
 fresh_spread: 1.0
 critic_warmup: 3
+
 discount: 0.99
 gae_lambda: 0.95
 clip: 0.2
 entropy: 0.0
-max_kl: 0.06
+max_kl: 0.025
+kl_tightening: 0.004
 minibatch: 1280
 policy_epochs: 3
 critic_epochs: 3
 policy_rate: 0.001
 critic_rate: 0.003
+
 discriminator_updates: 10
 discriminator_batch: 256
 discriminator_noise: 0.2
 discriminator_rate: 0.002
-reward_floor: null
-gradient_penalty: 1
-averaging: 0.7
-fading: 1
+gradient_penalty: 1.0
+
+tasks:
+  # These two need few updates, so a wide batch pays: topics cost less for each arm.
+  pusher: &wide
+    arms: 512
+    max_steps: 3000000
+    averaging: 0.5
+    cloned_spread: 0.8
+    critic_warmup: 1
+    max_kl: 0.14
+    kl_tightening: 0.05
+    policy_epochs: 1
+    critic_epochs: 1
+    policy_rate: 0.002
+  thrower:
+    <<: *wide
+    max_steps: 1500000
+    cloned_spread: 0.4
+    max_kl: 0.04
+    policy_rate: 0.001

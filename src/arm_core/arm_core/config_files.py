@@ -17,11 +17,25 @@ T = TypeVar("T")
 MAX_CONFIG_BYTES = 1_000_000
 
 
+class _Loader(yaml.SafeLoader):
+    """PyYAML lets the second of two equal keys win unnoticed."""
+
+    def compose_mapping_node(self, anchor: Any) -> yaml.MappingNode:
+        node, seen = super().compose_mapping_node(anchor), set()
+        for key, _ in node.value:
+            if str(key.value) in seen:
+                raise yaml.YAMLError(
+                    f"'{key.value}' stands twice, in line {key.start_mark.line + 1}"
+                )
+            seen.add(str(key.value))
+        return node
+
+
 def read_yaml(path: Path) -> dict[str, Any]:
     try:
         if path.stat().st_size > MAX_CONFIG_BYTES:
             raise InputError(f"{path}: larger than 1 MB, so not a config. Check the path.")
-        content = yaml.safe_load(path.read_bytes())
+        content = yaml.load(path.read_bytes(), _Loader)
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}. Check the path.") from error
     except yaml.YAMLError as error:

@@ -12,14 +12,14 @@ from arm_core.layout import Layout
 LEAST_SCALE = 0.1
 FEATURE_LIMIT = 10.0
 
-Activation = Literal["tanh", "relu", "elu"]
+Activation = Literal["tanh", "relu"]
 
 
 def mlp(sizes: list[int], activation: Activation, output_gain: float = 1.0) -> nn.Sequential:
     layers: list[nn.Module] = []
     for inputs, outputs in pairwise(sizes):
         last = nn.Linear(inputs, outputs)
-        layers += [last, {"tanh": nn.Tanh, "relu": nn.ReLU, "elu": nn.ELU}[activation]()]
+        layers += [last, nn.ReLU(inplace=True) if activation == "relu" else nn.Tanh()]
     with torch.no_grad():
         last.weight *= output_gain
         last.bias.zero_()

@@ -1,6 +1,8 @@
 """Many copies of one task's scene, stepped together on threads."""
 
+import ctypes
 import os
+from pathlib import Path
 
 import mujoco
 import numpy as np
@@ -12,6 +14,15 @@ from arm_sim_bridge.tasks.task import Task
 
 MAX_ARMS = 16_384
 ARMS_PER_THREAD = 8  # with fewer, waking a thread costs more than it saves
+
+
+def _switch_off_profiler() -> None:
+    """The bindings time every stage of every step, which takes a fifth of the step.
+
+    `mujoco.set_mjcb_time(None)` only puts their timer back, so this clears the C global.
+    """
+    (library,) = Path(mujoco.__file__).parent.glob("libmujoco.*")
+    ctypes.c_void_p.in_dll(ctypes.CDLL(library), "mjcb_time").value = None
 
 
 class Simulator:
@@ -26,10 +37,13 @@ class Simulator:
         model = scene.compile()
         threads = threads or min(os.cpu_count() or 1, max(arms // ARMS_PER_THREAD, 1))
         self.batch = Batch(model, arms, threads)
+        _switch_off_profiler()
         self.timestep: float = model.opt.timestep
         self.substeps = round(1 / (task.rate * self.timestep))
         joints = len(task.robot.joints)
-        self._torques = self.batch.bind("ctrl")
+        # The motors are ideal, and MuJoCo's actuators would add a twentieth to each step.
+        self._torques = self.batch.bind("qfrc_applied")[:, :joints]
+        self._max_torques = task.robot.max_torques
         self._quaternions = self.batch.bind("xquat")
         # Live views. As in the published recordings, poses are one substep behind the angles.
         self._fields = {
@@ -58,10 +72,10 @@ class Simulator:
         return self._start(self.task.layout.split(np.broadcast_to(observations, shape)))
 
     def step(self, torques: Array, substeps: int | None = None) -> Array:
-        """Hold `torques` (arms, joints) in Nm for one control period, or for `substeps`."""
+        """Hold `torques` (arms, joints) in Nm, clipped, for one control period or `substeps`."""
         if np.shape(torques) != self._torques.shape or not np.isfinite(torques).all():
             raise InputError(f"Torques must be finite and of shape {self._torques.shape}.")
-        self._torques[:] = torques
+        np.clip(torques, -self._max_torques, self._max_torques, out=self._torques)
         self.batch.step(nstep=substeps or self.substeps)
         return self.task.layout.join(self._fields)
 

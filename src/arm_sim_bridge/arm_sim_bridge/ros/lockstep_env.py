@@ -15,6 +15,7 @@ from arm_core.errors import InputError, TrgailError
 from arm_core.stopping import StopRequest
 from arm_sim_bridge.envs import Info, TaskVectorEnv
 from arm_sim_bridge.ros import batch_topics as topics
+from arm_sim_bridge.ros.quick_spin import QuickSpinner
 
 CONNECT_SECONDS = 60
 KEEPALIVE_SECONDS = 0.25
@@ -36,7 +37,7 @@ class LockstepEnv(TaskVectorEnv):
         num_envs: int,
     ) -> None:
         super().__init__(task, num_envs)
-        self._node, self._executor, self._stop = node, executor, stop
+        self._node, self._stop = node, stop
         self._period = round(1e9 / self.task.rate)
         self._stamp = time.time_ns()  # later than any that an earlier learner used
         self._answers: dict[str, Array] = {}
@@ -47,6 +48,7 @@ class LockstepEnv(TaskVectorEnv):
         for topic in (topics.STATE, topics.SUCCESS):
             node.create_subscription(JointState, topic, partial(self._take, topic), topics.QOS)
             self._names[topic] = node.resolve_topic_name(topic)
+        self._spinner = QuickSpinner(node, executor)
         self._closing = threading.Event()
         self._repeater = threading.Thread(target=self._repeat_while_idle, daemon=True)
 
@@ -97,7 +99,7 @@ class LockstepEnv(TaskVectorEnv):
         polls, poll_started = 0, time.monotonic()
         while len(self._answers) < 2:
             self._stop.check()
-            self._executor.spin_once(topics.POLL_SECONDS)
+            self._spinner.spin_once(topics.POLL_SECONDS)
             if time.monotonic() - poll_started >= topics.POLL_SECONDS:
                 polls, poll_started = polls + 1, time.monotonic()
                 if polls >= allowed:

@@ -9,6 +9,7 @@ from arm_core.arrays import Array
 from arm_core.errors import InputError, TrgailError
 from arm_core.stopping import StopRequest
 from arm_sim_bridge.ros import batch_topics as topics
+from arm_sim_bridge.ros.quick_spin import QuickSpinner
 from arm_sim_bridge.simulator import Simulator
 from arm_sim_bridge.tasks.task import Task
 
@@ -27,9 +28,10 @@ class LockstepSim:
 
     def serve(self, executor: SingleThreadedExecutor, stop: StopRequest) -> None:
         """Answer commands until the learner finishes, or falls silent once it has begun."""
+        spinner = QuickSpinner(self._node, executor)
         while not (self._finished or stop.requested):
             self._silent_polls += self._simulator is not None
-            executor.spin_once(topics.POLL_SECONDS)
+            spinner.spin_once(topics.POLL_SECONDS)
             if self._silent_polls > topics.SILENT_POLLS:
                 raise TrgailError(
                     f"The learner has sent nothing on {topics.COMMAND} for {topics.SILENCE}, "

@@ -36,6 +36,7 @@ def arm_on_table(
     spec.compiler.eulerseq = "XYZ"
     spec.option.timestep = 0.01
     spec.option.iterations = 20
+    spec.option.disableflags = mujoco.mjtDisableBit.mjDSBL_ISLAND  # too few bodies to gain
     spec.option.gravity = (0, 0, gravity)
     # Only the pairs named through `collide` touch, which spares the broad phase.
     spec.default.geom.contype = spec.default.geom.conaffinity = 0
@@ -79,11 +80,6 @@ def _add_chain(spec: mujoco.MjSpec, robot: RobotProfile) -> list[mujoco.MjsBody]
             range=joint.limits,
             damping=joint.damping,
             armature=joint.armature,
-        )
-        spec.add_actuator(
-            target=joint.name,
-            trntype=mujoco.mjtTrn.mjTRN_JOINT,
-            ctrlrange=(-joint.max_torque, joint.max_torque),
         )
         links.append(link)
     links[-1].name = "hand"

@@ -24,7 +24,7 @@ class Pusher(Task):
         spec = parts.arm_on_table(self.robot)
         hand = spec.body("hand")
         segments = [((0, -0.1, 0), (0, 0.1, 0))] + [((0, y, 0), (0.1, y, 0)) for y in (-0.1, 0.1)]
-        tool = [parts.add_capsule(hand, 0.02, *ends, colour=parts.TOOL_COLOUR) for ends in segments]
+        tool = [parts.add_capsule(hand, 0.02, a, b, colour=parts.TOOL_COLOUR) for a, b in segments]
         for y in (-0.1, 0.1):
             hand.add_geom(size=(0.01, 0, 0), pos=(0.1, y, 0), rgba=parts.TOOL_COLOUR)
 

@@ -26,9 +26,7 @@ class Discriminator(nn.Module):
 
     @torch.no_grad()
     def log_d(self, pairs: Tensor) -> Tensor:
-        log_d = logsigmoid(self.logit(pairs).squeeze(-1))
-        floor = self._settings.reward_floor
-        return log_d if floor is None else log_d.clamp(min=floor)
+        return logsigmoid(self.logit(pairs).squeeze(-1))
 
     def update(self, policy_pairs: Tensor, generator: torch.Generator) -> float:
         """Returns the last loss, which is log 2 while the two cannot be told apart."""

@@ -3,7 +3,8 @@
 import copy
 import math
 from collections.abc import Callable, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 
 import numpy as np
 import torch
@@ -21,13 +22,24 @@ from trgail_ros.learning.settings import Settings
 
 Metrics = dict[str, float]
 
+CACHED_ROWS = 2048  # a network runs twice as fast on pieces that stay in the processor's cache
+
+
+@dataclass(frozen=True)
+class Experience:
+    """A rollout, and what the policy computed on the way. Actions are standardised."""
+
+    rollout: Rollout
+    features: Tensor  # (T + 1, arms, width)
+    means: Tensor  # (T, arms, action_dim)
+    actions: Tensor  # (T, arms, action_dim)
+
 
 class Learner(nn.Module):
-    """TRGAIL's networks and optimisers. Without demos it is PPO on the environment's reward.
+    """TRGAIL's networks and optimisers. Without demos, the shaped reward stands in for log D.
 
-    The critic and the discriminator train on a second thread while the actor updates and the
-    next episodes run. Each thread has its own random numbers and both are awaited before
-    their results are read, so timing never changes the policy.
+    The critic and the discriminator work on a second thread, beside the actor. Each has its
+    own random numbers and is awaited before its results are read, so timing changes nothing.
     """
 
     def __init__(
@@ -38,7 +50,7 @@ class Learner(nn.Module):
         torch.set_num_threads(1)
         self._env, self.settings, self.seed = env, settings, seed
         limit = torch.tensor(env.single_action_space.high)  # type: ignore[attr-defined]
-        sample = demos or self._explore(limit.numpy()).episodes(layout)
+        sample = demos or self._move_at_random(limit.numpy()).episodes(layout)
         observations = torch.tensor(np.concatenate([episode.observations for episode in sample]))
         actions = torch.tensor(np.concatenate([episode.actions for episode in sample]))
         self._demos = observations, actions.clamp(-limit, limit)
@@ -47,15 +59,16 @@ class Learner(nn.Module):
             features = Features(layout, observations, settings.position_offsets)
             scales = Standardiser(self._demos[1])
             layers, activation = settings.policy_layers, settings.activation
-            policy = GaussianPolicy(features, scales, limit, layers, activation)
-            self.actor = Actor(policy, settings)
+            self.actor = Actor(
+                GaussianPolicy(features, scales, limit, layers, activation), settings
+            )
             self.critic = Critic(features.width, settings)
             pairs = torch.cat([features(observations), scales(self._demos[1])], dim=1)
             self.discriminator = Discriminator(pairs, settings) if demos else None
-        self.averaged = copy.deepcopy(policy).requires_grad_(False)
+        # What is validated and saved: a running mean of the weights, which is steadier.
+        self.averaged = copy.deepcopy(self.policy).requires_grad_(False)
         self._clones = bool(demos) and settings.clone_updates > 0
         self._helper = ThreadPoolExecutor(1)
-        self._helping: Future[Metrics] | None = None
 
     @property
     def policy(self) -> GaussianPolicy:
@@ -74,62 +87,57 @@ class Learner(nn.Module):
     @torch.inference_mode()
     def act(self, observations: Array) -> Array:
         """The deterministic actions, as `policy.onnx` will give them."""
-        return self.averaged(torch.tensor(observations)).numpy()
+        return self.averaged(torch.from_numpy(observations)).numpy()
 
-    def collect(self, iteration: int) -> Rollout:
+    @torch.no_grad()
+    def collect(self, iteration: int) -> Experience:
         """One episode on every arm, with exploration noise."""
         policy, rng = self.policy, self._generator(Stream.EXPLORATION, iteration)
-        spread = policy.log_std.detach().exp()
+        spread = policy.log_std.exp()
+        features, means, actions = [], [], []
 
         def explore(observations: Array) -> Array:
-            mean = policy.mean(policy.features(torch.tensor(observations)))
-            noise = torch.randn(mean.shape, generator=rng)
-            return policy.actions.restore(mean.addcmul_(noise, spread)).numpy()
+            features.append(policy.features(torch.from_numpy(observations)))
+            means.append(mean := policy.mean(features[-1]))
+            actions.append(mean.addcmul(torch.randn(mean.shape, generator=rng), spread))
+            return policy.actions.restore(actions[-1]).numpy()
 
-        with torch.inference_mode():
-            return roll_out(self._env, explore, derive_seed(self.seed, Stream.TRAINING, iteration))
+        rollout = roll_out(self._env, explore, derive_seed(self.seed, Stream.TRAINING, iteration))
+        features.append(policy.features(torch.from_numpy(rollout.observations[-1])))
+        return Experience(rollout, *map(torch.stack, (features, means, actions)))
 
-    def update(self, rollout: Rollout, iteration: int) -> Metrics:
-        policy, s = self.policy, self.settings
-        metrics = self.settle()
-        with torch.no_grad():
-            every_state = policy.features(torch.tensor(rollout.observations))
-            features = every_state[:-1].flatten(0, 1)
-            actions = torch.tensor(rollout.actions).flatten(0, 1)
-            pairs = torch.cat([features, policy.actions(policy.clip(actions))], dim=1)
-            values = self.critic(every_state).numpy()
-        rewards = self._rewards(rollout, pairs)
-        advantage = advantages(rewards, values, s.discount, s.gae_lambda)
-        returns = torch.tensor(advantage + values[:-1]).flatten()
-        self._helping = self._helper.submit(
-            self._update_judges, features, pairs, returns, iteration
+    def update(self, experience: Experience, iteration: int) -> Metrics:
+        policy, s, rollout = self.policy, self.settings, experience.rollout
+        valuing = self._helper.submit(_in_pieces, self.critic, experience.features)
+        executed = policy.actions(policy.clip(torch.from_numpy(rollout.actions)))
+        pairs = torch.cat([experience.features[:-1], executed], dim=-1)
+        rewards, values = self._rewards(rollout, pairs), valuing.result().numpy()
+        advantage = torch.from_numpy(advantages(rewards, values, s.discount, s.gae_lambda))
+        returns = advantage + torch.from_numpy(values[:-1])
+        features = experience.features[:-1].flatten(0, 1)
+        judging = self._helper.submit(
+            self._update_judges, features, pairs.flatten(0, 1), returns.flatten(), iteration
         )
+        metrics = {"success": float(rollout.success[-1].mean()), "reward": float(rewards.mean())}
         if not self._clones or iteration >= s.critic_warmup:
+            columns = (c.flatten(0, 1) for c in (experience.means, experience.actions, advantage))
             generator = self._generator(Stream.ACTOR, iteration)
-            gains = torch.tensor(advantage).flatten()
-            metrics["kl"] = self.actor.update(features, policy.actions(actions), gains, generator)
+            metrics |= self.actor.update(
+                features, *columns, iteration=iteration, generator=generator
+            )
         for mean, weight in zip(self.averaged.parameters(), policy.parameters(), strict=True):
             mean.lerp_(weight.detach(), 1 - s.averaging)
-        return metrics | {
-            "success": float(rollout.success[-1].mean()),
-            "reward": float(rewards.mean()),
-            "exploration": policy.log_std.exp().mean().item(),
-            "policy_rate": self.actor.learning_rate.item(),
-        }
-
-    def settle(self) -> Metrics:
-        """Wait for the second thread. Returns the losses of its last update."""
-        return dict(self._helping.result()) if self._helping else {}
+        return metrics | judging.result()
 
     def _rewards(self, rollout: Rollout, pairs: Tensor) -> Array:
+        success, s = torch.from_numpy(rollout.success), self.settings
         if self.discriminator is None:
-            return rollout.rewards.astype(np.float32)
-        success = torch.tensor(rollout.success)
-        alpha = self.settings.alpha
-        log_d = self.discriminator.log_d(pairs).view(success.shape) if alpha else torch.zeros(())
-        if alpha < 1:
-            log_d = log_d * (1 - success[-1].float().mean()) ** self.settings.fading
-        return trgail_reward(log_d, success, alpha).numpy()
+            guidance = torch.tensor(rollout.rewards, dtype=torch.float32)
+        else:
+            guidance = _in_pieces(self.discriminator.log_d, pairs)
+        if s.fade_imitation and s.alpha < 1:
+            guidance *= 1 - success[-1].float().mean()
+        return trgail_reward(guidance, success, s.alpha).numpy()
 
     def _update_judges(
         self, features: Tensor, pairs: Tensor, returns: Tensor, iteration: int
@@ -141,8 +149,8 @@ class Learner(nn.Module):
             metrics["discriminator_loss"] = self.discriminator.update(pairs, generator)
         return metrics
 
-    def _explore(self, limit: Array) -> Rollout:
-        """Random motion, which gives the scales of states and actions where no demos do."""
+    def _move_at_random(self, limit: Array) -> Rollout:
+        """This gives the scales of states and actions where no demos do."""
         rng = np.random.default_rng(derive_seed(self.seed, Stream.WEIGHTS))
         shape = (self._env.num_envs, len(limit))
         return roll_out(
@@ -153,3 +161,10 @@ class Learner(nn.Module):
 
     def _generator(self, stream: Stream, iteration: int) -> torch.Generator:
         return torch.Generator().manual_seed(derive_seed(self.seed, stream, iteration))
+
+
+@torch.no_grad()
+def _in_pieces(network: Callable[[Tensor], Tensor], inputs: Tensor) -> Tensor:
+    """The network's one output for each row of `inputs` (steps, arms, width)."""
+    pieces = inputs.flatten(0, 1).split(CACHED_ROWS)
+    return torch.cat([network(piece) for piece in pieces]).view(inputs.shape[:2])

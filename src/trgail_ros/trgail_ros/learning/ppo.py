@@ -13,7 +13,7 @@ from trgail_ros.learning.settings import Settings
 
 RATE_CHANGE = 1.3
 RATE_RANGE = (1e-6, 1e-2)
-KL_SAMPLE_STRIDE = 7  # prime, so that the sample covers every arm and every step
+KL_SAMPLE_STRIDE = 13  # prime, so that the sample covers every arm and every step
 
 
 def advantages(rewards: Array, values: Array, discount: float, gae_lambda: float) -> Array:
@@ -69,13 +69,19 @@ class Actor(nn.Module):
         self.register_buffer("learning_rate", torch.tensor(settings.policy_rate))
 
     def update(
-        self, features: Tensor, actions: Tensor, advantage: Tensor, generator: torch.Generator
-    ) -> float:
-        """One PPO update on standardised actions. Returns its KL divergence."""
+        self,
+        features: Tensor,
+        old_mean: Tensor,
+        actions: Tensor,
+        advantage: Tensor,
+        iteration: int,
+        generator: torch.Generator,
+    ) -> dict[str, float]:
+        """One PPO update on standardised actions."""
         policy, s = self.policy, self._settings
         with torch.no_grad():
             old_weights = [weight.clone() for weight in policy.parameters()]
-            old_mean, old_log_std = policy.mean(features), policy.log_std.clone()
+            old_log_std = policy.log_std.clone()
             old_density = gaussian_log_density(actions, old_mean, old_log_std)
             advantage = (advantage - advantage.mean()) / (advantage.std() + 1e-8)
         columns = [features, actions, old_density, advantage]
@@ -86,14 +92,24 @@ class Actor(nn.Module):
             loss = -objective.mean() - s.entropy * policy.log_std.sum()
             self.optimiser.descend(loss, self.learning_rate.item())
         sample = slice(None, None, KL_SAMPLE_STRIDE)
-        return self._bound(features[sample], old_mean[sample], old_log_std, old_weights)
+        max_kl = s.max_kl and s.max_kl / (1 + s.kl_tightening * iteration)
+        return {
+            "kl": self._bound(max_kl, features[sample], old_mean[sample], old_log_std, old_weights),
+            "exploration": policy.log_std.exp().mean().item(),
+            "policy_rate": self.learning_rate.item(),
+        }
 
     @torch.no_grad()
     def _bound(
-        self, features: Tensor, old_mean: Tensor, old_log_std: Tensor, old_weights: list[Tensor]
+        self,
+        max_kl: float | None,
+        features: Tensor,
+        old_mean: Tensor,
+        old_log_std: Tensor,
+        old_weights: list[Tensor],
     ) -> float:
         """Take back as much of the update as exceeds `max_kl`, and suit the next one's rate."""
-        policy, max_kl = self.policy, self._settings.max_kl
+        policy = self.policy
 
         def divergence() -> float:
             return gaussian_kl(old_mean, old_log_std, policy.mean(features), policy.log_std).item()

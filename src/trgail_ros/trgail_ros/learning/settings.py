@@ -17,12 +17,14 @@ class Settings:
     """docs/settings.md explains each."""
 
     alpha: Share
+    fade_imitation: bool
     arms: Annotated[int, Field(ge=1, le=16_384)]
     max_steps: Annotated[int, Field(ge=0)]
     stop_at: Share | None
     keep: Literal["best", "last"]
+    averaging: Annotated[float, Field(ge=0, lt=1)]
 
-    activation: Literal["tanh", "relu", "elu"]
+    activation: Literal["tanh", "relu"]
     position_offsets: bool
     policy_layers: Layers
     critic_layers: Layers
@@ -39,6 +41,7 @@ class Settings:
     clip: Positive
     entropy: NonNegative
     max_kl: Positive | None
+    kl_tightening: NonNegative
     minibatch: Count
     policy_epochs: Count
     critic_epochs: Count
@@ -50,6 +53,3 @@ class Settings:
     discriminator_noise: NonNegative
     discriminator_rate: Positive
     gradient_penalty: NonNegative
-    reward_floor: Annotated[float, Field(lt=0)] | None
-    averaging: Share
-    fading: NonNegative

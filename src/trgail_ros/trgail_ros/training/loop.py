@@ -66,11 +66,11 @@ class Trainer:
     def _improve(self) -> None:
         history, started = self.history, time.perf_counter()
         iteration = len(history.iterations)
-        rollout = self._learner.collect(iteration)
-        metrics = self._learner.update(rollout, iteration)
+        experience = self._learner.collect(iteration)
+        metrics = self._learner.update(experience, iteration)
         if not all(map(math.isfinite, metrics.values())):
             raise TrgailError("Training has diverged. Start a new run with lower learning rates.")
-        history.steps += rollout.success.size
+        history.steps += experience.rollout.success.size
         history.iterations.append({"steps": history.steps, **metrics})
         history.training_seconds += time.perf_counter() - started
         if time.monotonic() - self._saved_at > CHECKPOINT_SECONDS:
@@ -102,7 +102,6 @@ class Trainer:
         write_atomically(self._run.policy, history.best_policy)
 
     def _save(self) -> None:
-        self._learner.settle()
         content = {
             "identity": self._config.identity(),
             "learner": self._learner.state_dict(),

@@ -1,0 +1,112 @@
+import h5py
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from arm_core import load_episodes
+from arm_core.datasets import save_episodes
+from arm_core.episode import Episode
+from arm_core.errors import InputError
+from arm_core.layout import Layout, mismatches
+
+LAYOUT = Layout((("joint_position", 2), ("object", 3)), 2, "torque", 20.0, ("a", "b"))
+
+
+def make_episode(rng, steps, known=True):
+    def values(*shape):
+        return rng.standard_normal(shape).astype(np.float32)
+
+    extras = (values(5), rng.random(steps) < 0.5, bool(rng.integers(2)), values(steps), "pusher")
+    return Episode(LAYOUT, values(steps, 5), values(steps, 2), *(extras if known else ()))
+
+
+def write_d4rl(path, steps=6, **changes):
+    arrays = {
+        "observations": np.arange(steps * 3.0).reshape(steps, 3),
+        "actions": np.ones((steps, 2)),
+        "timeouts": np.arange(steps) % 3 == 2,
+    }
+    with h5py.File(path, "w") as file:
+        file.update({key: v for key, v in (arrays | changes).items() if v is not None})
+    return path
+
+
+@given(st.lists(st.tuples(st.integers(1, 5), st.booleans()), min_size=1, max_size=12))
+def test_saved_episodes_come_back_whole_and_in_order(tmp_path_factory, shapes):
+    rng, path = np.random.default_rng(0), tmp_path_factory.mktemp("demos") / "demos.hdf5"
+    episodes = [make_episode(rng, *shape) for shape in shapes]
+    save_episodes(path, episodes)
+    for found, saved in zip(load_episodes(path), episodes, strict=True):
+        np.testing.assert_equal(vars(found), vars(saved) | {"task": episodes[0].task})
+
+
+def test_our_file_has_what_robomimic_reads(tmp_path):
+    episode = make_episode(np.random.default_rng(0), 4)
+    save_episodes(tmp_path / "d.hdf5", [episode])
+    with h5py.File(tmp_path / "d.hdf5") as file:
+        demo = file["data/demo_0"]
+        assert file["data"].attrs["total"] == demo.attrs["num_samples"] == 4
+        np.testing.assert_array_equal(demo["next_obs/object"][:3], demo["obs/object"][1:])
+        np.testing.assert_array_equal(demo["next_obs/object"][3], episode.final_observation[2:])
+
+
+def test_saving_never_overwrites(tmp_path):
+    (tmp_path / "d.hdf5").write_text("mine")
+    with pytest.raises(InputError, match="already exists"):
+        save_episodes(tmp_path / "d.hdf5", [make_episode(np.random.default_rng(0), 2)])
+    assert (tmp_path / "d.hdf5").read_text() == "mine"
+
+
+def test_a_newer_format_is_refused(tmp_path):
+    save_episodes(tmp_path / "d.hdf5", [make_episode(np.random.default_rng(0), 2)])
+    with h5py.File(tmp_path / "d.hdf5", "a") as file:
+        file["data"].attrs["trgail_format_version"] = 99
+    with pytest.raises(InputError, match="Upgrade"):
+        load_episodes(tmp_path / "d.hdf5")
+
+
+def test_d4rl_episodes_end_at_either_flag_and_at_the_end_of_the_file(tmp_path):
+    path = write_d4rl(tmp_path / "d.hdf5", steps=7, terminals=np.arange(7) == 0)
+    episodes = load_episodes(path)
+    assert [len(episode) for episode in episodes] == [1, 2, 3, 1]
+    assert episodes[1].observations[0].tolist() == [3, 4, 5]
+    assert all(episode.outcome is None for episode in episodes)
+
+
+@pytest.mark.parametrize(
+    ("changes", "cause"),
+    [
+        ({"steps": 0}, "no episodes"),
+        ({"actions": None}, "no 'actions'"),
+        ({"timeouts": None}, "cannot be told apart"),
+        ({"observations": np.ones((5, 3))}, "5 rows for 6 actions"),
+        ({"observations": np.full((6, 3), np.nan)}, "NaN in row 0"),
+        ({"actions": np.full((6, 2), np.inf)}, "inf in row 0"),
+        ({"actions": np.full((6, 2), 1e30)}, r"1e\+30 in row 0"),
+        ({"actions": np.array([b"x"] * 6)}, "row of numbers"),
+    ],
+)
+def test_bad_content_names_the_file_and_the_cause(tmp_path, changes, cause):
+    with pytest.raises(InputError, match=f"d.hdf5: .*{cause}"):
+        load_episodes(write_d4rl(tmp_path / "d.hdf5", **changes))
+
+
+@given(st.floats(0, 0.99))
+def test_a_file_cut_anywhere_is_refused(tmp_path_factory, share):
+    path = write_d4rl(tmp_path_factory.mktemp("cut") / "d.hdf5")
+    path.write_bytes(path.read_bytes()[: int(share * path.stat().st_size)])
+    with pytest.raises(InputError, match=r"d\.hdf5"):
+        load_episodes(path)
+
+
+def test_public_d4rl_files_load(shared_data):
+    files = sorted((shared_data / "d4rl").iterdir())
+    assert [len(load_episodes(path)) for path in files] == [2, 2, 2, 2]
+
+
+def test_layouts_are_compared_as_far_as_both_are_known():
+    assert mismatches(Layout.from_widths(5, 2), LAYOUT) == []
+    assert mismatches(Layout.from_widths(4, 2), LAYOUT) == ["observation width is 4, not 5"]
+    faster = Layout(LAYOUT.fields, 2, "torque", 50.0, LAYOUT.joints)
+    assert mismatches(faster, LAYOUT) == ["rate in Hz is 50.0, not 20.0"]
