@@ -38,21 +38,22 @@ discriminator_rate: 0.002
 gradient_penalty: 1.0
 
 tasks:
-  # These two need few updates, so a wide batch pays: topics cost less for each arm.
-  pusher: &wide
+  # These two need few updates, so they take wider batches, for which topics cost less an arm.
+  pusher:
     arms: 512
     max_steps: 3000000
     averaging: 0.5
     cloned_spread: 0.8
     critic_warmup: 1
-    max_kl: 0.14
-    kl_tightening: 0.05
+    max_kl: 0.07
+    kl_tightening: 0.03
     policy_epochs: 1
     critic_epochs: 1
     policy_rate: 0.002
   thrower:
-    <<: *wide
+    arms: 256
     max_steps: 1500000
     cloned_spread: 0.4
+    critic_warmup: 1
     max_kl: 0.04
-    policy_rate: 0.001
+    minibatch: 2560

@@ -22,7 +22,7 @@ def _switch_off_profiler() -> None:
     `mujoco.set_mjcb_time(None)` only puts their timer back, so this clears the C global.
     """
     (library,) = Path(mujoco.__file__).parent.glob("libmujoco.*")
-    ctypes.c_void_p.in_dll(ctypes.CDLL(library), "mjcb_time").value = None
+    ctypes.c_void_p.in_dll(ctypes.CDLL(str(library)), "mjcb_time").value = None
 
 
 class Simulator:

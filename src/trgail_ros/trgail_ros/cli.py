@@ -1,6 +1,7 @@
 """The `trgail` command."""
 
 import importlib
+import signal
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -47,6 +48,8 @@ def short_errors() -> Iterator[None]:
         sys.exit(f"trgail: {error}")
     except KeyboardInterrupt:
         sys.exit(INTERRUPTED)
+    except BrokenPipeError:  # whoever read the output, such as `head`, has had enough
+        sys.exit(128 + signal.SIGPIPE)
 
 
 def main(arguments: Sequence[str] | None = None) -> None:

@@ -120,11 +120,9 @@ class Learner(nn.Module):
         )
         metrics = {"success": float(rollout.success[-1].mean()), "reward": float(rewards.mean())}
         if not self._clones or iteration >= s.critic_warmup:
-            columns = (c.flatten(0, 1) for c in (experience.means, experience.actions, advantage))
-            generator = self._generator(Stream.ACTOR, iteration)
-            metrics |= self.actor.update(
-                features, *columns, iteration=iteration, generator=generator
-            )
+            means, actions = experience.means.flatten(0, 1), experience.actions.flatten(0, 1)
+            gains, generator = advantage.flatten(), self._generator(Stream.ACTOR, iteration)
+            metrics |= self.actor.update(features, means, actions, gains, iteration, generator)
         for mean, weight in zip(self.averaged.parameters(), policy.parameters(), strict=True):
             mean.lerp_(weight.detach(), 1 - s.averaging)
         return metrics | judging.result()
