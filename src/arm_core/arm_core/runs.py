@@ -11,11 +11,9 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
-import yaml
-
 from arm_core import POLICY_FILE, __version__
 from arm_core.atomic import is_scratch, write_atomically
-from arm_core.config_files import read_yaml
+from arm_core.config_files import read_yaml, to_yaml
 from arm_core.errors import InputError
 
 FORMAT_VERSION = 1
@@ -92,7 +90,7 @@ class RunFolder:
         versions = {"trgail": __version__, "python": platform.python_version()}
         versions |= {library: metadata.version(library) for library in LIBRARIES}
         content = {"trgail_format_version": FORMAT_VERSION, **config, "versions": versions}
-        write_atomically(self.config, yaml.safe_dump(content, sort_keys=False, allow_unicode=True))
+        write_atomically(self.config, to_yaml(content))
 
     def read_config(self) -> dict[str, Any]:
         if not self.config.is_file():

@@ -11,9 +11,9 @@ from arm_core.runs import RunFolder
 
 def test_runs_are_numbered_and_keep_their_config(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    runs = [RunFolder.create(None, "pusher", {"seed": seed}) for seed in range(2)]
+    runs = [RunFolder.create(None, "pusher", {"seed": seed, "digest": "12e3"}) for seed in range(2)]
     assert [run.path for run in runs] == [Path("runs/pusher-1"), Path("runs/pusher-2")]
-    assert runs[1].read_config() == {"seed": 1}
+    assert runs[1].read_config() == {"seed": 1, "digest": "12e3"}
     assert f"torch: {torch.__version__}" in runs[1].config.read_text()
 
 

@@ -1,7 +1,6 @@
 """Many copies of one task's scene, stepped together on threads."""
 
 import ctypes
-import os
 from pathlib import Path
 
 import mujoco
@@ -9,6 +8,7 @@ import numpy as np
 from mujoco.batch import Batch
 
 from arm_core.arrays import Array
+from arm_core.cores import usable_cores
 from arm_core.errors import InputError
 from arm_sim_bridge.tasks.task import Task
 
@@ -35,7 +35,7 @@ class Simulator:
         scene = task.scene()
         scene.compiler.discardvisual = not keep_looks
         model = scene.compile()
-        threads = threads or min(os.cpu_count() or 1, max(arms // ARMS_PER_THREAD, 1))
+        threads = threads or min(usable_cores(), max(arms // ARMS_PER_THREAD, 1))
         self.batch = Batch(model, arms, threads)
         _switch_off_profiler()
         self.timestep: float = model.opt.timestep

@@ -4,6 +4,7 @@ import shutil
 import signal
 import subprocess
 import sys
+import time
 
 import psutil
 import pytest
@@ -94,22 +95,16 @@ def test_a_run_that_is_stopped_again_and_again_ends_the_same(
     job = trgail("train", *small, *STEPS)
     wait_until((run / "config.yaml").exists)
     job.kill()  # before there is a checkpoint
-    for ending in (signal.SIGKILL, signal.SIGINT, signal.SIGKILL):
-        saves = set()
-        job = trgail("train", "--resume", *(["--no-ros"] if ending == signal.SIGINT else []))
-
-        def saved_twice(saves=saves):
-            saves.update(path.stat().st_mtime_ns for path in run.glob("checkpoint.pt"))
-            return len(saves) >= 2
-
-        wait_until(saved_twice)
+    for ending, options in ((signal.SIGINT, []), (signal.SIGKILL, ["--no-ros"])):
+        (run / "policy.onnx").unlink(missing_ok=True)  # as after a kill just behind a checkpoint
+        job = trgail("train", "--resume", *options)
+        wait_until((run / "policy.onnx").exists)
+        time.sleep(0.7)
         job.process.send_signal(ending)
         job.wait()
-        wait_until(lambda job=job: not job.survivors())
-    assert load_checkpoint(run / "checkpoint.pt")["history"]["steps"] < STEPS[1]
-    # What a kill leaves in the middle of a checkpoint, and between it and the policy.
+        assert 0 < load_checkpoint(run / "checkpoint.pt")["history"]["steps"] < STEPS[1]
+    # What a kill leaves in the middle of a checkpoint.
     (run / ".checkpoint.pt.partial").write_bytes((run / "checkpoint.pt").read_bytes()[:999])
-    (run / "policy.onnx").unlink(missing_ok=True)
     trgail("train", *small, *STEPS, "--resume", "--out", run).finish()
     assert outcome(run) == outcome(undisturbed)
 

@@ -51,5 +51,6 @@ def _train_expert(options: Expert) -> Path:
     from trgail_ros.training.session import train
 
     train(folder, ArmVectorEnv, stop)
+    stop.release()
     stop.check()
     return folder.policy

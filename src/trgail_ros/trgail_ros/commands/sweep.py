@@ -1,10 +1,10 @@
 """`trgail sweep`."""
 
-import os
 import sys
 from pathlib import Path
 
 from arm_core.atomic import write_atomically
+from arm_core.cores import usable_cores
 from arm_core.errors import InputError, TrgailError
 from arm_core.runs import DEFAULT_PARENT, RunFolder
 from arm_core.stopping import StopRequest
@@ -34,7 +34,7 @@ def run(options: Sweep) -> None:
         skipped = len(wanted) - sum(len(work.episodes) for work in todo.values())
         print(f"{len(wanted)} trials, of which {skipped} are finished already.", file=sys.stderr)
         if todo:
-            run_all(results, todo, options.workers or os.cpu_count() or 1, stop)
+            run_all(results, todo, options.workers or usable_cores(), stop)
         sections = [_report(results, name, studies[name], tables[name]) for name in studies]
         write_atomically(results.folder / "results.md", "\n".join(sections))
     print(*sections, f"Tables and plots: {results.folder / 'results.md'}", sep="\n")

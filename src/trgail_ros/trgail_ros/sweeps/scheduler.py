@@ -2,7 +2,6 @@
 
 import multiprocessing
 import multiprocessing.connection
-import os
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -11,6 +10,7 @@ from multiprocessing.process import BaseProcess
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 
+from arm_core.cores import usable_cores
 from arm_core.stopping import StopRequest
 from trgail_ros.sweeps.results import Results
 from trgail_ros.sweeps.trials import Trial
@@ -42,7 +42,7 @@ def run_all(results: Results, todo: dict[Trial, Work], workers: int, stop: StopR
     # Each trial is forked from a process that has already imported torch.
     context = multiprocessing.get_context("forkserver")
     context.set_forkserver_preload(["trgail_ros.sweeps.worker", "torch.onnx.utils"])
-    threads = max((os.cpu_count() or 1) // min(workers, len(todo)), 1)
+    threads = max(usable_cores() // min(workers, len(todo)), 1)
     waiting, running = list(todo), dict[Trial, BaseProcess]()
     columns = *Progress.get_default_columns()[:2], MofNCompleteColumn()
     with Progress(*columns, console=Console(stderr=True)) as progress:

@@ -3,7 +3,7 @@
 import time
 
 from rich.console import Console
-from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
+from rich.progress import BarColumn, Progress, TextColumn
 
 from trgail_ros.training.history import History
 
@@ -15,15 +15,16 @@ class TrainingProgress(Progress):
 
     def __init__(self, task: str, budget: int, quiet: bool) -> None:
         console = Console(stderr=True, quiet=quiet)
-        columns = TextColumn(task), BarColumn(14), TextColumn("{task.description}")
-        super().__init__(*columns, TimeElapsedColumn(), console=console, auto_refresh=False)
+        columns = TextColumn(task), BarColumn(10), TextColumn("{task.description}")
+        super().__init__(*columns, console=console, auto_refresh=False)
         self._bar = self.add_task("starting", total=max(budget, 1))
         self._logged_at = time.monotonic()
 
     def show(self, history: History) -> None:
+        exploring = history.iterations[-1]["success"] if history.iterations else 0
         description = (
-            f"success {history.best['success']:6.1%}  {history.steps:>9,} steps  "
-            f"{history.steps_per_second:>6,.0f} steps/s"
+            f"success {history.best['success']:6.1%} (exploring {exploring:4.0%}) "
+            f"{history.steps / 1e6:.2f}M steps {history.steps_per_second:>6,.0f} steps/s"
         )
         self.update(self._bar, completed=history.steps, description=description, refresh=True)
         if not self.console.is_terminal and time.monotonic() - self._logged_at > LOG_LINE_SECONDS:
