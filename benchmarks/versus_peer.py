@@ -1,0 +1,121 @@
+"""Time trgail beside `imitation`'s GAIL, on the same simulator and demos.
+
+The peer is installed from PyPI into benchmarks/.peer on first use. Run nothing else meanwhile.
+"""
+
+import argparse
+import os
+import subprocess
+import tempfile
+import venv
+from pathlib import Path
+from statistics import median
+
+from measuring import TRGAIL, measure, print_header, print_row, spread
+
+from arm_core.checkpoints import load_checkpoint
+from arm_sim_bridge.tasks import TASK_NAMES
+
+HERE = Path(__file__).resolve().parent
+PEER = HERE / ".peer"
+TARGET = 0.95
+
+
+def install_peer():
+    if not (PEER / "ready").exists():
+        venv.create(PEER, with_pip=True)
+        for packages in ("torch==2.13.0", "imitation==1.0.1 mujoco~=4.2 h5py pydantic pyyaml"):
+            subprocess.run([PEER / "bin/pip", "install", "--quiet", *packages.split()], check=True)
+        (PEER / "ready").touch()
+
+
+def peer(task, demos, seed, *options):
+    # The rclpy wheels set these for this environment alone.
+    ours = ("LD_LIBRARY_PATH", "_ROS_WHEELS_BOOTSTRAP_COMPLETE")
+    env = {name: value for name, value in os.environ.items() if name not in ours}
+    env["PYTHONPATH"] = ":".join(
+        str(HERE.parent / "src" / p) for p in ("arm_core", "arm_sim_bridge")
+    )
+    script = [PEER / "bin/python", HERE / "peer_gail.py", task, demos, "--seed", seed]
+    with tempfile.TemporaryDirectory() as folder:
+        return measure(*script, *options, env=env, cwd=folder).json()
+
+
+def ours(task, demos, seed, *options, preset=None):
+    """Over topics. Returns the measurement, the run's history and its success on fresh episodes."""
+    with tempfile.TemporaryDirectory() as folder:
+        if preset:
+            Path(folder, "preset.yaml").write_text(preset)
+            options += ("--preset", "preset.yaml")
+        train = ["train", "--task", task, "--demos", demos, "--seed", seed, "--out", "run"]
+        measured = measure(TRGAIL, *train, *options, cwd=folder)
+        history = load_checkpoint(Path(folder, "run/checkpoint.pt"))["history"]
+        fresh = measure(TRGAIL, "eval", "run", "--seed", seed, "--json", cwd=folder).json()
+    return measured, history, fresh["success_rate"]
+
+
+def learning(args):
+    print_header("Pusher, defaults", "cloned start", "fresh success", "steps", "wall s", "MB")
+    for seed in args.seeds:
+        measured, history, success = ours("pusher", args.demos / "pusher.hdf5", seed)
+        cloned = history["validations"][0]["success"]
+        figures = f"{history['steps']:,}", f"{measured.seconds:.0f}", f"{measured.megabytes:.0f}"
+        print_row(f"seed {seed}", f"{cloned:.1%}", f"{success:.1%}", *figures)
+
+
+def speed(args):
+    """Both sides' clocks run only while they train: not at start-up, nor while they validate."""
+    peers = "peer", "ratio", "peer, simulator on all cores", "ratio"
+    print_header("steps/s", "trgail", *peers, "trgail's MB")
+    for task in args.tasks:
+        demos, rates, memory = args.demos / f"{task}.hdf5", {"ours": [], 1: [], 0: []}, []
+        for seed in args.seeds:
+            measured, history, _ = ours(task, demos, seed, "--steps", args.steps)
+            rates["ours"].append(history["steps"] / history["training_seconds"])
+            memory.append(measured.megabytes)
+            for threads in (1, 0):
+                found = peer(task, demos, seed, "--sim-threads", threads, "--seconds", args.seconds)
+                rates[threads].append(found["steps"] / found["seconds"])
+        cells = [spread(rates["ours"])]
+        for threads in (1, 0):
+            ratio = median(rates["ours"]) / median(rates[threads])
+            cells += [spread(rates[threads]), f"{ratio:.1f}×"]
+        print_row(task.title(), *cells, f"{max(memory):.0f}")
+
+
+def race(args):
+    print_header("Pusher to 95%, no cloning", "trgail", "fresh success", "peer")
+    demos = args.demos / "pusher.hdf5"
+    for seed in args.seeds:
+        preset = f"{{clone_updates: 0, stop_at: {TARGET}}}"
+        _, history, success = ours("pusher", demos, seed, preset=preset)
+        seconds = history["training_seconds"]
+        our_cell = outcome(history["best"]["success"], seconds)
+        options = "--sim-threads", 0, "--target", TARGET, "--seconds", args.patience * seconds
+        found = peer("pusher", demos, seed, *options)
+        peer_cell = outcome(max(found["success"]), found["seconds"])
+        print_row(f"seed {seed}", our_cell, f"{success:.1%}", peer_cell)
+
+
+def outcome(best, seconds):
+    return f"{seconds:.0f} s" if best >= TARGET else f"not in {seconds:.0f} s (best {best:.0%})"
+
+
+def main():
+    parts = {part.__name__: part for part in (learning, speed, race)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("demos", type=lambda p: Path(p).resolve(), help="a folder of <task>.hdf5")
+    parser.add_argument("--parts", nargs="+", choices=parts, default=list(parts))
+    parser.add_argument("--tasks", nargs="+", choices=TASK_NAMES, default=TASK_NAMES)
+    parser.add_argument("--seeds", nargs="+", type=int, default=[0, 1, 2])
+    parser.add_argument("--steps", type=int, default=500_000, help="of each of our speed runs")
+    parser.add_argument("--seconds", type=float, default=10, help="of each of the peer's")
+    parser.add_argument("--patience", type=float, default=4, help="the peer's time over ours")
+    args = parser.parse_args()
+    install_peer()
+    for part in args.parts:
+        parts[part](args)
+
+
+if __name__ == "__main__":
+    main()
