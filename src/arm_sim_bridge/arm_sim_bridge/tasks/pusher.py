@@ -17,8 +17,8 @@ LEAST_START_DISTANCE = 0.17
 class Pusher(Task):
     name = "pusher"
     robot_name = "pusher_arm"
-    view_centre = (0.35, -0.35, -0.08)
-    view_width = 1.4
+    view_centre = (0.35, -0.38, 0.0)
+    view_width = 1.5
 
     def scene(self) -> mujoco.MjSpec:
         spec = parts.arm_on_table(self.robot)

@@ -25,7 +25,7 @@ class Task(ABC):
     horizon = 100  # steps; no episode ends early
     rate = 20.0  # Hz
     start_speed = 0.005  # rad/s, the most that a joint moves at reset
-    view_centre = (0.45, 0.1, -0.1)  # m, where pictures of the scene look
+    view_centre = (0.45, 0.05, -0.1)  # m, where pictures of the scene look
     view_width = 2.2  # m
 
     @property
