@@ -2,13 +2,12 @@
 <package format="3">
   <name>synergy_bc_ros</name>
   <version>0.1.0</version>
-  <description>The home of SLI-BC and the policy node. It holds no code yet.</description>
+  <description>The synergy level index of demonstrations, and the report that shows it.</description>
   <maintainer email="maintainers@trgail.example">The trgail maintainers</maintainer>
   <license>Apache-2.0</license>
 
   <!-- Python libraries come from pip: the top-level pyproject.toml lists them. -->
   <exec_depend>arm_core</exec_depend>
-  <exec_depend>arm_sim_bridge</exec_depend>
   <test_depend>python3-pytest</test_depend>
 
   <export>

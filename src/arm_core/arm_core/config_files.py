@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 import pydantic
 import yaml
 
-from arm_core.errors import InputError
+from arm_core.errors import InputError, naming
 
 T = TypeVar("T")
 
@@ -63,10 +63,9 @@ def read_yaml(path: Path) -> dict[str, Any]:
 def parse(kind: type[T], content: Mapping[str, Any], source: object) -> T:
     """Build the dataclass `kind` from plain data. `source` names the data in errors."""
     try:
-        _refuse_unknown_keys(kind, content)
+        with naming(source):
+            _refuse_unknown_keys(kind, content)
         return pydantic.TypeAdapter(kind).validate_python(content)
-    except InputError as error:
-        raise InputError(f"{source}: {error}") from error
     except pydantic.ValidationError as error:
         first = error.errors()[0]
         where = [str(source), ".".join(map(str, first["loc"]))]

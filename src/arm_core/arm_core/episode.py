@@ -18,6 +18,7 @@ class Episode:
     outcome: bool | None = None
     rewards: Array | None = None  # (T,)
     task: str | None = None
+    name: str = ""  # by which its file knows it
 
     def __len__(self) -> int:
         return len(self.actions)

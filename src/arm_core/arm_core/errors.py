@@ -1,5 +1,8 @@
 """The errors that users see as one short message instead of a traceback."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 
 class TrgailError(Exception):
     """Something went wrong that the user can act on. The message says how."""
@@ -7,3 +10,12 @@ class TrgailError(Exception):
 
 class InputError(TrgailError, ValueError):
     """A file or an option is wrong. The message names it, the cause and the remedy."""
+
+
+@contextmanager
+def naming(source: object) -> Iterator[None]:
+    """Put the name of a file in front of an `InputError` from the block."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{source}: {error}") from error

@@ -15,7 +15,7 @@ from arm_core.arrays import Array
 class Layout:
     """Named observation fields, the kind of action and the rate.
 
-    A foreign file gives widths only: its `action_kind` and `rate` are None.
+    A foreign file does not say what its actions are, and most do not give the rate.
     """
 
     fields: tuple[tuple[str, int], ...]
@@ -65,12 +65,13 @@ def mismatches(found: Layout, expected: Layout) -> list[str]:
         ("observation width", found.obs_dim, expected.obs_dim),
         ("action width", found.action_dim, expected.action_dim),
     ]
+    if found.rate and expected.rate:
+        pairs.append(("rate in Hz", found.rate, expected.rate))
     if found.action_kind and expected.action_kind:
         pairs += [
             ("observation fields", dict(found.fields), dict(expected.fields)),
             ("order of fields", list(found.columns), list(expected.columns)),
             ("kind of action", found.action_kind, expected.action_kind),
-            ("rate in Hz", found.rate, expected.rate),
             ("joints", list(found.joints), list(expected.joints)),
         ]
     return [f"{what} is {ours}, not {theirs}" for what, ours, theirs in pairs if ours != theirs]

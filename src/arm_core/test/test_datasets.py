@@ -17,8 +17,8 @@ def make_episode(rng, steps, known=True):
     def values(*shape):
         return rng.standard_normal(shape).astype(np.float32)
 
-    extras = (values(5), rng.random(steps) < 0.5, bool(rng.integers(2)), values(steps), "pusher")
-    return Episode(LAYOUT, values(steps, 5), values(steps, 2), *(extras if known else ()))
+    extras = (values(5), rng.random(steps) < 0.5, bool(rng.integers(2)), values(steps))
+    return Episode(LAYOUT, values(steps, 5), values(steps, 2), *extras[: 4 * known], task="pusher")
 
 
 def write_d4rl(path, steps=6, **changes):
@@ -38,7 +38,7 @@ def test_saved_episodes_come_back_whole_and_in_order(tmp_path_factory, shapes):
     episodes = [make_episode(rng, *shape) for shape in shapes]
     save_episodes(path, episodes)
     for found, saved in zip(load_episodes(path), episodes, strict=True):
-        np.testing.assert_equal(vars(found), vars(saved) | {"task": episodes[0].task})
+        np.testing.assert_equal(vars(found), vars(saved) | {"task": "pusher", "name": found.name})
 
 
 def test_our_file_has_what_robomimic_reads(tmp_path):
@@ -100,9 +100,9 @@ def test_a_file_cut_anywhere_is_refused(tmp_path_factory, share):
         load_episodes(path)
 
 
-def test_public_d4rl_files_load(shared_data):
-    files = sorted((shared_data / "d4rl").iterdir())
-    assert [len(load_episodes(path)) for path in files] == [2, 2, 2, 2]
+def test_early_d4rl_files_are_cut_at_the_time_limit(tmp_path):
+    path = write_d4rl(tmp_path / "d.hdf5", 2500, timeouts=None, terminals=np.arange(2500) == 299)
+    assert [len(episode) for episode in load_episodes(path)] == [300, 1000, 1000, 200]
 
 
 def test_layouts_are_compared_as_far_as_both_are_known():

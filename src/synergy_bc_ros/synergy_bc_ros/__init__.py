@@ -1,1 +1,1 @@
-"""The home of SLI-BC and the policy node."""
+"""The synergy level index (SLI) of demonstrations, and the report that shows it."""

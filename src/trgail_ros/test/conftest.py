@@ -1,4 +1,7 @@
+import shutil
+
 import pytest
+from playwright.sync_api import sync_playwright
 
 from trgail_ros.cli import main
 
@@ -11,6 +14,24 @@ def small(tmp_path_factory):
     path = tmp_path_factory.mktemp("presets") / "small.yaml"
     path.write_text(SMALL)
     return ["--preset", path]
+
+
+@pytest.fixture
+def open_page():
+    """Opens a file in a real browser. The page must ask for no other."""
+    if not shutil.which("chromium"):
+        pytest.skip("chromium is not on the PATH")
+    with sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+        requests = []
+        page.on("request", lambda request: requests.append(request.url))
+
+        def open_page(path):
+            page.goto(path.as_uri())
+            return page
+
+        yield open_page
+        assert len(requests) == 1
 
 
 @pytest.fixture

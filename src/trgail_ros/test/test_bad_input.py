@@ -19,7 +19,7 @@ def write_demos(path, width=23, value=0.0):
     [
         (lambda path: None, "no such file"),
         (lambda path: path.touch(), "empty"),
-        (lambda path: path.mkdir(), "is a folder"),
+        (lambda path: path.mkdir(), "no demos in it"),
         (lambda path: path.write_text("1,2,3"), "not an HDF5 file"),
         (lambda path: path.write_bytes(load_task("pusher").shipped_demos.read_bytes()[:-9]), "cut"),
         (lambda path: write_demos(path, value=np.nan), "NaN"),

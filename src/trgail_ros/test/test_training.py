@@ -8,8 +8,6 @@ import sys
 from pathlib import Path
 
 import numpy as np
-import pytest
-from playwright.sync_api import sync_playwright
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from arm_core import load_episodes, load_policy
@@ -93,26 +91,20 @@ def test_an_experts_demos_can_be_learned_from(trgail, small, tmp_path):
     assert load_policy(tmp_path / "runs/striker-1").task == "striker"
 
 
-@pytest.mark.skipif(not shutil.which("chromium"), reason="chromium is not on the PATH")
-def test_the_report_shows_curves_and_motion_and_names_stay_text(trgail, small, tmp_path):
+def test_the_report_shows_curves_and_motion_and_names_stay_text(trgail, small, tmp_path, open_page):
     name = "<img src=x onerror=alert(1)> it's #1: é"
     shutil.copy(load_task("thrower").shipped_demos, tmp_path / f"{name}.hdf5")
     options = ["--task", "thrower", "--demos", f"{name}.hdf5", "--out", name, "--steps", 5000]
     trgail("train", *small, *options).finish()
-    with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
-        requests = []
-        page.on("request", lambda request: requests.append(request.url))
-        page.goto((tmp_path / name / "report.html").as_uri())
-        assert page.inner_text("h1") == name
-        assert page.inner_text("#demos").endswith(f"{name}.hdf5")
-        assert "6,400 steps" in page.inner_text("#summary")
-        widths = page.eval_on_selector_all("img", "images => images.map(i => i.naturalWidth)")
-        assert len(widths) == 2
-        assert min(widths) >= 400
-        frames = set()
-        for _ in range(20):
-            frames.add(page.locator("#animation").screenshot())
-            page.wait_for_timeout(50)
-        assert len(frames) > 3
-        assert len(requests) == 1
+    page = open_page(tmp_path / name / "report.html")
+    assert page.inner_text("h1") == name
+    assert page.inner_text("#demos").endswith(f"{name}.hdf5")
+    assert "6,400 steps" in page.inner_text("#summary")
+    widths = page.eval_on_selector_all("img", "images => images.map(i => i.naturalWidth)")
+    assert len(widths) == 2
+    assert min(widths) >= 400
+    frames = set()
+    for _ in range(20):
+        frames.add(page.locator("#animation").screenshot())
+        page.wait_for_timeout(50)
+    assert len(frames) > 3

@@ -11,12 +11,14 @@ import tyro
 
 from arm_core.errors import TrgailError
 from arm_core.stopping import INTERRUPTED
-from trgail_ros.options import Eval, Expert, Options, Sim, Sweep, Train
+from trgail_ros.options import Convert, Eval, Expert, Inspect, Options, Sim, Sweep, Train
 
 COMMANDS: dict[str, Any] = {
     "train": Train,
     "eval": Eval,
     "expert": Expert,
+    "inspect": Inspect,
+    "convert": Convert,
     "sweep": Sweep,
     "sim": Sim,
 }

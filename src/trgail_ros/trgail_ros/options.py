@@ -44,7 +44,7 @@ class Train(Options):
     task: str | None = None
     """pusher (the default), striker or thrower."""
     demos: Path | None = None
-    """An HDF5 file in trgail's or D4RL's layout. By default, the task's ten shipped demos."""
+    """A file or folder of demos. By default, the task's ten shipped ones."""
     demo_count: int | None = None
     """Use only the first so many demos."""
     out: Path | None = None
@@ -115,6 +115,36 @@ class Expert(Options):
     """Train for this many steps, with no early stop. Fewer give poorer demos."""
     policy: Path | None = None
     """Record this policy, and train none."""
+
+
+@dataclass
+class Inspect(Options):
+    """Summarise demonstrations, score their synergy, and write an HTML report."""
+
+    demos: Path
+    """A file or folder of trgail, D4RL, robomimic, Minari or LeRobot demos."""
+    mask: str | None = None
+    """Take only the demos of this robomimic mask."""
+    out: Path | None = None
+    """A new file for the report. By default, <name>-report.html, or none with --json."""
+    json: bool = False
+    """Print one JSON object."""
+
+
+@dataclass
+class Convert(Options):
+    """Write demonstrations in trgail's format, which robomimic reads too."""
+
+    demos: Path
+    """A file or folder of trgail, D4RL, robomimic, Minari or LeRobot demos."""
+    out: Path | None = None
+    """A new HDF5 file. By default, <name>-trgail.hdf5."""
+    mask: str | None = None
+    """Take only the demos of this robomimic mask."""
+    fields: tuple[str, ...] = ()
+    """Keep only these observation fields, in this order."""
+    task: str | None = None
+    """Check the demos against this task, and give them its names and units."""
 
 
 @dataclass

@@ -1,43 +1,102 @@
-"""Read demonstrations, whatever format the file turns out to have."""
+"""Read demonstrations, whatever format the file or folder turns out to have."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 import h5py
 
+from arm_core.datasets.assembly import in_natural_order
 from arm_core.datasets.d4rl import read_d4rl
-from arm_core.datasets.robomimic import read_robomimic, save_episodes
+from arm_core.datasets.lerobot import read_lerobot
+from arm_core.datasets.minari import read_minari_arrow, read_minari_hdf5
+from arm_core.datasets.robomimic import read_robomimic
+from arm_core.datasets.writing import save_episodes
 from arm_core.episode import Episode
-from arm_core.errors import InputError
+from arm_core.errors import InputError, naming
 
 __all__ = ["load_episodes", "save_episodes"]
 
+FORMATS = "Give trgail, D4RL, robomimic, Minari or LeRobot demos."
 
-def load_episodes(path: str | os.PathLike[str]) -> list[Episode]:
-    """Every episode in an HDF5 file of ours or of D4RL's layout, or an `InputError`."""
+
+def load_episodes(path: str | os.PathLike[str], mask: str | None = None) -> list[Episode]:
+    """Every episode, or those of a robomimic file's `mask`. All have one layout."""
     path = Path(path).expanduser()
-    try:
-        episodes = _read(path)
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from error
-    except (OSError, KeyError, RuntimeError, TypeError, ValueError) as error:
-        # h5py raises each of these for damage, depending on where it lies.
-        if isinstance(error, PermissionError):
-            raise InputError(f"{path}: permission denied. Make it readable.") from error
-        raise InputError(f"{path}: cut short or damaged. Copy or record it again.") from error
-    if not episodes:
-        raise InputError(f"{path}: holds no episodes. Record at least one.")
+    with _reading(path):
+        episodes = [episode for episode in _read(path, mask) if len(episode)]
+        if not episodes:
+            raise InputError("holds no episodes. Record at least one.")
+        first = episodes[0]
+        for other in episodes:
+            if (other.layout, other.task) != (first.layout, first.task):
+                raise InputError(
+                    f"'{other.name}' has other fields, actions or another task than "
+                    f"'{first.name}'. Keep them apart."
+                )
     return episodes
 
 
-def _read(path: Path) -> list[Episode]:
+@contextmanager
+def _reading(source: object) -> Iterator[None]:
+    try:
+        with naming(source):
+            yield
+    except InputError:
+        raise
+    except PermissionError as error:
+        raise InputError(f"{source}: permission denied. Make it readable.") from error
+    except (OSError, AttributeError, LookupError, RuntimeError, TypeError, ValueError) as error:
+        # h5py and pyarrow raise each of these for damage, depending on where it lies.
+        raise InputError(f"{source}: cut short or damaged. Copy or record it again.") from error
+
+
+def _read(path: Path, mask: str | None) -> list[Episode]:
     if not path.exists():
         raise InputError("no such file. Check the path.")
-    if path.is_dir():
-        raise InputError("is a folder. Give the HDF5 file inside it.")
+    if not path.is_dir():
+        return _read_file(path, mask)
+    if (path / "meta/info.json").is_file():
+        _refuse_mask(mask)
+        return read_lerobot(path)
+    for data in (path / "data", path):
+        if (data / "main_data.hdf5").is_file():
+            return _read_file(data / "main_data.hdf5", mask)
+        if (data / "metadata.json").is_file() and (data / "0").is_dir():
+            _refuse_mask(mask)
+            return read_minari_arrow(data)
+    return _read_each_file(path, mask)
+
+
+def _read_each_file(folder: Path, mask: str | None) -> list[Episode]:
+    files = [file for file in folder.glob("[!.]*") if file.suffix.lower() in (".hdf5", ".h5")]
+    if not files:
+        raise InputError(f"is a folder with no demos in it. {FORMATS}")
+    episodes = []
+    for name in in_natural_order(file.name for file in files):
+        with _reading(name):
+            found = _read_file(folder / name, mask)
+        episodes += [replace(episode, name=f"{name}/{episode.name}") for episode in found]
+    return episodes
+
+
+def _read_file(path: Path, mask: str | None) -> list[Episode]:
     if path.stat().st_size == 0:
         raise InputError("the file is empty. Copy or record it again.")
+    if path.suffix == ".parquet":
+        raise InputError("is one part of a dataset. Give the dataset's folder.")
     if not h5py.is_hdf5(path):
-        raise InputError("not an HDF5 file. Give demos in trgail's or D4RL's layout.")
+        raise InputError(f"not an HDF5 file. {FORMATS}")
     with h5py.File(path, "r") as file:
-        return read_robomimic(file) if "data" in file else read_d4rl(file)
+        if isinstance(file.get("data"), h5py.Group):
+            return read_robomimic(file, mask)
+        _refuse_mask(mask)
+        is_minari = len(file) and all(name.startswith("episode_") for name in file)
+        return read_minari_hdf5(file) if is_minari else read_d4rl(file)
+
+
+def _refuse_mask(mask: str | None) -> None:
+    if mask is not None:
+        raise InputError("has no masks, which only robomimic's files do. Leave out --mask.")

@@ -5,33 +5,43 @@ from itertools import pairwise
 import h5py
 import numpy as np
 
-from arm_core.datasets.columns import read_optional_column, read_table
+from arm_core.datasets.assembly import as_column, check_rows
+from arm_core.datasets.hdf5 import read_optional, read_table
 from arm_core.episode import Episode
 from arm_core.errors import InputError
 from arm_core.layout import Layout
+
+TIME_LIMIT = 1000  # steps; early files do not mark where it struck
 
 
 def read_d4rl(file: h5py.File) -> list[Episode]:
     actions = read_table(file, "actions")
     steps = len(actions)
-    observations = read_table(file, "observations", steps)
-    after = read_table(file, "next_observations", steps) if "next_observations" in file else None
-    rewards = read_optional_column(file, "rewards", steps)
-    flags = [read_optional_column(file, key, steps) for key in ("terminals", "timeouts")]
-    if all(flag is None for flag in flags):
+    observations = check_rows("observations", read_table(file, "observations"), steps, steps)
+    if (after := read_optional(file, "next_observations")) is not None:
+        check_rows("next_observations", after, steps, steps)
+    rewards, terminals, timeouts = (
+        as_column(key, read_optional(file, key), steps)
+        for key in ("rewards", "terminals", "timeouts")
+    )
+    flags = [flag for flag in (terminals, timeouts) if flag is not None]
+    if not flags:
         raise InputError(
             "has neither 'terminals' nor 'timeouts', so its episodes cannot be told apart. "
             "Add one that is true at each episode's last step."
         )
-    ends = {int(row) + 1 for flag in flags if flag is not None for row in np.flatnonzero(flag)}
+    cuts = sorted({0, steps} | {int(row) + 1 for flag in flags for row in np.flatnonzero(flag)})
+    if timeouts is None:
+        cuts = [cut for a, b in pairwise(cuts) for cut in range(a, b, TIME_LIMIT)] + [steps]
     layout = Layout.from_widths(observations.shape[1], actions.shape[1])
     return [
         Episode(
             layout,
             observations[start:end],
             actions[start:end],
-            final_observation=None if after is None else after[end - 1],
+            final_observation=None if after is None else after[end - 1].copy(),
             rewards=None if rewards is None else rewards[start:end],
+            name=f"episode_{number}",
         )
-        for start, end in pairwise(sorted({0, steps} | ends))
+        for number, (start, end) in enumerate(pairwise(cuts))
     ]

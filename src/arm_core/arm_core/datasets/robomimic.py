@@ -1,98 +1,78 @@
-"""Our dataset file, which is robomimic's HDF5 layout with a version and a `Layout` added."""
+"""robomimic's HDF5 layout. Ours is the same, with a version and a `Layout` added."""
 
 import json
-from collections.abc import Sequence
-from pathlib import Path
+from dataclasses import replace
 
 import h5py
-import numpy as np
 
-from arm_core.atomic import replacing
-from arm_core.datasets.columns import read_optional_column, read_table
+from arm_core.config_files import suggestion
+from arm_core.datasets.assembly import assemble, in_natural_order
+from arm_core.datasets.hdf5 import field_names, read_optional, read_table
 from arm_core.episode import Episode
 from arm_core.errors import InputError
 from arm_core.layout import Layout
 
 FORMAT_VERSION = 1
-GYM_ENV_TYPE = 2  # robomimic's EnvType.GYM_TYPE
 
 
-def read_robomimic(file: h5py.File) -> list[Episode]:
+def read_robomimic(file: h5py.File, mask: str | None) -> list[Episode]:
     data = file["data"]
-    if "trgail_format_version" not in data.attrs:
-        raise InputError("was not written by trgail. Give demos in trgail's or D4RL's layout.")
-    if data.attrs["trgail_format_version"] > FORMAT_VERSION:
+    names = [name for name in in_natural_order(data) if data.get(name, getclass=True) is h5py.Group]
+    if mask is not None:
+        names = _masked(file, mask, names)
+    version = data.attrs.get("trgail_format_version")
+    if version is None:
+        return [_read_foreign(data[name], name) for name in names]
+    if version > FORMAT_VERSION:
         raise InputError("was written by a newer trgail. Upgrade trgail to read it.")
     layout = Layout.from_json(data.attrs["layout"])
     task = json.loads(data.attrs["env_args"])["env_name"] or None
-    in_order = sorted(data, key=lambda name: (len(name), name))
-    episodes = [_read_episode(data[name], layout, task) for name in in_order]
-    return [episode for episode in episodes if len(episode)]
+    return [
+        replace(_read_ours(data[name], name, layout), layout=layout, task=task) for name in names
+    ]
 
 
-def _read_episode(demo: h5py.Group, layout: Layout, task: str | None) -> Episode:
-    def read(key: str, width: int, steps: int | None = None) -> np.ndarray:
-        table = read_table(demo, key, steps)
-        if table.shape[1] != width:
-            raise InputError(
-                f"'{demo.name[1:]}/{key}' has {table.shape[1]} columns, not the {width} of the "
-                "file's layout. Export the demos again."
-            )
-        return table
-
-    def observations(group: str) -> np.ndarray:
-        return layout.join({name: read(f"{group}/{name}", n, steps) for name, n in layout.fields})
-
-    actions = read("actions", layout.action_dim)
-    steps = len(actions)
-    success = read_optional_column(demo, "success", steps)
-    final_is_known = steps and demo.attrs.get("has_final_observation", False)
-    return Episode(
-        layout,
-        observations("obs"),
-        actions,
-        final_observation=observations("next_obs")[-1].copy() if final_is_known else None,
-        success=None if success is None else success.astype(bool),
-        outcome=bool(demo.attrs["outcome"]) if "outcome" in demo.attrs else None,
-        rewards=read_optional_column(demo, "rewards", steps),
-        task=task,
-    )
+def _masked(file: h5py.File, mask: str, names: list[str]) -> list[str]:
+    """A mask may name demos that are absent, as it does in a file cut down from a larger one."""
+    masks = list(file.get("mask", ()))
+    if mask not in masks:
+        remedy = suggestion(mask, masks) if masks else "It has none."
+        raise InputError(f"has no mask '{mask}'. {remedy}")
+    chosen = set(file["mask"][mask].asstr()[()])
+    if not chosen.intersection(names):
+        raise InputError(f"holds none of the demos that the mask '{mask}' names. Choose another.")
+    return [name for name in names if name in chosen]
 
 
-def save_episodes(path: Path, episodes: Sequence[Episode], source: str = "") -> None:
-    """Write episodes of one layout to a new file. `source` says where they came from."""
-    if path.exists():
-        raise InputError(f"{path}: already exists. Choose another name.")
-    env_args = {"env_name": episodes[0].task or "", "type": GYM_ENV_TYPE, "env_kwargs": {}}
-    with replacing(path) as scratch, h5py.File(scratch, "w", libver="v110") as file:
-        data = file.create_group("data")
-        data.attrs.update(
-            trgail_format_version=FORMAT_VERSION,
-            layout=episodes[0].layout.to_json(),
-            source=source,
-            total=sum(map(len, episodes)),
-            env_args=json.dumps(env_args),
+def _read_foreign(demo: h5py.Group, name: str) -> Episode:
+    if "obs" not in demo:
+        raise InputError(
+            f"'data/{name}' has no 'obs', like a raw robosuite recording. "
+            "Add them with robomimic's dataset_states_to_obs.py."
         )
-        for index, episode in enumerate(episodes):
-            _write_episode(data.create_group(f"demo_{index}"), episode)
+    outcome = demo.attrs.get("success")  # Isaac Lab's
+    return _read(demo, name, field_names(demo["obs"]), "next_obs" in demo, outcome)
 
 
-def _write_episode(demo: h5py.Group, episode: Episode) -> None:
-    final = episode.final_observation
-    demo.attrs.update(num_samples=len(episode), has_final_observation=final is not None)
-    if episode.outcome is not None:
-        demo.attrs["outcome"] = episode.outcome
-    # robomimic expects a row of next_obs for every step, so an unknown last one is a repeat.
-    last = episode.observations[-1] if final is None else final
-    after = np.vstack([episode.observations[1:], last])
-    columns = {
-        "actions": episode.actions,
-        "dones": np.arange(len(episode)) == len(episode) - 1,
-        "success": episode.success,
-        "rewards": episode.rewards,
-    }
-    for group, observations in (("obs", episode.observations), ("next_obs", after)):
-        columns |= {f"{group}/{name}": v for name, v in episode.layout.split(observations).items()}
-    for key, values in columns.items():
-        if values is not None:
-            demo.create_dataset(key, data=values, fletcher32=True)
+def _read_ours(demo: h5py.Group, name: str, layout: Layout) -> Episode:
+    attributes = demo.attrs
+    has_final, outcome = attributes["has_final_observation"], attributes.get("outcome")
+    episode = _read(demo, attributes.get("name", name), list(layout.columns), has_final, outcome)
+    if (episode.layout.fields, episode.layout.action_dim) != (layout.fields, layout.action_dim):
+        raise InputError(f"'data/{name}' has other widths than the file's layout. Export it again.")
+    return episode
+
+
+def _read(
+    demo: h5py.Group, name: str, fields: list[str], has_final: bool, outcome: object
+) -> Episode:
+    after = {f: read_optional(demo, f"next_obs/{f}") for f in fields} if has_final else {}
+    return assemble(
+        name,
+        {field: read_table(demo, f"obs/{field}") for field in fields},
+        read_table(demo, "actions"),
+        final={field: table for field, table in after.items() if table is not None},
+        success=read_optional(demo, "success"),
+        outcome=None if outcome is None else bool(outcome),
+        rewards=read_optional(demo, "rewards"),
+    )

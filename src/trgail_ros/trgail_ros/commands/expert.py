@@ -4,6 +4,7 @@ import sys
 from pathlib import Path
 
 from arm_core.datasets import save_episodes
+from arm_core.datasets.writing import check_new_file
 from arm_core.errors import InputError
 from arm_core.stopping import StopRequest
 from arm_sim_bridge.envs import ArmVectorEnv
@@ -34,10 +35,8 @@ def run(options: Expert) -> None:
 def _check(options: Expert) -> None:
     if options.episodes > MAX_DEMOS:
         raise InputError(f"--episodes is {options.episodes}. Record at most {MAX_DEMOS:,}.")
-    if options.out and options.out.exists():
-        raise InputError(f"{options.out}: already exists. Choose another --out.")
-    if options.out and not options.out.parent.is_dir():
-        raise InputError(f"{options.out.parent}: no such folder. Make it, or choose another --out.")
+    if options.out:
+        check_new_file(options.out)
     if options.policy and options.steps is not None:
         raise InputError("With --policy nothing is trained. Leave out --steps.")
 

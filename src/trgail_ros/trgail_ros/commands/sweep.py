@@ -6,10 +6,10 @@ from pathlib import Path
 from arm_core.atomic import write_atomically
 from arm_core.cores import usable_cores
 from arm_core.errors import InputError, TrgailError
+from arm_core.pages import to_png
 from arm_core.runs import DEFAULT_PARENT, RunFolder
 from arm_core.stopping import StopRequest
 from trgail_ros.options import Sweep
-from trgail_ros.pages import to_png
 from trgail_ros.sweeps.plots import plots
 from trgail_ros.sweeps.results import Results
 from trgail_ros.sweeps.scheduler import missing_work, run_all

@@ -8,7 +8,7 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
-from arm_core.errors import InputError
+from arm_core.errors import naming
 from arm_sim_bridge.tasks import load_task
 from trgail_ros.learning.settings import Settings
 from trgail_ros.sweeps.studies import Method, Study
@@ -66,13 +66,11 @@ def expand(study: Study, file: Path) -> Table:
         if method in WITHOUT_DEMOS:
             expert_steps = quality if method == "expert" else None
             row = Row(method, None, expert_steps, variant if method == "sparse" else "")
-        try:
+        with naming(file):
             table[row, task] = [
                 _trial(study, file.parent, row, variants[variant], task, seed)
                 for seed in study.seeds
             ]
-        except InputError as error:
-            raise InputError(f"{file}: {error}") from error
     return table
 
 

@@ -8,10 +8,10 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, PercentFormatter
 from PIL import Image, ImageDraw
 
+from arm_core.pages import to_png, write_page
 from arm_core.runs import RunFolder
 from arm_sim_bridge.drawing import draw_frames
 from arm_sim_bridge.tasks import load_task
-from trgail_ros.pages import to_png, write_page
 from trgail_ros.training.history import History, Row
 from trgail_ros.training.run_config import RunConfig
 
@@ -26,6 +26,7 @@ CURVES = {
 def write_report(run: RunFolder, config: RunConfig, history: History, summary: str) -> None:
     write_page(
         run.report,
+        "trgail_ros",
         "run.html",
         name=run.path.absolute().name,
         config=config,

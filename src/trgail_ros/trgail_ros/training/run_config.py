@@ -7,9 +7,9 @@ from pathlib import Path
 
 from arm_core.config_files import parse
 from arm_core.datasets import load_episodes
+from arm_core.datasets.fields import for_task
 from arm_core.episode import Episode
-from arm_core.errors import InputError
-from arm_core.layout import mismatches
+from arm_core.errors import InputError, naming
 from arm_core.runs import RunFolder
 from arm_sim_bridge.tasks import load_task
 from trgail_ros.learning.settings import Settings
@@ -71,11 +71,9 @@ class RunConfig:
 
 
 def _load_for_task(path: Path, count: int | None, task: str) -> list[Episode]:
-    layout, episodes = load_task(task).layout, load_episodes(path)
-    if wrong := mismatches(episodes[0].layout, layout):
-        raise InputError(f"{path}: does not fit {task}: {'; '.join(wrong)}. Give demos of {task}.")
-    if (recorded := episodes[0].task) not in (None, task):
-        raise InputError(f"{path}: holds demos of {recorded}, not {task}. Use --task {recorded}.")
+    episodes = load_episodes(path)
+    with naming(path):
+        episodes = for_task(episodes, task, load_task(task).layout)
     if count and count > len(episodes):
         raise InputError(f"{path}: holds {len(episodes)} demos, not {count}. Ask for fewer.")
     return episodes[:count]

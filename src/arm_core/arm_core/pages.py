@@ -10,10 +10,12 @@ from matplotlib.figure import Figure
 from arm_core.atomic import write_atomically
 
 
-def write_page(path: Path, template: str, **values: object) -> None:
-    """Whatever text the values hold stays text."""
+def write_page(path: Path, package: str, template: str, **values: object) -> None:
+    """Fill one of the package's templates. Whatever text the values hold stays text."""
     templates = jinja2.Environment(
-        loader=jinja2.PackageLoader("trgail_ros"), autoescape=True, undefined=jinja2.StrictUndefined
+        loader=jinja2.ChoiceLoader([jinja2.PackageLoader(name) for name in (package, "arm_core")]),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
     )
     templates.filters["base64"] = lambda content: base64.b64encode(content).decode()
     write_atomically(path, templates.get_template(template).render(values))

@@ -1,0 +1,56 @@
+"""Per-step arrays from HDF5."""
+
+import math
+
+import h5py
+import numpy as np
+
+from arm_core.arrays import Array
+from arm_core.datasets.assembly import MAX_VALUES, as_table, in_natural_order, is_table
+from arm_core.errors import InputError
+
+
+def read_optional(group: h5py.Group, key: str) -> Array | None:
+    """The array `key` as (rows, width), or None if there is none."""
+    # h5py's low level is three times as fast, which tells in a file of many short episodes.
+    try:
+        dataset = h5py.h5d.open(group.id, key.encode())
+    except KeyError:
+        return None
+    shape, dtype = dataset.shape, dataset.dtype
+    try:
+        if not is_table(shape, dtype):
+            raise InputError(f"'{key}' is {dtype} of shape {shape}. Store a row of numbers a step.")
+        if math.prod(shape) > MAX_VALUES:
+            raise InputError(f"'{key}' has more than {MAX_VALUES:,} values. Use fewer episodes.")
+        values = np.empty(shape, dtype)
+        dataset.read(h5py.h5s.ALL, h5py.h5s.ALL, values)
+        return as_table(key, values)
+    except InputError as error:
+        raise InputError(f"{_where(group)}{error}") from error
+
+
+def read_table(group: h5py.Group, key: str) -> Array:
+    if (table := read_optional(group, key)) is None:
+        present = ", ".join(list(group)[:8]) or "nothing"
+        raise InputError(
+            f"{_where(group)}has no '{key}' array (found: {present}). "
+            "Give demos in a format that trgail reads."
+        )
+    return table
+
+
+def field_names(group: h5py.Group) -> list[str]:
+    """The paths of the tables in a group and in those nested in it. Images are left out."""
+    names = []
+    for name in in_natural_order(group):
+        member = group[name]
+        if isinstance(member, h5py.Group):
+            names += [f"{name}/{inner}" for inner in field_names(member)]
+        elif is_table(member.shape, member.dtype):
+            names.append(name)
+    return names
+
+
+def _where(group: h5py.Group) -> str:
+    return "" if group.name == "/" else f"{group.name[1:]}: "

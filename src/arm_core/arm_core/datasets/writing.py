@@ -1,0 +1,62 @@
+"""Write our dataset file, which robomimic can read too."""
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+
+import h5py
+import numpy as np
+
+from arm_core.atomic import replacing
+from arm_core.datasets.robomimic import FORMAT_VERSION
+from arm_core.episode import Episode
+from arm_core.errors import InputError
+
+GYM_ENV_TYPE = 2  # robomimic's EnvType.GYM_TYPE
+
+
+def check_new_file(path: Path) -> None:
+    if path.exists():
+        raise InputError(f"{path}: already exists. Choose another name.")
+    if not path.parent.is_dir():
+        raise InputError(f"{path.parent}: no such folder. Make it, or choose another.")
+
+
+def save_episodes(path: Path, episodes: Sequence[Episode], source: str = "") -> None:
+    """Write episodes of one layout to a new file. `source` says where they came from."""
+    check_new_file(path)
+    env_args = {"env_name": episodes[0].task or "", "type": GYM_ENV_TYPE, "env_kwargs": {}}
+    with replacing(path) as scratch, h5py.File(scratch, "w", libver="v110") as file:
+        data = file.create_group("data")
+        data.attrs.update(
+            trgail_format_version=FORMAT_VERSION,
+            layout=episodes[0].layout.to_json(),
+            source=source,
+            total=sum(map(len, episodes)),
+            env_args=json.dumps(env_args),
+        )
+        for index, episode in enumerate(episodes):
+            _write_episode(data.create_group(f"demo_{index}"), episode)
+
+
+def _write_episode(demo: h5py.Group, episode: Episode) -> None:
+    final = episode.final_observation
+    demo.attrs.update(num_samples=len(episode), has_final_observation=final is not None)
+    if episode.name:
+        demo.attrs["name"] = episode.name
+    if episode.outcome is not None:
+        demo.attrs["outcome"] = episode.outcome
+    # robomimic expects a row of next_obs for every step, so an unknown last one is a repeat.
+    last = episode.observations[-1] if final is None else final
+    after = np.vstack([episode.observations[1:], last])
+    columns = {
+        "actions": episode.actions,
+        "dones": np.arange(len(episode)) == len(episode) - 1,
+        "success": episode.success,
+        "rewards": episode.rewards,
+    }
+    for group, observations in (("obs", episode.observations), ("next_obs", after)):
+        columns |= {f"{group}/{name}": v for name, v in episode.layout.split(observations).items()}
+    for key, values in columns.items():
+        if values is not None:
+            demo.create_dataset(key, data=values, fletcher32=True)

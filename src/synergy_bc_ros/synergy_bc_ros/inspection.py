@@ -1,0 +1,129 @@
+"""What a set of demonstrations holds, and whether SLI can be trusted to rank it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from arm_core.arrays import Array
+from arm_core.episode import Episode
+from arm_core.errors import InputError
+from synergy_bc_ros.synergy import r_squared_curves, standard_scores, synergy_level
+
+MAX_ACTION_DIM = 256
+FEWEST_TO_JUDGE = 8  # episodes
+LEAST_CORRELATION, SIGNIFICANCE = 0.3, 0.05
+DOMINANT_SHARE = 0.7
+UNEVEN_LENGTHS = 2  # the longest over the shortest
+
+
+@dataclass(frozen=True)
+class Tracking:
+    """Spearman's correlation of SLI with outcomes or returns."""
+
+    measure: str
+    correlation: float
+    p_value: float
+
+    @property
+    def holds(self) -> bool:
+        return abs(self.correlation) >= LEAST_CORRELATION and self.p_value < SIGNIFICANCE
+
+
+class Inspection:
+    """Arrays have one value for each episode, NaN where it is unknown."""
+
+    def __init__(self, episodes: Sequence[Episode]) -> None:
+        self.episodes, self.layout = episodes, episodes[0].layout
+        if not 1 <= self.layout.action_dim <= MAX_ACTION_DIM:
+            width = self.layout.action_dim
+            raise InputError(f"its actions have {width} values. SLI takes 1 to {MAX_ACTION_DIM}.")
+        self.lengths = np.array([len(episode) for episode in episodes])
+        self.outcomes = np.array([episode.outcome for episode in episodes], float)
+        returns = [None if e.rewards is None else e.rewards.sum(dtype=float) for e in episodes]
+        self.returns = np.array(returns, float)
+        self.curves = r_squared_curves([episode.actions for episode in episodes])
+        self.sli = synergy_level(self.curves)
+        self.beta = standard_scores(self.sli)
+
+    @property
+    def ranking(self) -> Array:
+        """The indices of the episodes that have an SLI, highest first."""
+        return np.argsort(-self.sli, kind="stable")[: np.count_nonzero(~np.isnan(self.sli))]
+
+    @property
+    def measures(self) -> dict[str, Array]:
+        return {"success": self.outcomes, "return": self.returns}
+
+    @cached_property
+    def tracking(self) -> Tracking | None:
+        """Against success if that varies, or else against the return."""
+        from scipy.stats import spearmanr
+
+        for measure, values in self.measures.items():
+            known = ~np.isnan(values + self.beta)
+            beta, values = self.beta[known], values[known]
+            if len(values) >= FEWEST_TO_JUDGE and np.ptp(values) > 0 and np.ptp(beta) > 0:
+                return Tracking(measure, *map(float, spearmanr(beta, values)))
+        return None
+
+    def verdict(self) -> str:
+        if (found := self.tracking) is None:
+            return (
+                f"Whether SLI tracks quality is unchecked: that takes {FEWEST_TO_JUDGE} episodes "
+                "that differ in SLI and in their recorded success or return."
+            )
+        figure = f"(rank correlation {found.correlation:+.2f})"
+        if not found.holds:
+            return (
+                f"SLI does not track {found.measure} here {figure}. Do not rank these demos by it."
+            )
+        side = "higher" if found.correlation > 0 else "lower"
+        return f"SLI tracks {found.measure} {figure}: the better demos have a {side} SLI."
+
+    def cautions(self) -> list[str]:
+        width, found = self.layout.action_dim, []
+        if still := int(np.isnan(self.sli).sum()):
+            found.append(f"No SLI for {_episodes(still)} whose actions never change.")
+        if short := int((self.lengths <= width).sum()):
+            found.append(f"{_episodes(short)} of at most {width} steps: too short for a fair SLI.")
+        elif self.lengths.max() > UNEVEN_LENGTHS * self.lengths.min():
+            found.append(
+                "The episodes' lengths differ widely, and a short one tends to score higher."
+            )
+        variance = np.sum([np.var(e.actions - e.actions[0], axis=0) for e in self.episodes], axis=0)
+        if idle := np.flatnonzero(variance == 0).tolist():
+            found.append(f"Action columns that never change within an episode: {idle}.")
+        if width > 2 and variance.max() > DOMINANT_SHARE * variance.sum():
+            found.append(
+                f"Action column {variance.argmax()} holds {variance.max() / variance.sum():.0%} of "
+                "the variance, as a gripper often does, so SLI says little about the others."
+            )
+        return found
+
+    def facts(self) -> dict[str, str]:
+        layout, lengths = self.layout, self.lengths
+        rate = f", at {layout.rate:g} Hz" if layout.rate else ""
+        outcomes = self.outcomes[~np.isnan(self.outcomes)]
+        return {
+            "episodes": f"{len(lengths):,}",
+            "steps": f"{lengths.sum():,}; {lengths.min():,} to {lengths.max():,} an episode{rate}",
+            "observation": ", ".join(f"{name} ({width})" for name, width in layout.fields),
+            "action": f"{layout.action_kind or 'values'} ({layout.action_dim})",
+            "success": f"{outcomes.sum():.0f} of {outcomes.size}" if outcomes.size else "unknown",
+            "return": _range(self.returns, ",.4g"),
+            "SLI": _range(self.sli, ".3f"),
+            "β": _range(self.beta, "+.2f"),
+        }
+
+
+def _episodes(count: int) -> str:
+    return f"{count:,} episode{'s' * (count > 1)}"
+
+
+def _range(values: Array, style: str) -> str:
+    if np.isnan(values).all():
+        return "unknown"
+    low, middle, high = np.nanpercentile(values, (0, 50, 100))
+    return f"median {middle:{style}}, from {low:{style}} to {high:{style}}"

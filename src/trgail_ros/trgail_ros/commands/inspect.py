@@ -1,0 +1,58 @@
+"""`trgail inspect`."""
+
+import json
+import math
+from dataclasses import asdict
+from pathlib import Path
+
+from arm_core.arrays import Array
+from arm_core.datasets import load_episodes
+from arm_core.datasets.writing import check_new_file
+from arm_core.errors import naming
+from synergy_bc_ros.inspection import Inspection
+from trgail_ros.options import Inspect
+
+
+def run(options: Inspect) -> None:
+    if options.out:
+        check_new_file(options.out)
+    episodes = load_episodes(options.demos, options.mask)
+    with naming(options.demos):
+        inspection = Inspection(episodes)
+    report = options.out or (None if options.json else _free_name(options.demos))
+    if report:
+        from synergy_bc_ros.report import write_report
+
+        write_report(report, options.demos.absolute().name, inspection)
+    if options.json:
+        print(json.dumps(_as_data(inspection), allow_nan=False))
+        return
+    lines = [f"{key:12} {value}" for key, value in inspection.facts().items()]
+    lines += ["", inspection.verdict(), *inspection.cautions(), f"Report: {report}"]
+    # A name from the file could hold escape codes for the terminal.
+    print(*("".join(c if c.isprintable() else "?" for c in line) for line in lines), sep="\n")
+
+
+def _free_name(demos: Path) -> Path:
+    stem, number = demos.absolute().stem, 1
+    while (path := Path(f"{stem}-report{f'-{number}' * (number > 1)}.html")).exists():
+        number += 1
+    return path
+
+
+def _as_data(inspection: Inspection) -> dict[str, object]:
+    def listed(values: Array) -> list[float | None]:
+        return [None if math.isnan(value) else value for value in values.tolist()]
+
+    tracking = inspection.tracking
+    return {
+        "episodes": len(inspection.episodes),
+        "steps": int(inspection.lengths.sum()),
+        "action_dim": inspection.layout.action_dim,
+        "fields": dict(inspection.layout.fields),
+        "names": [episode.name for episode in inspection.episodes],
+        "sli": listed(inspection.sli),
+        "beta": listed(inspection.beta),
+        "tracking": tracking and asdict(tracking) | {"holds": tracking.holds},
+        "cautions": inspection.cautions(),
+    }
