@@ -11,6 +11,7 @@ import time
 from functools import partial
 
 import gymnasium
+import h5py
 import numpy as np
 import rclpy
 from measuring import TRGAIL, measure, print_header, print_row, spread
@@ -59,6 +60,19 @@ def commands():
         )
 
 
+def inspections():
+    rng = np.random.default_rng(0)
+    for steps in (2_000_000, 20_000_000):
+        with h5py.File("flat.hdf5", "w") as file:
+            for key, width in (("observations", 17), ("actions", 6), ("rewards", 1)):
+                file[key] = rng.random((steps, width), np.float32)
+            file["timeouts"] = np.arange(steps) % 1000 == 999
+        inspect = trgail("inspect", "flat.hdf5")
+        name = f"`trgail inspect`, {steps:,} steps in D4RL's layout"
+        row(f"{name} ({inspect().megabytes:,.0f} MB)", inspect)
+    row("`trgail inspect`, 1,000 demos in our format", trgail("inspect", "1000-0.hdf5"))
+
+
 def python():
     for episodes in (10, 1000):
         row(f"`load_episodes`, {episodes:,} demos", partial(load_episodes, f"{episodes}-0.hdf5"))
@@ -93,5 +107,6 @@ if __name__ == "__main__":
         os.chdir(folder)
         print_header(TASK.title(), f"median of {REPEATS} (range)")
         commands()
+        inspections()
         python()
         topics()

@@ -51,7 +51,8 @@ class Policy:
         beta = self.beta if beta is None else beta
         if not self.beta_range[0] <= beta <= self.beta_range[1]:
             low, high = self.beta_range
-            raise InputError(f"β = {beta} is outside this policy's range. Use {low} to {high}.")
+            remedy = f"Use {low} to {high}." if low < high else "It takes none, so leave β out."
+            raise InputError(f"β = {beta} is outside this policy's range. {remedy}")
         rows = np.atleast_2d(obs)
         if self._state is None or len(self._state) != len(rows):
             self._state = np.zeros((len(rows), self._state_dim), np.float32)

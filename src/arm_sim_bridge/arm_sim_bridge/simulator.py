@@ -1,7 +1,7 @@
 """Many copies of one task's scene, stepped together on threads."""
 
 import ctypes
-from pathlib import Path
+import sys
 
 import mujoco
 import numpy as np
@@ -21,8 +21,8 @@ def _switch_off_profiler() -> None:
 
     `mujoco.set_mjcb_time(None)` only puts their timer back, so this clears the C global.
     """
-    (library,) = Path(mujoco.__file__).parent.glob("libmujoco.*")
-    ctypes.c_void_p.in_dll(ctypes.CDLL(str(library)), "mjcb_time").value = None
+    bindings = ctypes.CDLL(sys.modules[mujoco.mj_step.__module__].__file__)
+    ctypes.c_void_p.in_dll(bindings, "mjcb_time").value = None
 
 
 class Simulator:

@@ -18,7 +18,7 @@ needs_launch = pytest.mark.skipif(not shutil.which("ros2"), reason="`ros2 launch
 @pytest.fixture(scope="module")
 def install(tmp_path_factory):
     workspace = tmp_path_factory.mktemp("workspace")
-    command = [Path(sys.executable).with_name("colcon"), "build", "--base-paths", ROOT]
+    command = [sys.executable, "-m", "colcon", "build", "--base-paths", ROOT]
     subprocess.run(command, cwd=workspace, check=True, capture_output=True)
     return workspace / "install"
 
