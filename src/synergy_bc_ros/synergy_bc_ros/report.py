@@ -11,7 +11,7 @@ from arm_core.pages import to_png, write_page
 from synergy_bc_ros.inspection import Inspection
 
 LISTED = 5  # at either end of the ranking
-MOST_CURVES, MOST_POINTS, MOST_TRACE_STEPS = 60, 3000, 1000
+MOST_CURVES, MOST_POINTS, MOST_TRACE_STEPS = 60, 3000, 200
 
 
 def write_report(path: Path, source: str, inspection: Inspection) -> None:
@@ -69,5 +69,5 @@ def _traces(inspection: Inspection) -> Figure:
     for axes, place, end in zip(panels, (0, -1), ("highest", "lowest"), strict=True):
         actions = inspection.episodes[inspection.ranking[place]].actions
         axes.plot(actions[:MOST_TRACE_STEPS], linewidth=0.8)
-        axes.set(title=f"Actions of the episode with the {end} SLI", xlabel="step")
+        axes.set(title=f"First actions of the episode with the {end} SLI", xlabel="step")
     return figure
