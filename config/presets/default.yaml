@@ -38,7 +38,7 @@ discriminator_rate: 0.002
 gradient_penalty: 1.0
 
 tasks:
-  # These two need few updates, so they take wider batches, for which topics cost less an arm.
+  # It needs few updates, so it takes a wide batch, in which topics cost less for each arm.
   pusher:
     arms: 512
     max_steps: 3000000
@@ -50,10 +50,8 @@ tasks:
     policy_epochs: 1
     critic_epochs: 1
     policy_rate: 0.002
+  # The clone is nearly right, and a throw is easily spoilt, so it takes small steps.
   thrower:
-    arms: 256
-    max_steps: 1500000
+    max_steps: 2000000
     cloned_spread: 0.4
-    critic_warmup: 1
-    max_kl: 0.04
-    minibatch: 2560
+    max_kl: 0.012
