@@ -10,13 +10,13 @@ studies:
     tasks: [striker]
     methods: [bc, gail, trgail]
     demos: [1, 3, 10, 50, 500]
-    steps: 1000000
+    steps: 600000
   quality:
     tasks: [striker]
     methods: [bc, gail, trgail]
     demos: [10]
     expert_steps: [400000, 800000, null]
-    steps: 1000000
+    steps: 600000
   cloning:
     methods: [bc]
     demos: [1, 3, 10, 50, 500]

@@ -10,20 +10,18 @@ studies:
     methods: [bc, trgail, gail]
   departures:
     tasks: [striker]
-    steps: 1000000
+    steps: 600000
     variants:
       defaults: {}
       no cloned start: {clone_updates: 0}
       no KL bound: {max_kl: null}
       plain discriminator: {discriminator_noise: 0, gradient_penalty: 0}
       imitation never fades: {fade_imitation: false}
-      no offsets: {position_offsets: false}
-      tanh: {activation: tanh}
-      no averaging: {averaging: 0}
-      last policy kept: {keep: last}
+      plain networks: {position_offsets: false, activation: tanh}
+      last weights kept: {averaging: 0, keep: last}
       24 arms: {arms: 24}
       success alone after cloning: {alpha: 0}
   paper preset:
     tasks: [striker]
-    steps: 1000000
+    steps: 600000
     preset: paper
