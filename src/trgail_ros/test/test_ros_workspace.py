@@ -103,8 +103,14 @@ def test_the_simulated_arm_keeps_to_its_namespace(how, trgail, launch, ros_node,
     ticks = []
     node.create_subscription(Clock, "clock", ticks.append, 10)
     wait_until(lambda: executor.spin_once(0.1) or ticks)
-    published = {name for name, _ in node.get_publisher_names_and_types_by_node("sim", "/sim/test")}
-    outside = {name for name in published if not name.startswith("/sim/test/")}
+
+    def published():
+        return dict(node.get_publisher_names_and_types_by_node("sim", "/sim/test"))
+
+    # Messages can arrive before the graph has caught up.
+    wait_until(lambda: ("sim", "/sim/test") in node.get_node_names_and_namespaces())
+    wait_until(lambda: "/sim/test/task/goal" in published())
+    outside = {name for name in published() if not name.startswith("/sim/test/")}
     assert outside <= {"/rosout", "/parameter_events"}
     job.press_ctrl_c()
     job.wait()
