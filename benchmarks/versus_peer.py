@@ -108,9 +108,9 @@ def main():
     parser.add_argument("--parts", nargs="+", choices=parts, default=list(parts))
     parser.add_argument("--tasks", nargs="+", choices=TASK_NAMES, default=TASK_NAMES)
     parser.add_argument("--seeds", nargs="+", type=int, default=[0, 1, 2])
-    parser.add_argument("--steps", type=int, default=500_000, help="of each of our speed runs")
-    parser.add_argument("--seconds", type=float, default=10, help="of each of the peer's")
-    parser.add_argument("--patience", type=float, default=4, help="the peer's time over ours")
+    parser.add_argument("--steps", type=int, default=400_000, help="of each of our speed runs")
+    parser.add_argument("--seconds", type=float, default=5, help="of each of the peer's")
+    parser.add_argument("--patience", type=float, default=3, help="the peer's time over ours")
     args = parser.parse_args()
     install_peer()
     for part in args.parts:

@@ -12,12 +12,12 @@ from trgail_ros.sweeps.studies import Study
 from trgail_ros.sweeps.tables import Outcomes, Result, finished, label
 from trgail_ros.sweeps.trials import Row
 
-Placement = Callable[[Row, list[Result]], tuple[Row, float]]
-"""The line on which a row's results lie, and where along the x axis."""
+Placement = Callable[[Row, Result], tuple[Row, float]]
+"""The line on which a result lies, and where along the x axis."""
 
 
 def plots(study: Study, outcomes: Outcomes) -> Iterator[tuple[str, Figure]]:
-    """Lines are means over seeds, and bands reach from the worst seed to the best."""
+    """Lines are means over runs, and bands reach from the worst run to the best."""
     if len(study.demos) > 1:
         figure = _lines(study, outcomes, _by_count, "number of demos")
         for axes in figure.axes:
@@ -34,13 +34,13 @@ def plots(study: Study, outcomes: Outcomes) -> Iterator[tuple[str, Figure]]:
         yield "success", _bars(study, outcomes)
 
 
-def _by_count(row: Row, _: list[Result]) -> tuple[Row, float]:
+def _by_count(row: Row, _: Result) -> tuple[Row, float]:
     return Row(row.method, None, row.expert_steps, row.variant), row.demos or 0
 
 
-def _by_quality(row: Row, seeds: list[Result]) -> tuple[Row, float]:
-    quality = 100 * mean(result["demo_success"] for result in seeds)
-    return Row(row.method, row.demos, None, row.variant), quality
+def _by_quality(row: Row, result: Result) -> tuple[Row, float]:
+    """Each seed has its own expert, so runs are grouped by how good their demos turned out."""
+    return Row(row.method, row.demos, None, row.variant), round(100 * result["demo_success"], -1)
 
 
 def _spread(seeds: list[Result]) -> tuple[float, float, float]:
@@ -52,13 +52,15 @@ def _lines(study: Study, outcomes: Outcomes, place: Placement, x_label: str) -> 
     figure = Figure((1 + 3.4 * len(study.tasks), 3.4), layout="constrained")
     panels = figure.subplots(1, len(study.tasks), sharey=True, squeeze=False)[0]
     for axes, task in zip(panels, study.tasks, strict=True):
-        lines = defaultdict(list)
+        lines: dict[str, dict[float, list[Result]]] = defaultdict(lambda: defaultdict(list))
         for (row, row_task), seeds in outcomes.items():
-            if row_task == task and row.demos and (results := finished(seeds)):
-                line, x = place(row, results)
-                lines[label(line)].append((x, *_spread(results)))
+            for result in finished(seeds) if row_task == task and row.demos else []:
+                line, x = place(row, result)
+                lines[label(line)][x].append(result)
         for name, points in lines.items():
-            xs, means, lows, highs = np.transpose(sorted(points))
+            xs, means, lows, highs = np.transpose(
+                [(x, *_spread(points[x])) for x in sorted(points)]
+            )
             axes.plot(xs, means, "o-", label=_plain(name))
             axes.fill_between(xs, lows, highs, alpha=0.2)
         axes.set(title=task.title(), xlabel=x_label, ylim=(-3, 103))
