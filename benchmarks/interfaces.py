@@ -48,7 +48,7 @@ def commands():
     if shutil.which("ros2"):
         launch = "ros2", "launch", "trgail_ros", "train.launch.py", f"task:={TASK}", "steps:=1"
         row("the same with `ros2 launch`", partial(measure, *launch))
-    for episodes in (100, 5000):
+    for episodes in (100, 2000):
         evaluate = trgail("eval", f"runs/{TASK}-1", "--episodes", episodes)
         row(f"`trgail eval`, {episodes:,} episodes", evaluate)
     for episodes in (10, 1000):

@@ -8,6 +8,7 @@ import os
 import subprocess
 import tempfile
 import venv
+from functools import partial
 from pathlib import Path
 from statistics import median
 
@@ -41,7 +42,7 @@ def peer(task, demos, seed, *options):
         return measure(*script, *options, env=env, cwd=folder).json()
 
 
-def ours(task, demos, seed, *options, preset=None):
+def ours(task, demos, seed, *options, preset=None, fresh=True):
     """Over topics. Returns the measurement, the run's history and its success on fresh episodes."""
     with tempfile.TemporaryDirectory() as folder:
         if preset:
@@ -50,8 +51,8 @@ def ours(task, demos, seed, *options, preset=None):
         train = ["train", "--task", task, "--demos", demos, "--seed", seed, "--out", "run"]
         measured = measure(TRGAIL, *train, *options, cwd=folder)
         history = load_checkpoint(Path(folder, "run/checkpoint.pt"))["history"]
-        fresh = measure(TRGAIL, "eval", "run", "--seed", seed, "--json", cwd=folder).json()
-    return measured, history, fresh["success_rate"]
+        evaluate = partial(measure, TRGAIL, "eval", "run", "--seed", seed, "--json", cwd=folder)
+        return measured, history, evaluate().json()["success_rate"] if fresh else None
 
 
 def learning(args):
@@ -70,7 +71,7 @@ def speed(args):
     for task in args.tasks:
         demos, rates, memory = args.demos / f"{task}.hdf5", {"ours": [], 1: [], 0: []}, []
         for seed in args.seeds:
-            measured, history, _ = ours(task, demos, seed, "--steps", args.steps)
+            measured, history, _ = ours(task, demos, seed, "--steps", args.steps, fresh=False)
             rates["ours"].append(history["steps"] / history["training_seconds"])
             memory.append(measured.megabytes)
             for threads in (1, 0):
