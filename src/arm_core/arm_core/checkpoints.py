@@ -39,7 +39,7 @@ def load_checkpoint(path: Path) -> dict[str, Any]:
 
     check_checkpoint(path)
     try:
-        content = torch.load(path, weights_only=True)
+        content = torch.load(path, "cpu", weights_only=True)
         version = content["trgail_format_version"]
     except (LookupError, RuntimeError, TypeError, pickle.UnpicklingError) as error:
         raise InputError(f"{path}: not a trgail checkpoint. {REMEDY}") from error

@@ -67,10 +67,12 @@ def mismatches(found: Layout, expected: Layout) -> list[str]:
     ]
     if found.rate and expected.rate:
         pairs.append(("rate in Hz", found.rate, expected.rate))
+    if len(found.fields) > 1 and len(expected.fields) > 1:
+        pairs.append(("observation fields", dict(found.fields), dict(expected.fields)))
+        if found.columns.keys() == expected.columns.keys():
+            pairs.append(("order of fields", list(found.columns), list(expected.columns)))
     if found.action_kind and expected.action_kind:
         pairs += [
-            ("observation fields", dict(found.fields), dict(expected.fields)),
-            ("order of fields", list(found.columns), list(expected.columns)),
             ("kind of action", found.action_kind, expected.action_kind),
             ("joints", list(found.joints), list(expected.joints)),
         ]

@@ -19,7 +19,7 @@ class Adam(nn.Module):
         self._state: list[list[Tensor]] = [[], [], []]
         for index, weight in enumerate(self._weights):
             for kind, shape in enumerate((weight.shape, weight.shape, ())):
-                self._state[kind].append(torch.zeros(shape))
+                self._state[kind].append(weight.new_zeros(shape))
                 self.register_buffer(f"state_{index}_{kind}", self._state[kind][-1])
 
     def descend(self, loss: Tensor, learning_rate: float) -> None:

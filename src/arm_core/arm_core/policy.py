@@ -1,7 +1,9 @@
 """The policy file, `policy.onnx`: loading and acting. This never imports torch."""
 
+import math
 import os
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
@@ -10,20 +12,45 @@ import onnxruntime
 
 from arm_core import POLICY_FILE
 from arm_core.arrays import Array
-from arm_core.errors import InputError
+from arm_core.errors import InputError, naming
 from arm_core.layout import Layout
 
 FORMAT_VERSION = 1
 
 
+@dataclass(frozen=True)
+class BetaChoice:
+    """A policy's default β, the range that its demos support, and how the default was found."""
+
+    value: float
+    low: float
+    high: float
+    basis: str  # rollouts, outcomes, rewards, given, unchecked or none
+    reason: str
+
+
+NO_BETA = BetaChoice(0.0, 0.0, 0.0, "none", "This policy takes no β.")
+
+
 class Policy:
     """Maps one observation, or one for each of many arms, to the deterministic action."""
 
-    def __init__(self, session: onnxruntime.InferenceSession) -> None:
-        self._session = session
-        self.metadata: dict[str, str] = session.get_modelmeta().custom_metadata_map
+    def __init__(self, model: Path | bytes) -> None:
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1
+        options.log_severity_level = 4
+        try:
+            self._session = onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
+        except Exception as error:  # onnxruntime's errors share no narrower base class
+            raise InputError("not an ONNX model, or cut short. Copy it again.") from error
+        self.metadata: dict[str, str] = self._session.get_modelmeta().custom_metadata_map
+        version = self.metadata.get("trgail_format_version")
+        if version is None:
+            raise InputError("not a trgail policy. Give one that `trgail train` or `bc` wrote.")
+        if int(version) > FORMAT_VERSION:
+            raise InputError("was written by a newer trgail. Upgrade trgail to load it.")
         self.layout = Layout.from_json(self.metadata["layout"])
-        self.task = self.metadata["task"]
+        self.task = self.metadata["task"] or None
         self.beta = float(self.metadata["beta_default"])
         self.beta_range = (float(self.metadata["beta_min"]), float(self.metadata["beta_max"]))
         self._state_dim = int(self.metadata["state_dim"])
@@ -33,12 +60,21 @@ class Policy:
         """Call at the start of each episode."""
         self._state = None
 
-    def start_episode(self, beta: float | None = None) -> Callable[[Array], Array]:
+    def start_episode(
+        self, beta: float | None = None, extrapolate: bool = False
+    ) -> Callable[[Array], Array]:
         """Reset, and return `act` at this β."""
         self.reset()
-        return partial(self.act, beta=beta)
+        return partial(self.act, beta=beta, extrapolate=extrapolate)
 
-    def act(self, obs: Array, beta: float | None = None) -> Array:
+    def check_beta(self, beta: float, extrapolate: bool = False) -> None:
+        """Beyond the demos' range a policy is erratic, so only a simulator may `extrapolate`."""
+        low, high = self.beta_range
+        if not (low <= beta <= high or (extrapolate and low < high and math.isfinite(beta))):
+            remedy = f"Use {low} to {high}." if low < high else "It takes none, so leave β out."
+            raise InputError(f"β = {beta} is outside this policy's range. {remedy}")
+
+    def act(self, obs: Array, beta: float | None = None, extrapolate: bool = False) -> Array:
         """Actions (action_dim,) or (arms, action_dim), in the layout's units."""
         obs = np.asarray(obs, np.float32)
         if obs.ndim not in (1, 2) or obs.shape[-1] != self.layout.obs_dim:
@@ -49,10 +85,7 @@ class Policy:
         if not np.isfinite(obs).all():
             raise InputError("The observation holds NaN or infinity. Give measured values.")
         beta = self.beta if beta is None else beta
-        if not self.beta_range[0] <= beta <= self.beta_range[1]:
-            low, high = self.beta_range
-            remedy = f"Use {low} to {high}." if low < high else "It takes none, so leave β out."
-            raise InputError(f"β = {beta} is outside this policy's range. {remedy}")
+        self.check_beta(beta, extrapolate)
         rows = np.atleast_2d(obs)
         if self._state is None or len(self._state) != len(rows):
             self._state = np.zeros((len(rows), self._state_dim), np.float32)
@@ -68,17 +101,6 @@ def load_policy(path: str | os.PathLike[str]) -> Policy:
     if path.is_dir():
         path /= POLICY_FILE
     if not path.is_file():
-        raise InputError(f"{path}: no such file. Give the policy.onnx that `trgail train` wrote.")
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 1
-    options.log_severity_level = 4
-    try:
-        session = onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
-    except Exception as error:  # onnxruntime's errors share no narrower base class
-        raise InputError(f"{path}: not an ONNX model, or cut short. Copy it again.") from error
-    version = session.get_modelmeta().custom_metadata_map.get("trgail_format_version")
-    if version is None:
-        raise InputError(f"{path}: not a trgail policy. Give one that `trgail train` wrote.")
-    if int(version) > FORMAT_VERSION:
-        raise InputError(f"{path}: was written by a newer trgail. Upgrade trgail to load it.")
-    return Policy(session)
+        raise InputError(f"{path}: no such file. Give the policy.onnx of a finished run.")
+    with naming(path):
+        return Policy(path)

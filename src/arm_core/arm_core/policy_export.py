@@ -9,7 +9,7 @@ from torch import Tensor, nn
 
 from arm_core.layout import Layout
 from arm_core.networks import GaussianPolicy
-from arm_core.policy import FORMAT_VERSION
+from arm_core.policy import FORMAT_VERSION, NO_BETA, BetaChoice
 
 INPUTS, OUTPUTS = ["obs", "beta", "state"], ["action", "next_state"]
 
@@ -27,12 +27,19 @@ class _Graph(nn.Module):
 
 
 def export_policy(policy: GaussianPolicy, layout: Layout, task: str) -> bytes:
+    return export_graph(_Graph(policy), 1, layout, task, NO_BETA)
+
+
+def export_graph(
+    graph: nn.Module, state_dim: int, layout: Layout, task: str | None, beta: BetaChoice
+) -> bytes:
+    """`graph` maps `INPUTS` to `OUTPUTS`, with a row for each arm."""
     buffer = io.BytesIO()
-    with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+    with warnings.catch_warnings(action="ignore"):
         # The tracing exporter takes milliseconds, so every new best policy can be saved.
         torch.onnx.export(
-            _Graph(policy),
-            (torch.zeros(1, layout.obs_dim), torch.zeros(1, 1), torch.zeros(1, 1)),
+            graph,
+            (torch.zeros(1, layout.obs_dim), torch.zeros(1, 1), torch.zeros(1, state_dim)),
             buffer,  # type: ignore[arg-type]
             input_names=INPUTS,
             output_names=OUTPUTS,
@@ -44,11 +51,13 @@ def export_policy(policy: GaussianPolicy, layout: Layout, task: str) -> bytes:
     metadata = {
         "trgail_format_version": FORMAT_VERSION,
         "layout": layout.to_json(),
-        "task": task,
-        "state_dim": 1,
-        "beta_default": 0.0,
-        "beta_min": 0.0,
-        "beta_max": 0.0,
+        "task": task or "",
+        "state_dim": state_dim,
+        "beta_default": beta.value,
+        "beta_min": beta.low,
+        "beta_max": beta.high,
+        "beta_basis": beta.basis,
+        "beta_reason": beta.reason,
     }
     onnx.helper.set_model_props(model, {key: str(value) for key, value in metadata.items()})
     return model.SerializeToString()

@@ -28,6 +28,7 @@ class Stream(IntEnum):
     DISCRIMINATOR = 7
     CLONING = 8
     WEIGHTS = 9
+    SPLIT = 10
 
 
 def derive_seed(seed: int, stream: Stream, index: int = 0) -> int:
@@ -39,18 +40,19 @@ def derive_seed(seed: int, stream: Stream, index: int = 0) -> int:
 class Rollout:
     observations: Array  # (T + 1, arms, obs_dim)
     actions: Array  # (T, arms, action_dim), as chosen, before the motors clip them
-    success: Array  # (T, arms)
+    success: Array  # (T, arms), NaN where a foreign environment does not judge it
     rewards: Array  # (T, arms)
 
     def episodes(self, layout: Layout, task: str | None = None) -> list[Episode]:
+        judged = not np.isnan(self.success[-1]).all()
         return [
             Episode(
                 layout,
                 self.observations[:-1, arm],
                 self.actions[:, arm],
                 final_observation=self.observations[-1, arm],
-                success=self.success[:, arm],
-                outcome=bool(self.success[-1, arm]),
+                success=self.success[:, arm] == 1 if judged else None,
+                outcome=bool(self.success[-1, arm] == 1) if judged else None,
                 rewards=self.rewards[:, arm],
                 task=task,
             )
@@ -63,9 +65,9 @@ def roll_out(env: Env, act: Act, seed: int) -> Rollout:
     actions, success, rewards = [], [], []
     while True:
         actions.append(act(observations[-1]))
-        after, reward, _, truncated, info = env.step(actions[-1])
+        after, reward, terminated, truncated, info = env.step(actions[-1])
         observations.append(after)
         success.append(info["is_success"])
         rewards.append(reward)
-        if truncated[0]:
+        if terminated[0] or truncated[0]:
             return Rollout(*(np.stack(rows) for rows in (observations, actions, success, rewards)))

@@ -65,9 +65,10 @@ class RunFolder:
         return run
 
     @classmethod
-    def newest(cls, stem: str) -> "RunFolder":
-        """The run in `runs/` that was started last. `stem` is a glob pattern."""
-        configs = list(DEFAULT_PARENT.glob(f"{stem}-*/config.yaml"))
+    def newest(cls, stem: str, but: str = "") -> "RunFolder":
+        """The run in `runs/` that was started last. `stem` is a glob pattern, and `but` a stem."""
+        configs = set(DEFAULT_PARENT.glob(f"{stem}-*/config.yaml"))
+        configs -= set(DEFAULT_PARENT.glob(f"{but}-*/config.yaml"))
         if not configs:
             raise InputError(f"{DEFAULT_PARENT}: holds no such run to resume. Name one with --out.")
         return cls(max(configs, key=lambda config: config.stat().st_mtime_ns).parent)

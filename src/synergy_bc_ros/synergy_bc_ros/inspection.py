@@ -52,6 +52,14 @@ class Inspection:
         """The indices of the episodes that have an SLI, highest first."""
         return np.argsort(-self.sli, kind="stable")[: np.count_nonzero(~np.isnan(self.sli))]
 
+    def records(self, indices: Array) -> tuple[Array, Array, Array]:
+        """The outcomes, the steps to success and the returns of these episodes."""
+        steps = [
+            None if not e.outcome else len(e) if e.success is None else e.success.argmax() + 1
+            for e in self.episodes
+        ]
+        return self.outcomes[indices], np.array(steps, float)[indices], self.returns[indices]
+
     @property
     def measures(self) -> dict[str, Array]:
         return {"success": self.outcomes, "return": self.returns}

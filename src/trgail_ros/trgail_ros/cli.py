@@ -11,10 +11,11 @@ import tyro
 
 from arm_core.errors import TrgailError
 from arm_core.stopping import INTERRUPTED
-from trgail_ros.options import Convert, Eval, Expert, Inspect, Options, Sim, Sweep, Train
+from trgail_ros.options import Bc, Convert, Eval, Expert, Inspect, Options, Sim, Sweep, Train
 
 COMMANDS: dict[str, Any] = {
     "train": Train,
+    "bc": Bc,
     "eval": Eval,
     "expert": Expert,
     "inspect": Inspect,

@@ -16,6 +16,7 @@ RANGES = {
     "episodes": (1, 1_000_000),
     "demo_count": (1, 1_000_000),
     "workers": (1, 1024),
+    "beta": (-1000, 1000),
 }
 
 
@@ -70,6 +71,38 @@ class Train(Options):
 
 
 @dataclass
+class Bc(Options):
+    """Clone demonstrations of mixed quality, conditioned on their synergy score β."""
+
+    demos: Path
+    """A file or folder of trgail, D4RL, robomimic, Minari or LeRobot demos."""
+    out: Path | None = None
+    """A new or empty folder for the run. By default, runs/bc-<n>."""
+    task: str | None = None
+    """One of ours or a Gymnasium id, on which β is chosen by rollouts."""
+    mask: str | None = None
+    """Take only the demos of this robomimic mask."""
+    fields: tuple[str, ...] = ()
+    """Use only these observation fields, in this order."""
+    network: Literal["mlp", "lstm"] | None = None
+    """mlp by default."""
+    head: Literal["gaussian", "mixture"] | None = None
+    """The distribution of actions, gaussian by default."""
+    beta: float | None = None
+    """Store this β in the policy, and choose none."""
+    no_beta: bool = False
+    """Plain behaviour cloning."""
+    steps: int | None = None
+    """Make this many updates. By default, it follows from the size of the demos."""
+    preset: Path | None = None
+    """A YAML file of the settings to change."""
+    seed: int = 0
+    """The same seed gives the same policy."""
+    resume: bool = False
+    """Go on with the run in --out, or else with the newest in runs/. Repeat its other options."""
+
+
+@dataclass
 class Sim(Options):
     """Simulate one arm in real time, with the topics of a ros2_control robot."""
 
@@ -88,9 +121,9 @@ class Eval(Options):
     policy: Path
     """A policy.onnx, or the run folder that holds it."""
     task: str | None = None
-    """By default, the task on which the policy was trained."""
-    episodes: int = 1000
-    """How many episodes to run."""
+    """One of ours or a Gymnasium id. By default, the task on which the policy was trained."""
+    episodes: int | None = None
+    """How many episodes to run. By default 1,000, or 20 of a Gymnasium id."""
     seed: int = 0
     """Chooses the episodes. Training never draws them, whatever its seed."""
     beta: float | None = None

@@ -1,4 +1,4 @@
-"""Run a saved policy in the simulator, to measure it or to record it."""
+"""Run a saved policy in a simulator, ours or Gymnasium's, to measure it or to record it."""
 
 import math
 from collections.abc import Callable
@@ -9,35 +9,48 @@ from arm_core.errors import InputError
 from arm_core.evaluation import Evaluation, evaluate
 from arm_core.layout import mismatches
 from arm_core.policy import Policy, load_policy
-from arm_core.rollouts import Act, Stream, derive_seed, roll_out
-from arm_sim_bridge.envs import ArmVectorEnv
-from arm_sim_bridge.tasks import load_task
+from arm_core.rollouts import Act, Env, Stream, derive_seed, roll_out
+from arm_sim_bridge.gymnasium_tasks import GymnasiumEnv, GymnasiumTask
+from arm_sim_bridge.tasks import AnyTask, find_task
 
 EVALUATION_ARMS = 250
 RECORDING_ARMS = 50  # fixed, so that a short recording is the start of a longer one
 
 
-def load_for_task(path: Path, task: str | None) -> tuple[Policy, str]:
+def make_env(task: AnyTask, most_arms: int, threads: int = 0) -> Env:
+    if isinstance(task, GymnasiumTask):
+        return GymnasiumEnv(task)
+    # Not imported before, because a Gymnasium task may need an older MuJoCo.
+    from arm_sim_bridge.envs import ArmVectorEnv
+
+    return ArmVectorEnv(task.name, most_arms, threads)
+
+
+def load_for_task(path: Path, name: str | None) -> tuple[Policy, AnyTask]:
     """The policy and the task to run it on, by default its own."""
     policy = load_policy(path)
-    task = policy.task if task is None else task
-    if wrong := mismatches(policy.layout, load_task(task).layout):
-        raise InputError(f"{path}: does not fit {task}: {'; '.join(wrong)}. Choose another --task.")
+    name = policy.task if name is None else name
+    if name is None:
+        raise InputError(f"{path}: was cloned from demos of no known task. Name one with --task.")
+    task = find_task(name)
+    if wrong := mismatches(policy.layout, task.layout):
+        raise InputError(f"{path}: does not fit {name}: {'; '.join(wrong)}. Choose another --task.")
     return policy, task
 
 
 def evaluate_in_simulation(
-    task: str, start_episode: Callable[[], Act], episodes: int, seed: int, threads: int = 0
+    task: AnyTask, start_episode: Callable[[], Act], episodes: int, seed: int, threads: int = 0
 ) -> Evaluation:
-    env = ArmVectorEnv(task, min(episodes, EVALUATION_ARMS), threads)
-    return evaluate(env, start_episode, episodes, seed, env.task.trajectory_score)
+    env = make_env(task, min(episodes, EVALUATION_ARMS), threads)
+    return evaluate(env, start_episode, episodes, seed, task.trajectory_score)
 
 
-def record(policy: Policy, episodes: int, seed: int, threads: int = 0) -> list[Episode]:
+def record(
+    policy: Policy, task: AnyTask, episodes: int, seed: int, threads: int = 0
+) -> list[Episode]:
     """Episodes as they come, failures included."""
-    env = ArmVectorEnv(policy.task, RECORDING_ARMS, threads)
-    recorded: list[Episode] = []
-    for batch in range(math.ceil(episodes / RECORDING_ARMS)):
+    env, recorded = make_env(task, RECORDING_ARMS, threads), list[Episode]()
+    for batch in range(math.ceil(episodes / env.num_envs)):
         rollout = roll_out(env, policy.start_episode(), derive_seed(seed, Stream.RECORDING, batch))
-        recorded += rollout.episodes(env.task.layout, policy.task)
+        recorded += rollout.episodes(task.layout, task.name)
     return recorded[:episodes]

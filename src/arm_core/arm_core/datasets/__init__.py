@@ -1,7 +1,8 @@
 """Read demonstrations, whatever format the file or folder turns out to have."""
 
+import hashlib
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -17,7 +18,7 @@ from arm_core.datasets.writing import save_episodes
 from arm_core.episode import Episode
 from arm_core.errors import InputError, naming
 
-__all__ = ["load_episodes", "save_episodes"]
+__all__ = ["digest", "load_episodes", "save_episodes"]
 
 FORMATS = "Give trgail, D4RL, robomimic, Minari or LeRobot demos."
 
@@ -37,6 +38,14 @@ def load_episodes(path: str | os.PathLike[str], mask: str | None = None) -> list
                     f"'{first.name}'. Keep them apart."
                 )
     return episodes
+
+
+def digest(episodes: Sequence[Episode]) -> str:
+    """Names the content of demos, wherever their file may move."""
+    hashed = hashlib.sha256()
+    for episode in episodes:
+        hashed.update(episode.observations.tobytes() + episode.actions.tobytes())
+    return hashed.hexdigest()[:32]
 
 
 @contextmanager

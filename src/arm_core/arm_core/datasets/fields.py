@@ -46,10 +46,11 @@ def for_task(
     by_name = found.columns.keys() >= layout.columns.keys() and not in_order
     if by_name:
         episodes = select_fields(episodes, list(layout.columns))
-    if wrong := mismatches(episodes[0].layout, layout):
+    compared = episodes[0].layout
+    if not (by_name or compared.action_kind):
+        compared = replace(compared, fields=(("obs", compared.obs_dim),))
+    if wrong := mismatches(compared, layout):
         raise InputError(f"does not fit {task}: {'; '.join(wrong)}. Give demos of {task}.")
-    if by_name and episodes[0].layout.fields != layout.fields:
-        raise InputError(f"its fields' widths are not {dict(layout.fields)}. Give demos of {task}.")
     if not (by_name or in_order or len(found.fields) == 1):
         raise InputError(
             f"its fields ({', '.join(found.columns)}) are not those of {task}. Give their order "

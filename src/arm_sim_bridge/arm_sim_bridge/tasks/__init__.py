@@ -1,15 +1,24 @@
 """The shipped tasks, by name. Each is one module, imported only when it is asked for."""
 
 import importlib
-from typing import TYPE_CHECKING
+import re
+from typing import TYPE_CHECKING, Union
 
 from arm_core.config_files import suggestion
 from arm_core.errors import InputError
+from arm_sim_bridge.gymnasium_tasks import GymnasiumTask
 
 if TYPE_CHECKING:
     from arm_sim_bridge.tasks.task import Task
 
 TASK_NAMES = ("pusher", "striker", "thrower")
+
+AnyTask = Union["Task", GymnasiumTask]
+
+
+def find_task(name: str) -> AnyTask:
+    """One of ours, or the Gymnasium environment of an id such as Hopper-v5."""
+    return GymnasiumTask(name) if re.search(r"-v\d+$", name) else load_task(name)
 
 
 def load_task(name: str) -> "Task":

@@ -22,14 +22,14 @@ def run(options: Expert) -> None:
     _check(options)
     path = options.policy or _train_expert(options)
     policy, task = load_for_task(path, None)
-    if options.task not in (None, task):
-        raise InputError(f"{path}: is a policy for {task}, not {options.task}. Leave out --task.")
+    if options.task not in (None, task.name):
+        raise InputError(f"{path}: is for {task.name}, not {options.task}. Leave out --task.")
     out = options.out or (path if path.is_dir() else path.parent) / "demos.hdf5"
-    demos = record(policy, options.episodes, options.seed)
+    demos = record(policy, task, options.episodes, options.seed)
     save_episodes(out, demos, f"recorded from a trained policy in simulation, seed {options.seed}")
     successes = sum(bool(demo.outcome) for demo in demos)
     print(f"Recorded {len(demos)} demos, of which {successes} succeed, in {out}.")
-    print(f"Next: {command_line('train', '--task', task, '--demos', out)}")
+    print(f"Next: {command_line('train', '--task', task.name, '--demos', out)}")
 
 
 def _check(options: Expert) -> None:

@@ -30,6 +30,7 @@ def work(
     """Evaluate on each number of `episodes`. An expert also records each count in `records`."""
     stop = StopRequest.on_signals()
     try:
+        task = load_task(trial.task)
         facts: dict[str, Any] = {"steps": 0}
         start_episode: Callable[[], Act] = partial(
             _random_torques, trial, np.random.default_rng(trial.seed)
@@ -40,11 +41,11 @@ def work(
             start_episode = policy.start_episode
             for count in records:
                 save_episodes(
-                    results.demos(trial, count), record(policy, count, trial.seed, threads)
+                    results.demos(trial, count), record(policy, task, count, trial.seed, threads)
                 )
         for count in episodes:
             stop.check()
-            found = evaluate_in_simulation(trial.task, start_episode, count, trial.seed, threads)
+            found = evaluate_in_simulation(task, start_episode, count, trial.seed, threads)
             results.save(trial, asdict(found) | facts)
     except KeyboardInterrupt:
         sys.exit(INTERRUPTED)

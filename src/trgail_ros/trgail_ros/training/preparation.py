@@ -30,7 +30,7 @@ def prepare_run(options: Train) -> tuple[RunFolder, RunConfig]:
 
 
 def _reopen(options: Train) -> tuple[RunFolder, RunConfig]:
-    run = RunFolder(options.out) if options.out else RunFolder.newest(options.task or "*")
+    run = RunFolder(options.out) if options.out else RunFolder.newest(options.task or "*", "bc")
     stored = RunConfig.read(run)
     with run.locked():
         _refuse_changes(run, stored, replace(stored, task=options.task or stored.task))

@@ -1,12 +1,10 @@
 """Everything that decides a run's result, as its `config.yaml` stores it."""
 
-import hashlib
-from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from arm_core.config_files import parse
-from arm_core.datasets import load_episodes
+from arm_core.datasets import digest, load_episodes
 from arm_core.datasets.fields import for_task
 from arm_core.episode import Episode
 from arm_core.errors import InputError, naming
@@ -29,11 +27,11 @@ class Demos:
         episodes = _load_for_task(path, count, task)
         outcomes = [episode.outcome for episode in episodes]
         success = None if None in outcomes else outcomes.count(True) / len(outcomes)
-        return cls(str(path.absolute()), len(episodes), _digest(episodes), success)
+        return cls(str(path.absolute()), len(episodes), digest(episodes), success)
 
     def load(self, task: str) -> list[Episode]:
         episodes = _load_for_task(Path(self.path), self.count, task)
-        if _digest(episodes) != self.digest:
+        if digest(episodes) != self.digest:
             raise InputError(f"{self.path}: has changed since the run began. Restore it.")
         return episodes
 
@@ -49,7 +47,10 @@ class RunConfig:
 
     @classmethod
     def read(cls, run: RunFolder) -> "RunConfig":
-        return parse(cls, run.read_config(), run.config)
+        content = run.read_config()
+        if "method" in content:
+            raise InputError(f"{run.path}: holds a cloning run. Resume it with `trgail bc`.")
+        return parse(cls, content, run.config)
 
     def create_run(self, out: Path | None) -> RunFolder:
         stem = self.task if self.demos else f"expert-{self.task}"
@@ -77,10 +78,3 @@ def _load_for_task(path: Path, count: int | None, task: str) -> list[Episode]:
     if count and count > len(episodes):
         raise InputError(f"{path}: holds {len(episodes)} demos, not {count}. Ask for fewer.")
     return episodes[:count]
-
-
-def _digest(episodes: Sequence[Episode]) -> str:
-    digest = hashlib.sha256()
-    for episode in episodes:
-        digest.update(episode.observations.tobytes() + episode.actions.tobytes())
-    return digest.hexdigest()[:32]

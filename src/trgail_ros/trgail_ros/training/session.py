@@ -30,7 +30,7 @@ def train(run: RunFolder, make_env: MakeEnv, stop: StopRequest, quiet: bool = Fa
             ):
 
                 def on_change(history: History) -> None:
-                    log.add(history)
+                    log.add({"training": history.iterations, "validation": history.validations})
                     progress.show(history)
 
                 trainer.train(stop, on_change)

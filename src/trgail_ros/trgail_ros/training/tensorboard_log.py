@@ -1,10 +1,11 @@
 """A run's history as TensorBoard scalars. docs/training.md explains each."""
 
+from collections import Counter
 from pathlib import Path
 
 from torch.utils.tensorboard import SummaryWriter
 
-from trgail_ros.training.history import History
+from trgail_ros.training.history import Row
 
 
 class TensorBoardLog:
@@ -13,10 +14,11 @@ class TensorBoardLog:
         for stale in folder.glob("events.out.tfevents.*"):
             stale.unlink()
         self._writer = SummaryWriter(folder, flush_secs=2)
-        self._logged = {"training": 0, "validation": 0}
+        self._logged = Counter[str]()
 
-    def add(self, history: History) -> None:
-        for group, rows in (("training", history.iterations), ("validation", history.validations)):
+    def add(self, groups: dict[str, list[Row]]) -> None:
+        """Log the rows that each group has gained."""
+        for group, rows in groups.items():
             for row in rows[self._logged[group] :]:
                 for name in row.keys() - {"steps"}:
                     self._writer.add_scalar(f"{group}/{name}", row[name], row["steps"])

@@ -1,0 +1,100 @@
+"""Turn `bc`'s options into a run. Whatever is wrong shows before anything is written."""
+
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+
+from arm_core.arrays import Array
+from arm_core.config_files import parse, read_yaml
+from arm_core.datasets import digest, load_episodes
+from arm_core.datasets.fields import for_task, select_fields
+from arm_core.errors import InputError, naming
+from arm_core.policy import NO_BETA, BetaChoice
+from arm_core.runs import RunFolder
+from arm_sim_bridge.tasks import AnyTask, find_task
+from synergy_bc_ros.beta_choice import Supported
+from synergy_bc_ros.inspection import Inspection
+from synergy_bc_ros.settings import CloneSettings
+from synergy_bc_ros.splitting import split
+from trgail_ros.options import Bc
+
+STEM = "bc"
+
+
+@dataclass(frozen=True)
+class CloneJob:
+    options: Bc
+    settings: CloneSettings
+    task: AnyTask | None
+    inspection: Inspection
+    betas: Array  # on which each episode is conditioned
+    settled_beta: BetaChoice  # unless rollouts are to choose
+
+    @property
+    def rolls_out(self) -> bool:
+        return self.task is not None and self.settled_beta.basis not in ("none", "given")
+
+    def config(self) -> dict[str, Any]:
+        """Everything that decides the result, but for the place of the demos."""
+        options, episodes = self.options, self.inspection.episodes
+        return {
+            "method": "bc" if options.no_beta else "sli-bc",
+            "task": options.task,
+            "seed": options.seed,
+            "beta": options.beta,
+            "demos": digest(episodes),
+            **asdict(self.settings),
+            "layers": list(self.settings.layers),
+        }
+
+
+def prepare_job(options: Bc) -> CloneJob:
+    if options.no_beta and options.beta is not None:
+        raise InputError("With --no-beta there is no β to give. Leave one of them out.")
+    settings = _settings(options)
+    task = None if options.task is None else find_task(options.task)
+    episodes = load_episodes(options.demos, options.mask)
+    with naming(options.demos):
+        if options.fields:
+            episodes = select_fields(episodes, options.fields)
+        if task:
+            episodes = for_task(episodes, task.name, task.layout, in_order=bool(options.fields))
+        inspection = Inspection(episodes)
+        if np.isnan(inspection.sli).all():
+            raise InputError("no action changes within any episode. Give demos that move.")
+    # An episode without an SLI never moved, which is no reason to rank it either way.
+    betas = np.nan_to_num(inspection.beta) * (not options.no_beta)
+    trained, _ = split(len(episodes), settings.validation_share, options.seed)
+    supported = Supported(betas[trained])
+    if options.beta is not None:
+        choice = supported.given(options.beta)
+    elif np.ptp(supported.betas) == 0:
+        choice, betas = NO_BETA, 0 * betas
+    else:
+        choice = supported.by_records(*inspection.records(trained))
+    return CloneJob(options, settings, task, inspection, betas, choice)
+
+
+def open_run(job: CloneJob) -> RunFolder:
+    options, config = job.options, job.config()
+    if not options.resume:
+        return RunFolder.create(options.out, STEM, config | {"from": str(options.demos.absolute())})
+    run = RunFolder(options.out) if options.out else RunFolder.newest(STEM)
+    stored = run.read_config()
+    for name, value in config.items():
+        if value != stored.get(name):
+            was = "other demos" if name == "demos" else f"{name} {stored.get(name)}, not {value}"
+            remedy = "Resume it as it was, or start a new run."
+            raise InputError(f"{run.path}: was started with {was}. {remedy}")
+    return run
+
+
+def _settings(options: Bc) -> CloneSettings:
+    values = read_yaml(options.preset) if options.preset else {}
+    parse(CloneSettings, values, options.preset)
+    if options.steps == 0:
+        raise InputError("--steps is 0, which would clone nothing. Use 1 or more.")
+    given = {"network": options.network, "head": options.head, "updates": options.steps}
+    values |= {name: value for name, value in given.items() if value is not None}
+    return parse(CloneSettings, values, "bc")
