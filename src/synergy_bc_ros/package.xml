@@ -2,12 +2,16 @@
 <package format="3">
   <name>synergy_bc_ros</name>
   <version>0.1.0</version>
-  <description>The synergy level index of demonstrations, and the report that shows it.</description>
+  <description>The synergy level index, cloning conditioned on it, and the policy node.</description>
   <maintainer email="maintainers@trgail.example">The trgail maintainers</maintainer>
   <license>Apache-2.0</license>
 
   <!-- Python libraries come from pip: the top-level pyproject.toml lists them. -->
   <exec_depend>arm_core</exec_depend>
+  <exec_depend>arm_sim_bridge</exec_depend>
+  <exec_depend>diagnostic_msgs</exec_depend>
+  <exec_depend>rcl_interfaces</exec_depend>
+  <exec_depend>rclpy</exec_depend>
   <test_depend>python3-pytest</test_depend>
 
   <export>

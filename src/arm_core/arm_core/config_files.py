@@ -3,6 +3,7 @@
 import dataclasses
 import difflib
 import re
+import types
 import typing
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -84,6 +85,8 @@ def _refuse_unknown_keys(kind: Any, content: Any) -> None:
     if isinstance(content, list):
         for item in content:
             _refuse_unknown_keys(next(iter(typing.get_args(kind)), None), item)
+    elif typing.get_origin(kind) in (types.UnionType, typing.Union):
+        _refuse_unknown_keys(typing.get_args(kind)[0], content)
     elif dataclasses.is_dataclass(kind) and isinstance(content, Mapping):
         fields = typing.get_type_hints(kind)
         for key, value in content.items():

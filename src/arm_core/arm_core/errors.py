@@ -12,6 +12,11 @@ class InputError(TrgailError, ValueError):
     """A file or an option is wrong. The message names it, the cause and the remedy."""
 
 
+def printable(text: str) -> str:
+    """A name from a file or a topic could hold escape codes for the terminal."""
+    return "".join(character if character.isprintable() else "?" for character in text)
+
+
 @contextmanager
 def naming(source: object) -> Iterator[None]:
     """Put the name of a file in front of an `InputError` from the block."""

@@ -10,6 +10,7 @@ from arm_core.layout import Layout
 
 # In m, rad, rad/s or Nm. What barely varies in a few demos must not be magnified without end.
 LEAST_SCALE = 0.1
+LEAST_DELTA_SCALE = 0.02  # rad: a joint's step is far smaller than its angle
 FEATURE_LIMIT = 10.0
 
 Activation = Literal["tanh", "relu"]
@@ -32,16 +33,21 @@ class Standardiser(nn.Module):
     mean: Tensor
     scale: Tensor
 
-    def __init__(self, sample: Tensor) -> None:
+    def __init__(self, sample: Tensor, least_scale: float = LEAST_SCALE) -> None:
         super().__init__()
         self.register_buffer("mean", sample.mean(0))
-        self.register_buffer("scale", sample.std(0, correction=0).clamp(min=LEAST_SCALE))
+        self.register_buffer("scale", sample.std(0, correction=0).clamp(min=least_scale))
 
     def forward(self, values: Tensor) -> Tensor:
         return (values - self.mean) / self.scale
 
     def restore(self, standardised: Tensor) -> Tensor:
         return standardised * self.scale + self.mean
+
+
+def action_standardiser(layout: Layout, actions: Tensor) -> Standardiser:
+    deltas = layout.action_kind == "joint_delta"
+    return Standardiser(actions, LEAST_DELTA_SCALE if deltas else LEAST_SCALE)
 
 
 class Features(nn.Module):
@@ -67,6 +73,7 @@ class GaussianPolicy(nn.Module):
     """A diagonal Gaussian over standardised actions, whose spread is the same in every state."""
 
     action_limit: Tensor
+    action_floor: Tensor
 
     def __init__(
         self,
@@ -75,10 +82,13 @@ class GaussianPolicy(nn.Module):
         action_limit: Tensor,
         hidden: tuple[int, ...],
         activation: Activation,
+        action_floor: Tensor | None = None,
     ) -> None:
         super().__init__()
         self.features, self.actions = features, actions
         self.register_buffer("action_limit", action_limit)
+        floor = -action_limit if action_floor is None else action_floor
+        self.register_buffer("action_floor", floor, persistent=False)
         self.mean = mlp([features.width, *hidden, len(action_limit)], activation, output_gain=0.01)
         self.log_std = nn.Parameter(torch.zeros(len(action_limit)))
 
@@ -87,7 +97,7 @@ class GaussianPolicy(nn.Module):
         return self.clip(self.actions.restore(self.mean(self.features(observations))))
 
     def clip(self, actions: Tensor) -> Tensor:
-        return actions.clamp(-self.action_limit, self.action_limit)
+        return actions.clamp(self.action_floor, self.action_limit)
 
 
 def gaussian_log_density(values: Tensor, mean: Tensor, log_std: Tensor) -> Tensor:

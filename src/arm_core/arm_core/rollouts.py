@@ -33,7 +33,7 @@ class Stream(IntEnum):
 
 def derive_seed(seed: int, stream: Stream, index: int = 0) -> int:
     """A seed that depends on nothing else, so that resuming needs no generator's state."""
-    return int(np.random.SeedSequence([seed, stream, index]).generate_state(1, np.uint64)[0] >> 1)
+    return int(np.random.SeedSequence([seed, stream, index]).generate_state(1, np.uint64)[0]) >> 1
 
 
 @dataclass(frozen=True)

@@ -2,11 +2,11 @@
 
 import gymnasium
 
-from arm_sim_bridge.tasks import TASK_NAMES
+from arm_sim_bridge.tasks import TASK_NAMES, class_name
 
 for _task in TASK_NAMES:
     gymnasium.register(
-        f"Arm{_task.title()}-v0",
+        f"Arm{class_name(_task)}-v0",
         entry_point="arm_sim_bridge.envs:ArmEnv",
         vector_entry_point="arm_sim_bridge.envs:ArmVectorEnv",
         kwargs={"task": _task},

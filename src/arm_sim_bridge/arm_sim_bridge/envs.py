@@ -23,9 +23,8 @@ class TaskVectorEnv(VectorEnv[Array, Array, Array]):
     def __init__(self, task: str, num_envs: int) -> None:
         self.metadata = {"autoreset_mode": AutoresetMode.DISABLED, "render_modes": []}
         self.task, self.num_envs = load_task(task), num_envs
-        limits = self.task.robot.max_torques
         self.single_observation_space = Box(-np.inf, np.inf, (self.task.layout.obs_dim,))
-        self.single_action_space = Box(-limits, limits)
+        self.single_action_space = Box(self.task.contract.lowest, self.task.contract.highest)
         self.observation_space = batch_space(self.single_observation_space, num_envs)
         self.action_space = batch_space(self.single_action_space, num_envs)
         self._steps = 0
@@ -41,12 +40,11 @@ class TaskVectorEnv(VectorEnv[Array, Array, Array]):
 
 
 class ArmVectorEnv(TaskVectorEnv):
-    """Actions are torques in Nm, and the reward is the task's shaped one."""
+    """Actions are in the layout's units, and the reward is the task's shaped one."""
 
     def __init__(self, task: str, num_envs: int = 1, threads: int = 0) -> None:
         super().__init__(task, num_envs)
         self.simulator = Simulator(self.task, num_envs, threads)
-        self._max_torques = self.task.robot.max_torques
         self._fields: Fields = {}
         self._reward_memory: Fields = {}
 
@@ -65,9 +63,9 @@ class ArmVectorEnv(TaskVectorEnv):
 
     def step(self, actions: Array) -> tuple[Array, Array, Array, Array, Info]:
         observations = self.simulator.step(actions)
-        torques = np.clip(actions, -self._max_torques, self._max_torques)
+        actions = np.clip(actions, self.task.contract.lowest, self.task.contract.highest)
         # As in Gym, the reward judges the state in which the action was taken.
-        rewards = self.task.shaped_reward(self._fields, torques, self._reward_memory)
+        rewards = self.task.shaped_reward(self._fields, actions, self._reward_memory)
         self._fields = self.task.layout.split(observations.copy())
         return self._finish_step(observations, rewards, self.task.success(self._fields))
 

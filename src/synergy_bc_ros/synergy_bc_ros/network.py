@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from arm_core.layout import Layout
-from arm_core.networks import Features, Standardiser, gaussian_log_density, mlp
+from arm_core.networks import Features, action_standardiser, gaussian_log_density, mlp
 from synergy_bc_ros.settings import CloneSettings
 
 
@@ -22,7 +22,7 @@ class ConditionedPolicy(nn.Module):
         super().__init__()
         # Only our own layouts say that a field of three values is a position.
         self.features = Features(layout, observations, offsets=layout.action_kind is not None)
-        self.actions = Standardiser(actions)
+        self.actions = action_standardiser(layout, actions)
         self.register_buffer("lowest", actions.amin(0))
         self.register_buffer("highest", actions.amax(0))
         self._components = settings.components if settings.head == "mixture" else 1

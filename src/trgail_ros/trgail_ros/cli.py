@@ -11,12 +11,26 @@ import tyro
 
 from arm_core.errors import TrgailError
 from arm_core.stopping import INTERRUPTED
-from trgail_ros.options import Bc, Convert, Eval, Expert, Inspect, Options, Sim, Sweep, Train
+from trgail_ros.options import (
+    Bc,
+    Check,
+    Convert,
+    Eval,
+    Expert,
+    Inspect,
+    Options,
+    Run,
+    Sim,
+    Sweep,
+    Train,
+)
 
 COMMANDS: dict[str, Any] = {
     "train": Train,
     "bc": Bc,
     "eval": Eval,
+    "run": Run,
+    "check": Check,
     "expert": Expert,
     "inspect": Inspect,
     "convert": Convert,

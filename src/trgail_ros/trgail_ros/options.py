@@ -13,6 +13,7 @@ RANGES = {
     "seed": (0, 2**63 - 1),
     "steps": (0, 10**11),
     "alpha": (0, 1),
+    "skill": (0, 1),
     "episodes": (1, 1_000_000),
     "demo_count": (1, 1_000_000),
     "workers": (1, 1024),
@@ -43,7 +44,7 @@ class Train(Options):
     """Learn a task from demonstrations and a success signal."""
 
     task: str | None = None
-    """pusher (the default), striker or thrower."""
+    """pusher (the default), striker, thrower, franka_push or franka_can."""
     demos: Path | None = None
     """A file or folder of demos. By default, the task's ten shipped ones."""
     demo_count: int | None = None
@@ -107,7 +108,7 @@ class Sim(Options):
     """Simulate one arm in real time, with the topics of a ros2_control robot."""
 
     task: str = "pusher"
-    """pusher, striker or thrower."""
+    """pusher, striker, thrower, franka_push or franka_can."""
     seed: int = 0
     """Fixes the start of each episode."""
     namespace: str | None = None
@@ -116,28 +117,64 @@ class Sim(Options):
 
 @dataclass
 class Eval(Options):
-    """Measure a policy's success on fresh simulated episodes."""
+    """Measure a policy's success on fresh episodes, simulated or on an arm."""
 
     policy: Path
     """A policy.onnx, or the run folder that holds it."""
     task: str | None = None
     """One of ours or a Gymnasium id. By default, the task on which the policy was trained."""
     episodes: int | None = None
-    """How many episodes to run. By default 1,000, or 20 of a Gymnasium id."""
+    """How many episodes to run. By default 1,000, or 20 of a Gymnasium id or on an arm."""
     seed: int = 0
     """Chooses the episodes. Training never draws them, whatever its seed."""
     beta: float | None = None
     """The synergy score to ask for. By default, the policy's own."""
     json: bool = False
     """Print one JSON object."""
+    robot: str | None = None
+    """standin, fr3, panda, iiwa, gen3 or a profile's path. By default, the task's simulator."""
+    namespace: str | None = None
+    """The driver's namespace, if not the profile's. A simulated arm's goes under /sim."""
+
+
+@dataclass
+class Run(Options):
+    """Run a policy in real time, on the simulator or, through the guard, on an arm."""
+
+    policy: Path
+    """A policy.onnx, or the run folder that holds it."""
+    robot: str | None = None
+    """standin, fr3, panda, iiwa, gen3 or a profile's path. By default, the task's simulator."""
+    task: str | None = None
+    """By default, the task on which the policy was trained."""
+    beta: float | None = None
+    """The synergy score to start with. By default, the policy's own."""
+    episodes: int | None = None
+    """End after so many. By default, it runs until Ctrl-C."""
+    seed: int = 0
+    """Fixes the start of each simulated episode."""
+    namespace: str | None = None
+    """The driver's namespace, if not the profile's. A simulated arm's goes under /sim."""
+
+
+@dataclass
+class Check(Options):
+    """Listen to an arm, without commanding it, and report what does not match its profile."""
+
+    robot: str = "standin"
+    """standin, fr3, panda, iiwa, gen3 or a profile's path."""
+    task: str | None = None
+    """Check this task's poses and gripper too."""
+    namespace: str | None = None
+    """The driver's namespace, if not the profile's. A simulated arm's goes under /sim."""
 
 
 @dataclass
 class Expert(Options):
-    """Train an expert on a task's shaped reward, and record demos of it."""
+    """Record demos of a task's script, or else of an expert trained on its shaped reward."""
 
     task: str | None = None
-    """pusher (the default), striker or thrower."""
+    """pusher (the default), striker, thrower, franka_push or franka_can."""
     out: Path | None = None
     """A new HDF5 file for the demos. By default, demos.hdf5 in the expert's run folder."""
     episodes: int = 10
@@ -148,6 +185,8 @@ class Expert(Options):
     """Train for this many steps, with no early stop. Fewer give poorer demos."""
     policy: Path | None = None
     """Record this policy, and train none."""
+    skill: float | None = None
+    """For a task with a script, such as the Franka's: from 0 (clumsy) to 1, the default."""
 
 
 @dataclass

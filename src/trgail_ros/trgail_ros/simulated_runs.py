@@ -46,11 +46,11 @@ def evaluate_in_simulation(
 
 
 def record(
-    policy: Policy, task: AnyTask, episodes: int, seed: int, threads: int = 0
+    start_episode: Callable[[], Act], task: AnyTask, episodes: int, seed: int, threads: int = 0
 ) -> list[Episode]:
     """Episodes as they come, failures included."""
     env, recorded = make_env(task, RECORDING_ARMS, threads), list[Episode]()
     for batch in range(math.ceil(episodes / env.num_envs)):
-        rollout = roll_out(env, policy.start_episode(), derive_seed(seed, Stream.RECORDING, batch))
+        rollout = roll_out(env, start_episode(), derive_seed(seed, Stream.RECORDING, batch))
         recorded += rollout.episodes(task.layout, task.name)
     return recorded[:episodes]

@@ -1,13 +1,12 @@
 """The lock-step protocol's messages. docs/topics.md describes the exchange."""
 
-import array
 import re
 
-import numpy as np
 from rclpy.qos import QoSProfile
 from sensor_msgs.msg import JointState
 
 from arm_core.arrays import Array
+from arm_sim_bridge.ros.messages import doubles, nanoseconds, set_time
 
 STATE, COMMAND, SUCCESS = "batch/state", "batch/command", "batch/success"
 QOS = QoSProfile(depth=10)
@@ -21,15 +20,13 @@ SILENCE = f"{SILENT_POLLS * POLL_SECONDS:g} s"
 
 def stamp_of(message: JointState) -> int:
     """Nanoseconds."""
-    stamp = message.header.stamp
-    return stamp.sec * 1_000_000_000 + stamp.nanosec
+    return nanoseconds(message.header.stamp)
 
 
 def write(message: JointState, stamp: int, field: str, rows: Array) -> JointState:
     """Fill a message in place, which takes a tenth of the time that making one does."""
-    header_stamp = message.header.stamp
-    header_stamp.sec, header_stamp.nanosec = divmod(stamp, 1_000_000_000)
-    setattr(message, field, array.array("d", rows.astype(np.float64).tobytes()))
+    set_time(message.header.stamp, stamp)
+    setattr(message, field, doubles(rows))
     return message
 
 

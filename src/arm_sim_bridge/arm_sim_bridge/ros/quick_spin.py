@@ -6,8 +6,6 @@ from rclpy.executors import SingleThreadedExecutor
 from rclpy.impl.implementation_singleton import rclpy_implementation
 from rclpy.node import Node
 
-SERVICE_SECONDS = 0.05
-
 
 class QuickSpinner:
     """Waits on the node's present subscriptions alone, as `rclpy.wait_for_message` does.
@@ -16,13 +14,18 @@ class QuickSpinner:
     times as long as the message itself. Here it gets a turn only now and then.
     """
 
-    def __init__(self, node: Node, executor: SingleThreadedExecutor) -> None:
+    def __init__(
+        self, node: Node, executor: SingleThreadedExecutor, service_seconds: float = 0.05
+    ) -> None:
         self._executor, self._subscriptions = executor, list(node.subscriptions)
         sizes = len(self._subscriptions), 0, 0, 0, 0, 0
         self._wait_set = rclpy_implementation.WaitSet(*sizes, node.context.handle)
-        self._served_at = time.monotonic()
+        self._served_at, self._service_seconds = time.monotonic(), service_seconds
 
-    def spin_once(self, seconds: float) -> None:
+    def spin_once(self, seconds: float, serve_first: bool = False) -> None:
+        """`serve_first` suits a caller that is in a hurry once a message has come."""
+        if serve_first and self._serve():
+            return  # the executor may have taken the awaited message
         self._wait_set.clear_entities()
         for subscription in self._subscriptions:
             self._wait_set.add_subscription(subscription.handle)
@@ -30,6 +33,11 @@ class QuickSpinner:
         for subscription in self._subscriptions:
             if taken := subscription.handle.take_message(subscription.msg_type, False):
                 subscription.callback(taken[0])
-        if time.monotonic() - self._served_at > SERVICE_SECONDS:
+        if not serve_first:
+            self._serve()
+
+    def _serve(self) -> bool:
+        if due := time.monotonic() - self._served_at > self._service_seconds:
             self._executor.spin_once(0)
             self._served_at = time.monotonic()
+        return due

@@ -1,82 +1,125 @@
 """One simulated arm in real time, with the topics of a ros2_control robot."""
 
+import time
+
 import numpy as np
 from geometry_msgs.msg import PoseStamped
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
-from rclpy.qos import QoSProfile, ReliabilityPolicy
+from rclpy.publisher import Publisher
 from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import JointState
-from std_msgs.msg import Bool, Float64MultiArray
+from std_msgs.msg import Bool
 from std_srvs.srv import Trigger
 
+from arm_core.arrays import Array
+from arm_core.contract import GRIPPER, POSITION, VELOCITY
 from arm_core.stopping import StopRequest
+from arm_sim_bridge import topic_names as names
+from arm_sim_bridge.ros.messages import doubles, set_time
+from arm_sim_bridge.ros.quick_spin import QuickSpinner
+from arm_sim_bridge.ros.sim_controllers import EffortController, TrajectoryController
 from arm_sim_bridge.simulator import Simulator
-from arm_sim_bridge.tasks.task import Task
+from arm_sim_bridge.tasks.task import Fields, Task
 
-# A best-effort subscription hears reliable and best-effort publishers alike.
-COMMAND_QOS = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
+MOST_CATCHING_UP = 0.2  # s; a machine that falls further behind slows the simulated time
 
 
 class RealtimeSim:
-    """Like `forward_command_controller`, it holds the last torques until others come."""
+    """It publishes everything after each step of the physics, with no noise or delay."""
 
-    def __init__(self, node: Node, task: Task, seed: int) -> None:
-        self._node, self._task = node, task
-        self._simulator, self._rng = Simulator(task, arms=1), np.random.default_rng(seed)
+    def __init__(self, node: Node, task: Task, seed: int, timestep: float | None = None) -> None:
+        self._node, self._task, self._rng = node, task, np.random.default_rng(seed)
+        self._simulator, robot = Simulator(task, arms=1, timestep=timestep), task.robot
         self._simulator.reset(self._rng)
-        self._torques = np.zeros(len(task.robot.joints))
+        kind = TrajectoryController if robot.takes_positions else EffortController
+        self._controller: TrajectoryController | EffortController = kind(node, self._simulator)
         self._nanoseconds = 0  # goes on through resets, so that the clock never runs backwards
         self._clock = node.create_publisher(Clock, "clock", 10)
-        self._joints = node.create_publisher(JointState, task.robot.state_topic, 10)
-        self._success = node.create_publisher(Bool, "task/success", 10)
-        self._poses = {n: node.create_publisher(PoseStamped, f"task/{n}", 10) for n in task.poses}
-        command_topic = task.robot.command_topic
-        node.create_subscription(Float64MultiArray, command_topic, self._on_command, COMMAND_QOS)
-        node.create_service(Trigger, "task/reset", self._on_reset)
-        node.create_timer(self._simulator.timestep, self._tick)
+        self._success = node.create_publisher(Bool, names.SUCCESS, 10)
+        self._poses = {n: node.create_publisher(PoseStamped, names.pose(n), 10) for n in task.poses}
+        self._joints = self._joint_publisher(robot.state_topic)
+        self._state = JointState(name=list(robot.joint_names))
+        self._fingers = None
+        if task.gripper and robot.finger_topic != robot.state_topic:
+            self._fingers = self._joint_publisher(robot.finger_topic)
+        node.create_service(Trigger, names.RESET, self._on_reset)
 
     def serve(self, executor: SingleThreadedExecutor, stop: StopRequest) -> None:
+        spinner, timestep = QuickSpinner(self._node, executor, 0.02), self._simulator.timestep
+        due = time.monotonic()
         while not stop.requested:
-            executor.spin_once(0.1)
+            spinner.spin_once(max(due - time.monotonic(), 0))
+            due = max(due, time.monotonic() - MOST_CATCHING_UP)
+            if time.monotonic() >= due:
+                due += timestep
+                self._controller.control(self._nanoseconds / 1e9)
+                self._simulator.batch.step()
+                self._nanoseconds += round(timestep * 1e9)
+                self._publish(late=time.monotonic() > due)
 
-    def _on_command(self, command: Float64MultiArray) -> None:
-        torques = np.array(command.data)
-        if torques.shape == self._torques.shape and np.isfinite(torques).all():
-            limits = self._task.robot.max_torques.astype(float)
-            self._torques = np.clip(torques, -limits, limits)
-        else:
-            cause = f"Command ignored. Send {len(self._torques)} finite torques in Nm."
-            self._node.get_logger().error(cause, throttle_duration_sec=1)
+    def _joint_publisher(self, topic: str) -> Publisher:
+        return self._node.create_publisher(JointState, topic, 10)
 
     def _on_reset(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
-        self._simulator.reset(self._rng)
-        self._torques[:] = 0
+        self._reset()
         self._success.publish(Bool(data=False))
         response.success = True
         return response
 
-    def _tick(self) -> None:
-        task = self._task
-        fields = task.layout.split(self._simulator.step(self._torques[None], substeps=1)[0])
-        self._nanoseconds += round(self._simulator.timestep * 1e9)
-        clock = Clock()
-        clock.clock.sec, clock.clock.nanosec = divmod(self._nanoseconds, 1_000_000_000)
+    def _reset(self) -> None:
+        self._simulator.reset(self._rng)
+        self._controller.reset()
+
+    def _publish(self, late: bool) -> None:
+        fields, clock = self._measure(), Clock()
+        set_time(clock.clock, self._nanoseconds)
         self._clock.publish(clock)
         # Joint states go last, so that whoever acts on them already has this tick's poses.
+        self._publish_scene(self._nanoseconds, fields)
+        self._publish_fingers(self._nanoseconds, fields)
+        self._publish_joints(self._nanoseconds, fields)
+
+    def _measure(self) -> Fields:
+        task = self._task
+        fields = task.layout.split(task.contract.observe(self._simulator.measure())[0])
+        return fields | {"effort": self._simulator.drive.torques[0].copy()}
+
+    def _publish_scene(self, stamp: int, fields: Fields, success: bool | None = None) -> None:
         for name, publisher in self._poses.items():
             pose = PoseStamped()
-            pose.header.stamp, pose.header.frame_id = clock.clock, task.robot.base_frame
+            set_time(pose.header.stamp, stamp)
+            pose.header.frame_id = self._task.robot.base_frame
             point, turn = pose.pose.position, pose.pose.orientation
             point.x, point.y, point.z = fields[name].tolist()
             turn.w, turn.x, turn.y, turn.z = self._simulator.orientations(name)[0].tolist()
             publisher.publish(pose)
-        self._success.publish(Bool(data=bool(task.success(fields))))
-        joints = JointState(
-            name=list(task.robot.joint_names),
-            position=fields["joint_position"].tolist(),
-            velocity=fields["joint_velocity"].tolist(),
-            effort=self._torques.tolist(),
-        )
-        joints.header.stamp = clock.clock
-        self._joints.publish(joints)
+        success = bool(self._task.success(fields)) if success is None else success
+        self._success.publish(Bool(data=success))
+
+    def _finger_position(self, fields: Fields) -> float:
+        gripper = self._task.robot.gripper
+        assert gripper
+        return gripper.open + float(fields[GRIPPER][0]) * (gripper.closed - gripper.open)
+
+    def _publish_fingers(self, stamp: int, fields: Fields) -> None:
+        if self._fingers and (gripper := self._task.robot.gripper):
+            message = JointState(name=[gripper.joint], position=[self._finger_position(fields)])
+            set_time(message.header.stamp, stamp)
+            self._fingers.publish(message)
+
+    def _publish_joints(self, stamp: int, fields: Fields) -> None:
+        columns = np.stack([fields[POSITION], fields[VELOCITY], fields["effort"]], dtype=float)
+        joints, gripper = list(self._task.robot.joint_names), self._task.robot.gripper
+        if self._task.gripper and gripper and not self._fingers:
+            joints.append(gripper.joint)
+            columns = np.c_[columns, (self._finger_position(fields), 0, 0)]
+        self._send_joints(stamp, joints, columns)
+
+    def _send_joints(self, stamp: int, joints: list[str], columns: Array) -> None:
+        state = self._state
+        if state.name != joints:
+            state.name = joints
+        state.position, state.velocity, state.effort = map(doubles, columns)
+        set_time(state.header.stamp, stamp)
+        self._joints.publish(state)

@@ -5,13 +5,15 @@ import signal
 import socket
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 
 import rclpy
+from rcl_interfaces.msg import ParameterDescriptor
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 from rclpy.signals import SignalHandlerOptions
 
-from arm_core.errors import TrgailError
+from arm_core.errors import InputError, TrgailError
 from arm_core.stopping import StopRequest
 
 
@@ -24,7 +26,7 @@ def run_node(name: str, body: Callable[[Node, SingleThreadedExecutor, StopReques
     executor = SingleThreadedExecutor()
     executor.add_node(node)
     try:
-        with _claim_name(node):
+        with _claim_name(node), suppress(KeyboardInterrupt):
             body(node, executor, stop)
     except TrgailError as error:
         sys.exit(f"{name}: {error}")
@@ -33,6 +35,14 @@ def run_node(name: str, body: Callable[[Node, SingleThreadedExecutor, StopReques
         rclpy.shutdown()
     if stop.received not in (None, signal.SIGINT):
         sys.exit(f"{name}: stopped by {signal.Signals(stop.received).name}.")
+
+
+def number_parameter(node: Node, name: str, default: float) -> float:
+    """A parameter that is declared as a double would refuse `beta:=1`."""
+    value = node.declare_parameter(name, default, ParameterDescriptor(dynamic_typing=True)).value
+    if type(value) not in (int, float):
+        raise InputError(f"The parameter '{name}' is {value!r}. Give a number.")
+    return float(value)
 
 
 def _claim_name(node: Node) -> socket.socket:

@@ -11,9 +11,13 @@ from arm_sim_bridge.gymnasium_tasks import GymnasiumTask
 if TYPE_CHECKING:
     from arm_sim_bridge.tasks.task import Task
 
-TASK_NAMES = ("pusher", "striker", "thrower")
+TASK_NAMES = ("pusher", "striker", "thrower", "franka_push", "franka_can")
 
 AnyTask = Union["Task", GymnasiumTask]
+
+
+def class_name(name: str) -> str:
+    return name.title().replace("_", "")
 
 
 def find_task(name: str) -> AnyTask:
@@ -24,4 +28,4 @@ def find_task(name: str) -> AnyTask:
 def load_task(name: str) -> "Task":
     if name not in TASK_NAMES:
         raise InputError(f"There is no task '{name}'. {suggestion(name, TASK_NAMES)}")
-    return getattr(importlib.import_module(f"{__name__}.{name}"), name.title())()
+    return getattr(importlib.import_module(f"{__name__}.{name}"), class_name(name))()

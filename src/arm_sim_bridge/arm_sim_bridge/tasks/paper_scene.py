@@ -16,12 +16,27 @@ DENSITY = 300.0
 # Gym's margin, which applied to a pair of geoms and not to each.
 CONTACT_MARGIN = 0.002
 
+TABLE_COLOUR = (0.93, 0.9, 0.84, 1)
 ARM_COLOUR = (0.62, 0.66, 0.72, 1)
 TOOL_COLOUR = (0.2, 0.24, 0.3, 1)
 OBJECT_COLOUR = (0.1, 0.45, 0.85, 1)
 GOAL_COLOUR = (0.9, 0.3, 0.25, 1)
 
 Point = Sequence[float] | Array
+
+
+def empty_scene(gravity: float) -> mujoco.MjSpec:
+    spec = mujoco.MjSpec()
+    spec.compiler.degree = False
+    spec.compiler.eulerseq = "XYZ"
+    spec.option.timestep = 0.01
+    spec.option.iterations = 20
+    spec.option.disableflags = mujoco.mjtDisableBit.mjDSBL_ISLAND  # too few bodies to gain
+    spec.option.gravity = (0, 0, gravity)
+    # Only the pairs that a task names touch, which spares the broad phase.
+    spec.default.geom.contype = spec.default.geom.conaffinity = 0
+    spec.default.geom.density = DENSITY
+    return spec
 
 
 def arm_on_table(
@@ -31,24 +46,16 @@ def arm_on_table(
     link_density: float = DENSITY,
 ) -> mujoco.MjSpec:
     """A scene with the geom `table` and the arm, whose last body `hand` has no tool yet."""
-    spec = mujoco.MjSpec()
-    spec.compiler.degree = False
-    spec.compiler.eulerseq = "XYZ"
-    spec.option.timestep = 0.01
-    spec.option.iterations = 20
-    spec.option.disableflags = mujoco.mjtDisableBit.mjDSBL_ISLAND  # too few bodies to gain
-    spec.option.gravity = (0, 0, gravity)
-    # Only the pairs named through `collide` touch, which spares the broad phase.
-    spec.default.geom.contype = spec.default.geom.conaffinity = 0
-    spec.default.geom.density = DENSITY
+    spec = empty_scene(gravity)
     spec.worldbody.add_geom(
         name="table",
         type=mjtGeom.mjGEOM_PLANE,
         pos=(0, 0.3, TABLE_HEIGHT),
         size=(1.1, 1.2, 0.1),
-        rgba=(0.93, 0.9, 0.84, 1),
+        rgba=TABLE_COLOUR,
     )
-    links = _add_chain(spec, robot)
+    links = add_chain(spec, robot)
+    links[-1].name = "hand"
     base, shoulder, upper_arm, elbow, forearm, wrist, _ = links
 
     add_capsule(base, 0.1, (0, 0, -0.4), (0, 0, 0.2), base_density)
@@ -70,7 +77,7 @@ def arm_on_table(
     return spec
 
 
-def _add_chain(spec: mujoco.MjSpec, robot: RobotProfile) -> list[mujoco.MjsBody]:
+def add_chain(spec: mujoco.MjSpec, robot: RobotProfile) -> list[mujoco.MjsBody]:
     links = [spec.worldbody]
     for joint in robot.joints:
         link = links[-1].add_body(pos=joint.xyz, euler=joint.rpy)
@@ -82,7 +89,6 @@ def _add_chain(spec: mujoco.MjSpec, robot: RobotProfile) -> list[mujoco.MjsBody]
             armature=joint.armature,
         )
         links.append(link)
-    links[-1].name = "hand"
     return links[1:]
 
 

@@ -53,9 +53,9 @@ class Pusher(Task):
     def goal_distance(self, fields: Fields) -> Array:
         return distance_to_disc(fields, GOAL_RADIUS)
 
-    def shaped_reward(self, fields: Fields, torques: Array, memory: Fields) -> Array:
+    def shaped_reward(self, fields: Fields, actions: Array, memory: Fields) -> Array:
         return (
             -distance(fields["object"], fields["goal"])
             - 0.5 * distance(fields["object"], fields["hand"])
-            - 0.1 * np.square(torques).sum(-1)
+            - 0.1 * np.square(actions).sum(-1)
         )

@@ -64,11 +64,11 @@ class Striker(Task):
     def goal_distance(self, fields: Fields) -> Array:
         return distance_to_disc(fields, GOAL_RADIUS)
 
-    def shaped_reward(self, fields: Fields, torques: Array, memory: Fields) -> Array:
+    def shaped_reward(self, fields: Fields, actions: Array, memory: Fields) -> Array:
         ball, hand = fields["object"], fields["hand"]
         closest = np.minimum(memory.get("closest", np.inf), distance(ball, fields["goal"]))
         striking = distance(ball, hand)[:, None] < STRIKE_DISTANCE
         struck_at = np.where(striking, hand, memory.get("struck_at", np.nan))
         memory.update(closest=closest, struck_at=struck_at)
         reach = distance(ball, np.where(np.isnan(struck_at), hand, struck_at))
-        return -3 * closest - 0.5 * reach - 0.1 * np.square(torques).sum(-1)
+        return -3 * closest - 0.5 * reach - 0.1 * np.square(actions).sum(-1)

@@ -9,8 +9,11 @@ import numpy as np
 from mujoco.batch import Batch
 
 from arm_core.arrays import Array
+from arm_core.contract import Contract, arm_layout
 from arm_core.layout import Layout
 from arm_core.robot import RobotProfile, load_robot
+
+FREE_BODY_DOFS = 6
 
 Fields = dict[str, Array]
 """Observations split by field name, each (..., width)."""
@@ -21,23 +24,25 @@ class Task(ABC):
 
     name: str
     robot_name: str
-    poses = ("hand", "object", "goal")
+    poses: tuple[str, ...] = ("hand", "object", "goal")
+    gripper = False
     horizon = 100  # steps; no episode ends early
     rate = 20.0  # Hz
     start_speed = 0.005  # rad/s, the most that a joint moves at reset
     view_centre = (0.45, 0.05, -0.1)  # m, where pictures of the scene look
     view_width = 2.2  # m
 
-    @property
+    @cached_property
     def robot(self) -> RobotProfile:
         return load_robot(self.robot_name)
 
     @cached_property
     def layout(self) -> Layout:
-        joints = self.robot.joint_names
-        fields = [("joint_position", len(joints)), ("joint_velocity", len(joints))]
-        fields += [(pose, 3) for pose in self.poses]
-        return Layout(tuple(fields), len(joints), "torque", self.rate, joints)
+        return arm_layout(self.robot, self.rate, self.poses, self.gripper)
+
+    @cached_property
+    def contract(self) -> Contract:
+        return Contract(self.layout, self.robot)
 
     @property
     def shipped_demos(self) -> Path:
@@ -51,17 +56,31 @@ class Task(ABC):
     def draw_start(self, rng: np.random.Generator, arms: int) -> Fields:
         """Random start positions (arms, 3) of the bodies that `place` moves."""
 
-    @abstractmethod
     def place(self, batch: Batch, fields: Fields) -> None:
-        """Move the task's bodies to the positions in `fields`."""
+        """Move the task's bodies to the positions in `fields`. This does free and mocap bodies."""
+        for name in fields.keys() & set(self.poses) - {"hand"}:
+            body = batch.model.body(name)
+            if body.mocapid[0] >= 0:
+                batch.bind("mocap_pos")[:, body.mocapid[0]] = fields[name]
+            elif body.dofnum[0] == FREE_BODY_DOFS:
+                first = batch.model.jnt_qposadr[body.jntadr[0]]
+                batch.bind("qpos")[:, first : first + 3] = fields[name]
 
     @abstractmethod
     def goal_distance(self, fields: Fields) -> Array:
         """Metres from the object to the goal region, 0 inside it."""
 
     @abstractmethod
-    def shaped_reward(self, fields: Fields, torques: Array, memory: Fields) -> Array:
-        """OpenAI Gym's dense reward, for experts. `memory` is empty when an episode starts."""
+    def shaped_reward(self, fields: Fields, actions: Array, memory: Fields) -> Array:
+        """A dense reward, for experts. `memory` is empty when an episode starts."""
+
+    def script(self, fields: Fields) -> tuple[Array, float]:
+        """Optional: where one arm's hand should go next, and the gripper's value."""
+        raise NotImplementedError
+
+    @property
+    def has_script(self) -> bool:
+        return type(self).script is not Task.script
 
     def success(self, fields: Fields) -> Array:
         return self.goal_distance(fields) == 0

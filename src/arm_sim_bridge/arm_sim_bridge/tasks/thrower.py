@@ -56,13 +56,13 @@ class Thrower(Task):
     def trajectory_score(self, observations: Array) -> Array:
         return -self.goal_distance(self.layout.split(observations)).min(axis=0)
 
-    def shaped_reward(self, fields: Fields, torques: Array, memory: Fields) -> Array:
+    def shaped_reward(self, fields: Fields, actions: Array, memory: Fields) -> Array:
         ball = fields["object"]
         landed_at = memory.get("landed_at", np.full_like(ball, np.nan))
         landing = np.isnan(landed_at) & (ball[:, 2:] < LANDED_BELOW)
         memory["landed_at"] = landed_at = np.where(landing, ball, landed_at)
         judged = np.where(np.isnan(landed_at), ball, landed_at)
-        return -distance(judged[:, :2], fields["goal"][:, :2]) - 0.002 * np.square(torques).sum(-1)
+        return -distance(judged[:, :2], fields["goal"][:, :2]) - 0.002 * np.square(actions).sum(-1)
 
 
 def _add_scoop(hand: mujoco.MjsBody) -> list[mujoco.MjsGeom]:

@@ -1,14 +1,19 @@
 """`trgail expert`."""
 
 import sys
+from collections.abc import Callable
 from pathlib import Path
+
+import numpy as np
 
 from arm_core.datasets import save_episodes
 from arm_core.datasets.writing import check_new_file
 from arm_core.errors import InputError
+from arm_core.rollouts import Act, Stream, derive_seed
 from arm_core.stopping import StopRequest
 from arm_sim_bridge.envs import ArmVectorEnv
-from arm_sim_bridge.tasks import load_task
+from arm_sim_bridge.tasks import AnyTask, find_task, load_task
+from arm_sim_bridge.tasks.task import Task
 from trgail_ros.hints import command_line
 from trgail_ros.options import Expert
 from trgail_ros.simulated_runs import load_for_task, record
@@ -20,16 +25,36 @@ MAX_DEMOS = 20_000  # about 1 GB
 
 def run(options: Expert) -> None:
     _check(options)
-    path = options.policy or _train_expert(options)
-    policy, task = load_for_task(path, None)
-    if options.task not in (None, task.name):
-        raise InputError(f"{path}: is for {task.name}, not {options.task}. Leave out --task.")
-    out = options.out or (path if path.is_dir() else path.parent) / "demos.hdf5"
-    demos = record(policy, task, options.episodes, options.seed)
-    save_episodes(out, demos, f"recorded from a trained policy in simulation, seed {options.seed}")
+    own = None if options.policy else load_task("pusher" if options.task is None else options.task)
+    task: AnyTask
+    if own and own.has_script:
+        if options.steps is not None:
+            raise InputError(f"{own.name} has a script, so nothing is trained. Use --skill.")
+        task, out = own, options.out or Path(f"{Path(own.name).stem}-demos.hdf5")
+        check_new_file(out)
+        skill = 1 if options.skill is None else options.skill
+        start_episode, source = _scripted(own, skill, options.seed), f"scripted at skill {skill:g}"
+    else:
+        if options.skill is not None:
+            raise InputError("--skill is for a task's script, and none runs here. Leave it out.")
+        path = options.policy or _train_expert(options)
+        policy, task = load_for_task(path, None)
+        if options.task is not None and find_task(options.task).name != task.name:
+            raise InputError(f"{path}: is for {task.name}, not {options.task}. Leave out --task.")
+        out = options.out or (path if path.is_dir() else path.parent) / "demos.hdf5"
+        start_episode, source = policy.start_episode, "recorded from a trained policy"
+    demos = record(start_episode, task, options.episodes, options.seed)
+    save_episodes(out, demos, f"{source} in simulation, seed {options.seed}")
     successes = sum(bool(demo.outcome) for demo in demos)
     print(f"Recorded {len(demos)} demos, of which {successes} succeed, in {out}.")
     print(f"Next: {command_line('train', '--task', task.name, '--demos', out)}")
+
+
+def _scripted(task: Task, skill: float, seed: int) -> Callable[[], Act]:
+    from arm_sim_bridge.scripted import ScriptedArms
+
+    rng = np.random.default_rng(derive_seed(seed, Stream.EXPLORATION))
+    return lambda: ScriptedArms(task, skill, rng)
 
 
 def _check(options: Expert) -> None:

@@ -8,7 +8,7 @@ from pathlib import Path
 from arm_core.arrays import Array
 from arm_core.datasets import load_episodes
 from arm_core.datasets.writing import check_new_file
-from arm_core.errors import naming
+from arm_core.errors import naming, printable
 from synergy_bc_ros.inspection import Inspection
 from trgail_ros.options import Inspect
 
@@ -29,8 +29,7 @@ def run(options: Inspect) -> None:
         return
     lines = [f"{key:12} {value}" for key, value in inspection.facts().items()]
     lines += ["", inspection.verdict(), *inspection.cautions(), f"Report: {report}"]
-    # A name from the file could hold escape codes for the terminal.
-    print(*("".join(c if c.isprintable() else "?" for c in line) for line in lines), sep="\n")
+    print(*map(printable, lines), sep="\n")
 
 
 def _free_name(demos: Path) -> Path:

@@ -7,7 +7,7 @@ by the installed `plan` executable, which has them.
 import difflib
 import json
 import subprocess
-from dataclasses import fields
+from dataclasses import MISSING, fields
 from functools import partial
 from typing import Any
 
@@ -28,19 +28,23 @@ def describe(job: type[Options]) -> LaunchDescription:
     """Each option of the job's command is a launch argument, which is unset while empty."""
     command = job.__name__.lower()
     switches = {f.name: f.type is bool for f in fields(job) if f.name != "no_ros"}
+    required = [f.name for f in fields(job) if f.default is MISSING]
     arguments = [
         DeclareLaunchArgument(
             name,
-            default_value="false" if is_switch else "",
+            default_value=None if name in required else "false" if is_switch else "",
             choices=SWITCH_VALUES if is_switch else None,
-            description=f"As {flag(name)} in `trgail {command} --help`.",
+            description=f"See `trgail {command} --help`.",
         )
         for name, is_switch in switches.items()
     ]
-    return LaunchDescription([*arguments, OpaqueFunction(function=_plan, args=[command, switches])])
+    plan = OpaqueFunction(function=_plan, args=[command, switches, required])
+    return LaunchDescription([*arguments, plan])
 
 
-def _plan(context: LaunchContext, command: str, switches: dict[str, bool]) -> list[Any]:
+def _plan(
+    context: LaunchContext, command: str, switches: dict[str, bool], required: list[str]
+) -> list[Any]:
     given = context.launch_configurations
     for name in given.keys() - switches.keys():
         # launch itself ignores a misspelt argument, so the wrong demos would be used unnoticed.
@@ -48,7 +52,9 @@ def _plan(context: LaunchContext, command: str, switches: dict[str, bool]) -> li
             raise RuntimeError(f"There is no argument '{name}'. Did you mean '{meant[0]}'?")
     words = [ExecutableInPackage("plan", "trgail_ros").perform(context), command]
     for name, is_switch in switches.items():
-        if given[name].lower() == "true" if is_switch else given[name]:
+        if name in required:
+            words.append(f"./{given[name]}" if given[name].startswith("-") else given[name])
+        elif given[name].lower() == "true" if is_switch else given[name]:
             words.append(flag(name) if is_switch else f"{flag(name)}={given[name]}")
     plan = subprocess.run(words, capture_output=True, text=True, check=False)
     if plan.returncode:
@@ -66,7 +72,7 @@ def _node(spec: NodeSpec) -> Node:
         namespace=spec.namespace,
         parameters=[parameters],
         remappings=list(spec.remappings.items()),
-        additional_env=nodes.ENVIRONMENT,
+        additional_env=spec.environment,
         output="screen",
         sigterm_timeout=str(nodes.SECONDS_TO_WRITE_REPORT),
         on_exit=partial(_on_exit, spec),

@@ -7,13 +7,14 @@ from pathlib import Path
 
 from arm_core.errors import InputError
 
-# So that a simulated arm's topics can reach no other machine.
-ENVIRONMENT = {"ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST", "ROS_STATIC_PEERS": ""}
+LOCAL_ONLY = {"ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST", "ROS_STATIC_PEERS": ""}
 # A node notices within 2.5 s that its partner has died. Then it is told to stop, then killed.
 SECONDS_TO_NOTICE, SECONDS_TO_OBEY = 3.5, 1.0
 SECONDS_TO_WRITE_REPORT = 30.0
 
 NAME = r"[A-Za-z]\w{0,60}(/[A-Za-z]\w{0,60}){0,2}"
+
+Parameters = dict[str, str | float | bool]
 
 
 @dataclass(frozen=True)
@@ -22,9 +23,10 @@ class NodeSpec:
     executable: str  # also the name of its module
     name: str
     namespace: str
-    parameters: dict[str, str | int]
+    parameters: Parameters
     remappings: dict[str, str] = field(default_factory=dict)
     ends_job: bool = False
+    environment: dict[str, str] = field(default_factory=dict)
 
 
 def sim_namespace(chosen: str | None, task: str) -> str:
@@ -45,25 +47,28 @@ def check_topic(topic: str | None) -> None:
         raise InputError(f"--success-topic is '{topic}'. Give a name such as 'judge/success'.")
 
 
+def simulated_node(
+    package: str,
+    executable: str,
+    name: str,
+    namespace: str,
+    parameters: Parameters,
+    ends_job: bool = False,
+) -> NodeSpec:
+    """With a clock of its own, and discovery on this machine alone."""
+    clock = {"/clock": f"{namespace}/clock"}
+    return NodeSpec(package, executable, name, namespace, parameters, clock, ends_job, LOCAL_ONLY)
+
+
 def sim_nodes(task: str, seed: int, namespace: str) -> list[NodeSpec]:
-    return [_sim(namespace, {"task": task, "mode": "realtime", "seed": seed}, ends_job=True)]
+    parameters: Parameters = {"task": task, "mode": "realtime", "seed": seed}
+    return [simulated_node("arm_sim_bridge", "sim_node", "sim", namespace, parameters, True)]
 
 
 def train_nodes(run: Path, task: str, namespace: str, success_topic: str | None) -> list[NodeSpec]:
-    parameters: dict[str, str | int] = {"run": str(run.absolute())}
-    remappings = _own_clock(namespace) | ({"batch/success": success_topic} if success_topic else {})
-    return [
-        NodeSpec("trgail_ros", "learner_node", "learner", namespace, parameters, remappings, True),
-        _sim(namespace, {"task": task, "mode": "lockstep"}, ends_job=False),
-    ]
-
-
-def _sim(namespace: str, parameters: dict[str, str | int], ends_job: bool) -> NodeSpec:
-    remappings = _own_clock(namespace)
-    return NodeSpec(
-        "arm_sim_bridge", "sim_node", "sim", namespace, parameters, remappings, ends_job
-    )
-
-
-def _own_clock(namespace: str) -> dict[str, str]:
-    return {"/clock": f"{namespace}/clock"}
+    folder: Parameters = {"run": str(run.absolute())}
+    learner = simulated_node("trgail_ros", "learner_node", "learner", namespace, folder, True)
+    if success_topic:
+        learner.remappings["batch/success"] = success_topic
+    parameters: Parameters = {"task": task, "mode": "lockstep"}
+    return [learner, simulated_node("arm_sim_bridge", "sim_node", "sim", namespace, parameters)]

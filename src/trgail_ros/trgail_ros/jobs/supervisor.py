@@ -43,7 +43,7 @@ def supervise(specs: Sequence[NodeSpec]) -> None:
         if status < 0:
             cause = f"was killed by {signal.Signals(-status).name}"
             print(f"trgail: The {spec.name} node {cause}.", file=sys.stderr, flush=True)
-        if status:
+        if status < 0 or (status and not spec.ends_job):
             _signal(processes, NO_SIGNAL, nodes.SECONDS_TO_NOTICE)
         _signal(processes, signal.SIGINT, nodes.SECONDS_TO_OBEY)
         if status:
@@ -80,7 +80,7 @@ def _start(spec: NodeSpec) -> Process:
         # Until the node has its own handler, Ctrl-C would end it with a traceback.
         signal.signal(signal.SIGINT, signal.SIG_IGN)
 
-    return subprocess.Popen(command, env=os.environ | nodes.ENVIRONMENT, preexec_fn=tie_to_parent)
+    return subprocess.Popen(command, env=os.environ | spec.environment, preexec_fn=tie_to_parent)
 
 
 def _signal(processes: Sequence[Process], number: int, seconds: float) -> None:

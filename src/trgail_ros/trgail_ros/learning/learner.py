@@ -5,6 +5,7 @@ import math
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import torch
@@ -14,7 +15,7 @@ from arm_core.arrays import Array
 from arm_core.cloning import clone
 from arm_core.episode import Episode
 from arm_core.layout import Layout
-from arm_core.networks import Features, GaussianPolicy, Standardiser
+from arm_core.networks import Features, GaussianPolicy, action_standardiser
 from arm_core.rollouts import Env, Rollout, Stream, derive_seed, roll_out
 from trgail_ros.learning.discriminator import Discriminator, trgail_reward
 from trgail_ros.learning.ppo import Actor, Critic, advantages
@@ -49,18 +50,19 @@ class Learner(nn.Module):
         # The networks are too small to gain from more, and the result would depend on the count.
         torch.set_num_threads(1)
         self._env, self.settings, self.seed = env, settings, seed
-        limit = torch.tensor(env.single_action_space.high)  # type: ignore[attr-defined]
+        space: Any = env.single_action_space
+        floor, limit = torch.tensor(space.low), torch.tensor(space.high)
         sample = demos or self._move_at_random(limit.numpy()).episodes(layout)
         observations = torch.tensor(np.concatenate([episode.observations for episode in sample]))
         actions = torch.tensor(np.concatenate([episode.actions for episode in sample]))
-        self._demos = observations, actions.clamp(-limit, limit)
+        self._demos = observations, actions.clamp(floor, limit)
         with torch.random.fork_rng():
             torch.manual_seed(derive_seed(seed, Stream.WEIGHTS))
             features = Features(layout, observations, settings.position_offsets)
-            scales = Standardiser(self._demos[1])
+            scales = action_standardiser(layout, self._demos[1])
             layers, activation = settings.policy_layers, settings.activation
             self.actor = Actor(
-                GaussianPolicy(features, scales, limit, layers, activation), settings
+                GaussianPolicy(features, scales, limit, layers, activation, floor), settings
             )
             self.critic = Critic(features.width, settings)
             pairs = torch.cat([features(observations), scales(self._demos[1])], dim=1)

@@ -33,7 +33,7 @@ def work(
         task = load_task(trial.task)
         facts: dict[str, Any] = {"steps": 0}
         start_episode: Callable[[], Act] = partial(
-            _random_torques, trial, np.random.default_rng(trial.seed)
+            _random_actions, trial, np.random.default_rng(trial.seed)
         )
         if trial.method != "random":
             facts = _train(results, trial, stop, threads)
@@ -41,7 +41,8 @@ def work(
             start_episode = policy.start_episode
             for count in records:
                 save_episodes(
-                    results.demos(trial, count), record(policy, task, count, trial.seed, threads)
+                    results.demos(trial, count),
+                    record(start_episode, task, count, trial.seed, threads),
                 )
         for count in episodes:
             stop.check()
@@ -71,6 +72,7 @@ def _train(results: Results, trial: Trial, stop: StopRequest, threads: int) -> d
     return {"steps": history.steps, "demo_success": demos and demos.success}
 
 
-def _random_torques(trial: Trial, rng: np.random.Generator) -> Act:
-    limits = load_task(trial.task).robot.max_torques
-    return lambda observations: rng.uniform(-limits, limits, (len(observations), len(limits)))
+def _random_actions(trial: Trial, rng: np.random.Generator) -> Act:
+    contract = load_task(trial.task).contract
+    low, high = contract.lowest, contract.highest
+    return lambda observations: rng.uniform(low, high, (len(observations), len(low)))

@@ -1,0 +1,132 @@
+"""The two ways in which commands reach an arm: straight to our simulator, or through the guard."""
+
+import math
+import secrets
+import time
+from typing import Any
+
+import numpy as np
+from diagnostic_msgs.msg import DiagnosticStatus
+from rclpy.node import Node
+from sensor_msgs.msg import JointState
+from std_msgs.msg import Float64MultiArray
+from std_srvs.srv import Trigger
+
+from arm_core.arrays import Array
+from arm_core.contract import GRIPPER, Contract
+from arm_core.limits import Limiter
+from arm_sim_bridge import topic_names as names
+from arm_sim_bridge.guard import Mode
+from arm_sim_bridge.person import say
+from arm_sim_bridge.ros.messages import COMMAND_QOS, Complaints, Controller, doubles, set_time
+
+HEARTBEAT_SECONDS = 0.05
+GUARD_SILENCE = 0.5
+
+
+class Link:
+    """Each command is also published with the stamp of the state that it answers."""
+
+    mode, reason = Mode.READY, ""
+
+    def __init__(self, node: Node, contract: Contract) -> None:
+        self._contract = contract
+        self._commands = node.create_publisher(JointState, names.COMMAND, 10)
+        self._command = JointState(
+            name=[*contract.layout.joints, *[GRIPPER] * contract.has_gripper]
+        )
+        self._command.header.frame_id = f"{node.get_name()}_{secrets.token_hex(4)}"
+
+    def send(self, stamp: int, joints: Array, gripper: Array | None, angles: Array) -> None:
+        values = doubles(joints if gripper is None else np.append(joints, gripper))
+        field = "position" if self._contract.robot.takes_positions else "effort"
+        setattr(self._command, field, values)
+        set_time(self._command.header.stamp, stamp)
+        self._commands.publish(self._command)
+
+    def tend(self, now: float, problem: str | None) -> None:
+        """Call many times a second."""
+
+    def request(self, service: str) -> None:
+        """Ask the guard to arm, to stop or to go to the start pose."""
+
+    def rest(self) -> None:
+        """No more commands follow for now."""
+
+
+class SimLink(Link):
+    def __init__(self, node: Node, contract: Contract) -> None:
+        super().__init__(node, contract)
+        robot = contract.robot
+        self._target: Array | None = None
+        assert contract.layout.rate
+        self._period = 1 / contract.layout.rate
+        if robot.takes_positions:
+            self._controller, self._limiter = Controller(node, robot), Limiter(robot, self._period)
+        else:
+            self._torques = node.create_publisher(
+                Float64MultiArray, robot.command_topic, COMMAND_QOS
+            )
+
+    def send(self, stamp: int, joints: Array, gripper: Array | None, angles: Array) -> None:
+        super().send(stamp, joints, gripper, angles)
+        if not self._contract.robot.takes_positions:
+            self._torques.publish(Float64MultiArray(data=doubles(joints)))
+            return
+        target = self._limiter.limit(
+            joints, angles, angles if self._target is None else self._target
+        )
+        self._controller.move(target, self._period)
+        self._target = target
+        if gripper is not None:
+            self._controller.grip(float(gripper))
+
+    def rest(self) -> None:
+        self._target = None
+        if not self._contract.robot.takes_positions:
+            self._torques.publish(Float64MultiArray(data=doubles(np.zeros(self._contract.joints))))
+
+
+class GuardLink(Link):
+    mode, reason = Mode.DISARMED, "the guard has not answered yet"
+
+    def __init__(self, node: Node, contract: Contract) -> None:
+        super().__init__(node, contract)
+        self._complaints, self._sent, self._heard = Complaints(node), -math.inf, math.inf
+        self._heartbeat = JointState()
+        self._heartbeat.header.frame_id = self._command.header.frame_id
+        self._clients = {
+            n: node.create_client(Trigger, n) for n in (names.ARM, names.STOP, names.HOME)
+        }
+        node.create_subscription(DiagnosticStatus, names.GUARD_STATE, self._on_state, 1)
+
+    def send(self, stamp: int, joints: Array, gripper: Array | None, angles: Array) -> None:
+        super().send(stamp, joints, gripper, angles)
+        self._sent = time.monotonic()
+
+    def tend(self, now: float, problem: str | None) -> None:
+        if now - self._heard > GUARD_SILENCE:
+            self.mode, self.reason = Mode.DISARMED, "the guard is silent"
+        if now - self._sent > HEARTBEAT_SECONDS:
+            self._sent = now
+            self._commands.publish(self._heartbeat)
+            if problem:
+                self._complaints.send(problem)
+
+    def complain(self, problem: str) -> None:
+        self._complaints.send(problem)
+
+    def request(self, service: str) -> None:
+        # A request that waited for a guard to come could arm it long after it was meant.
+        if self._clients[service].service_is_ready():
+            self._clients[service].call_async(Trigger.Request()).add_done_callback(_tell_refusal)
+        elif service == names.ARM:
+            say("Not armed: the guard is not running.")
+
+    def _on_state(self, status: DiagnosticStatus) -> None:
+        self.mode, self.reason, self._heard = Mode(status.name), status.message, time.monotonic()
+
+
+def _tell_refusal(answer: Any) -> None:
+    if not answer.result().success:
+        say(f"Not armed: {answer.result().message}.")

@@ -1,0 +1,204 @@
+"""One arm in real time: the one loop that reads its state and sends its commands."""
+
+import time
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from gymnasium.spaces import Box
+from gymnasium.vector import AutoresetMode, VectorEnv
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.node import Node
+from std_msgs.msg import Bool
+from std_srvs.srv import Trigger
+
+from arm_core.arrays import Array
+from arm_core.contract import POSITION, Contract
+from arm_core.errors import TrgailError
+from arm_core.stopping import StopRequest
+from arm_sim_bridge import topic_names as names
+from arm_sim_bridge.guard import Mode
+from arm_sim_bridge.person import Terminal, say
+from arm_sim_bridge.ros.links import GuardLink, Link, SimLink
+from arm_sim_bridge.ros.quick_spin import QuickSpinner
+from arm_sim_bridge.ros.senses import Senses
+
+Info = dict[str, Any]
+
+POLL_SECONDS = 0.01
+SETTLE_SECONDS = 0.15  # after a reset, until its poses have come
+PATIENCE_SECONDS = 2.0  # before saying what is being waited for
+SIM_TIMEOUT = 2.0  # a simulated arm is in no danger, and its machine may be busy
+
+
+class RealtimeEnv(VectorEnv[Array, Array, Array]):
+    """The reward is the success topic's 0 or 1.
+
+    When the guard stops, the episode is truncated and `info["stopped"]` says why. That step's
+    observation is the one before, so a learner must leave the step out.
+    """
+
+    num_envs = 1
+
+    def __init__(
+        self,
+        node: Node,
+        executor: SingleThreadedExecutor,
+        stop: StopRequest,
+        contract: Contract,
+        horizon: int | None,
+        guarded: bool,
+    ) -> None:
+        self.metadata = {"autoreset_mode": AutoresetMode.DISABLED}
+        self.single_observation_space = Box(-np.inf, np.inf, (contract.layout.obs_dim,))
+        self.single_action_space = Box(contract.lowest, contract.highest)
+        self._node, self._stop, self._contract, self._horizon = node, stop, contract, horizon
+        self.guarded = guarded or not node.get_namespace().startswith("/sim/")
+        safety = contract.robot.safety
+        if not self.guarded:
+            safety = replace(safety, states_jitter=False, timeout=SIM_TIMEOUT)
+        self._senses = Senses(node, contract, safety)
+        self.link: Link = (GuardLink if self.guarded else SimLink)(node, contract)
+        self._resets = node.create_client(Trigger, names.RESET)
+        node.create_subscription(Bool, names.SUCCESS, self._on_success, 10)
+        self._spinner = QuickSpinner(node, executor, service_seconds=0.02)
+        self._terminal = Terminal()
+        self.keys: dict[str, Callable[[], None]] = {"a": lambda: self.link.request(names.ARM)}
+        assert contract.layout.rate
+        self._period = round(1e9 / contract.layout.rate)
+        self._early = min(round(0.5e9 / contract.robot.state_rate), self._period // 2)
+        self.success = False
+        self.problem: str | None = None  # with what is sensed
+        self.stopped: str | None = None  # why the last step was cut short
+        self.episodes = self.periods = self.missed_periods = 0
+        self._steps = self._due = self._stamp = 0
+        self._observation = np.zeros(0, np.float32)
+
+    @property
+    def has_judge(self) -> bool:
+        return self._node.count_publishers(self._node.resolve_topic_name(names.SUCCESS)) > 0
+
+    def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[Array, Info]:
+        """Wait for the arm at its start pose and for the scene, for as long as it takes."""
+        self.link.rest()
+        while not self._prepare():
+            pass
+        self.success, self._steps, self._due = False, 0, self._senses.joints.stamp
+        self.episodes += 1
+        return self._observe(), {}
+
+    def step(self, actions: Array) -> tuple[Array, Array, Array, Array, Info]:
+        angles = self._observation[self._contract.layout.columns[POSITION]]
+        if np.isfinite(actions).all():
+            self.link.send(self._stamp, *self._contract.command(actions[0], angles), angles)
+            self._steps += 1
+            joints = self._senses.joints
+            self.wait(lambda: joints.stamp >= self._due - self._early or self._interruption())
+            stopped = self._interruption()
+        else:
+            stopped = "the policy gave NaN"
+        self.stopped = stopped
+        if stopped:
+            self.halt(stopped)
+        observations = self._observation[None] if stopped else self._observe()
+        success = np.array([self.success and not stopped])
+        truncated = np.array([bool(stopped) or self._steps == self._horizon])
+        info = {"is_success": success, "stopped": stopped}
+        return observations, success.astype(np.float32), np.zeros(1, bool), truncated, info
+
+    def halt(self, reason: str) -> None:
+        """Have the guard hold the arm, and wait until it does."""
+        self.link.rest()
+        while isinstance(self.link, GuardLink) and self.link.mode != Mode.DISARMED:
+            self.link.complain(reason)
+            self.wait(lambda: self.link.mode == Mode.DISARMED, 0.1)
+
+    def ask_outcome(self) -> bool:
+        """The arm stays where the episode left it until the person has answered."""
+        if not self._terminal.present:
+            raise TrgailError(
+                f"Nothing publishes {names.SUCCESS}, and there is no terminal at which to ask. "
+                "Run this in a terminal, or publish that topic."
+            )
+        answers, before = list[bool](), self.keys
+        self.keys = {"y": lambda: answers.append(True), "n": lambda: answers.append(False)}
+        say("Did it succeed? Type y or n, and Enter. The arm then returns to its start pose.")
+        self.wait(lambda: answers)
+        self.keys = before
+        return answers[0]
+
+    def wait(self, done: Callable[[], object], seconds: float = np.inf) -> bool:
+        """Keep listening, to the arm and to the person, until `done` or for so long."""
+        deadline = time.monotonic() + seconds
+        while not done():
+            if time.monotonic() > deadline:
+                return False
+            self._stop.check()
+            self._spinner.spin_once(POLL_SECONDS, serve_first=True)
+            now = time.monotonic()
+            self.problem = next(iter(self._senses.problems(now)), None)
+            self.link.tend(now, self.problem)
+            if (line := self._terminal.line()) is not None:
+                self.keys.get(line, lambda: self.link.request(names.STOP))()
+        return True
+
+    def close_extras(self, **_: Any) -> None:
+        self.link.rest()
+        if isinstance(self.link, GuardLink):
+            self.link.complain("the commander has ended")
+
+    def _prepare(self) -> bool:
+        """One try, which a fault or a stop spoils."""
+        if self.link.mode == Mode.RUNNING:
+            self._return_home()
+            return False
+        self._await_arm()
+        if self._resets.service_is_ready():
+            answer = self._resets.call_async(Trigger.Request())
+            self.wait(lambda: answer.done() or self._interruption())
+            if answer.done() and not answer.result().success:
+                self.halt(f"{names.RESET} failed: {answer.result().message}")
+            self.wait(lambda: False, SETTLE_SECONDS)
+        return self.link.mode == Mode.READY and not self.problem
+
+    def _return_home(self) -> None:
+        self.link.request(names.HOME)
+        self.wait(lambda: self.link.mode != Mode.RUNNING, 1)
+        self.wait(lambda: self.link.mode != Mode.HOMING)
+        if self.link.mode == Mode.READY and not self._resets.service_is_ready():
+            self.halt("the episode is over")  # hands go into the scene next
+
+    def _await_arm(self) -> None:
+        def sound() -> bool:
+            heard = self._senses.joints.stamp >= 0 and not self.problem
+            return heard and (self.guarded or self._resets.service_is_ready())
+
+        told = None
+        while not self.wait(sound, PATIENCE_SECONDS):
+            if told != (told := self.problem or f"{names.RESET} is not offered"):
+                say(f"Waiting: {told}.")
+        if self.link.mode == Mode.DISARMED:
+            self.wait(lambda: self.link.reason != GuardLink.reason)
+            service = self._node.resolve_service_name(names.ARM)
+            self._terminal.forget_typed()
+            say(f"Disarmed: {self.link.reason}.")
+            say(f"Set the scene and stand clear. To arm, type a and Enter, or call {service}.")
+            self.wait(lambda: self.link.mode != Mode.DISARMED)
+            say("Armed. The arm moves to its start pose. Enter or Ctrl-C stops it.")
+        self.wait(lambda: self.link.mode != Mode.HOMING)
+
+    def _interruption(self) -> str | None:
+        if self.link.mode in (Mode.DISARMED, Mode.HOMING):
+            return self.link.reason or "the guard was sent to the start pose"
+        return self.problem
+
+    def _observe(self) -> Array:
+        self._observation, self._stamp = self._senses.observation(), self._senses.joints.stamp
+        missed = max((self._stamp - self._due + self._early) // self._period, 0)
+        self._due += (missed + 1) * self._period
+        self.periods, self.missed_periods = self.periods + missed + 1, self.missed_periods + missed
+        return self._observation[None]
+
+    def _on_success(self, message: Bool) -> None:
+        self.success = message.data

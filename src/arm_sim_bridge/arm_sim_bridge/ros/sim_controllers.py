@@ -1,0 +1,87 @@
+"""The simulator's counterparts of ros2_control's controllers. Each holds its last command."""
+
+from collections import deque
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+from rclpy.node import Node
+from std_msgs.msg import Float64, Float64MultiArray
+from trajectory_msgs.msg import JointTrajectory
+
+from arm_core.contract import POSITION
+from arm_core.limits import Ramp
+from arm_sim_bridge import topic_names as names
+from arm_sim_bridge.drives import ServoDrive
+from arm_sim_bridge.ros.messages import LATEST_QOS, nanoseconds
+from arm_sim_bridge.simulator import Simulator
+
+
+class EffortController:
+    """As `forward_command_controller`."""
+
+    def __init__(self, node: Node, simulator: Simulator) -> None:
+        self._node, self._simulator, topic = node, simulator, simulator.task.robot.command_topic
+        node.create_subscription(Float64MultiArray, topic, self._on_command, LATEST_QOS)
+
+    def reset(self) -> None:
+        """The simulator's own reset clears the torques."""
+
+    def control(self, now: float) -> None:
+        """They stay applied."""
+
+    def _on_command(self, command: Float64MultiArray) -> None:
+        torques, limits = np.array(command.data), self._simulator.task.robot.max_torques
+        if torques.shape == limits.shape and np.isfinite(torques).all():
+            self._simulator.drive.torques[0] = np.clip(torques, -limits, limits)
+        else:
+            cause = f"Command ignored. Send {len(limits)} finite torques in Nm."
+            self._node.get_logger().error(cause, throttle_duration_sec=1)
+
+
+class TrajectoryController:
+    """As `joint_trajectory_controller` with `interpolate_from_desired_state`, for one point."""
+
+    delay = 0.0  # s
+
+    def __init__(self, node: Node, simulator: Simulator) -> None:
+        assert isinstance(simulator.drive, ServoDrive)
+        self._node, self._simulator, self._drive = node, simulator, simulator.drive
+        robot, self._now = simulator.task.robot, 0.0
+        self._pending: deque[tuple[float, Callable[[], None]]] = deque()
+        self.reset()
+        node.create_subscription(JointTrajectory, robot.command_topic, self._on_command, LATEST_QOS)
+        node.create_subscription(Float64, names.GRIPPER_COMMAND, self._on_gripper, LATEST_QOS)
+
+    def reset(self) -> None:
+        self._ramp = Ramp(self._simulator.measure()[POSITION][0])
+        self._pending.clear()
+
+    def control(self, now: float) -> None:
+        self._now = now
+        while self._pending and self._pending[0][0] <= now:
+            self._pending.popleft()[1]()
+        self._drive.follow(*self._ramp.sample(now + self._simulator.timestep / 2))
+
+    def _on_command(self, command: JointTrajectory) -> None:
+        joints = self._simulator.task.robot.joint_names
+        point = command.points[0] if len(command.points) == 1 else None
+        if (
+            point is None
+            or sorted(command.joint_names) != sorted(joints)
+            or len(point.positions) != len(joints)
+            or any(point.velocities)
+            or not np.isfinite(point.positions).all()
+        ):
+            cause = f"Command ignored. Send one point at rest, with finite positions of {joints}."
+            self._node.get_logger().error(cause, throttle_duration_sec=1)
+            return
+        target = np.array(point.positions)[[command.joint_names.index(name) for name in joints]]
+        seconds = nanoseconds(point.time_from_start) / 1e9
+        self._later(lambda: self._ramp.aim(target, self._now, seconds))
+
+    def _on_gripper(self, value: Float64) -> None:
+        self._later(partial(self._drive.grip, np.array([value.data])))
+
+    def _later(self, act: Callable[[], None]) -> None:
+        self._pending.append((self._now + self.delay, act))

@@ -1,0 +1,26 @@
+"""What the Franka's tasks share: one object that starts anywhere in a square, and a fixed goal."""
+
+import numpy as np
+
+from arm_core.arrays import Array
+from arm_sim_bridge.tasks.task import Fields, Task, distance, distance_to_disc
+
+SQUARE, GOAL_RADIUS = 0.2, 0.05
+
+
+class FrankaTask(Task):
+    robot_name = "fr3"
+    view_centre = (0.38, 0.0, 0.27)
+    view_width = 1.5
+    square_centre: tuple[float, float, float]
+
+    def draw_start(self, rng: np.random.Generator, arms: int) -> Fields:
+        offsets = rng.uniform(-SQUARE / 2, SQUARE / 2, (arms, 3)) * (1, 1, 0)
+        return {"object": self.square_centre + offsets}
+
+    def goal_distance(self, fields: Fields) -> Array:
+        return distance_to_disc(fields, GOAL_RADIUS)
+
+    def shaped_reward(self, fields: Fields, actions: Array, memory: Fields) -> Array:
+        to_goal = distance(fields["object"], fields["goal"])
+        return -to_goal - 0.5 * distance(fields["object"], fields["hand"])

@@ -1,0 +1,42 @@
+"""A Franka pushes a puck to a mark with its open fingers."""
+
+import mujoco
+import numpy as np
+
+from arm_core.arrays import Array
+from arm_sim_bridge.tasks import servo_scene as parts
+from arm_sim_bridge.tasks.franka import GOAL_RADIUS, FrankaTask
+from arm_sim_bridge.tasks.paper_scene import add_goal_disc
+from arm_sim_bridge.tasks.task import Fields
+
+GOAL = (0.7, 0.0, 0.0)
+RADIUS, HALF_HEIGHT = 0.055, 0.02
+PUSH_HEIGHT = 0.025
+
+
+class FrankaPush(FrankaTask):
+    name = "franka_push"
+    square_centre = (0.45, 0.0, HALF_HEIGHT)
+
+    def scene(self) -> mujoco.MjSpec:
+        spec = parts.arm_on_table(self.robot, moving_fingers=False)
+        cylinder = {"type": mujoco.mjtGeom.mjGEOM_CYLINDER, "size": (RADIUS, HALF_HEIGHT, 0)}
+        puck = parts.add_free_body(spec, "object", mass=0.2, **cylinder)
+        add_goal_disc(spec.worldbody.add_body(name="goal", pos=GOAL), GOAL_RADIUS)
+        parts.touch(spec, [puck, *parts.fingers(spec)], [spec.geom("table")], friction=0.4)
+        parts.touch(spec, [spec.geom("palm"), *parts.fingers(spec)], [puck], friction=0.4)
+        return spec
+
+    def script(self, fields: Fields) -> tuple[Array, float]:
+        """Come down behind the puck, push it to the goal, and draw back."""
+        hand, puck, goal = fields["hand"], fields["object"], fields["goal"]
+        ahead = (goal - puck) * (1, 1, 0)
+        behind = puck * (1, 1, 0) + (-RADIUS - 0.02, 0, PUSH_HEIGHT)
+        if ahead[0] < 0.01:
+            return behind, 0
+        astray = max(abs(hand[1] - puck[1]), hand[0] - (puck[0] - 0.035))
+        if hand[2] > PUSH_HEIGHT + 0.025 or astray > 0.03:
+            return behind + np.array([0, 0, min(max(astray - 0.02, 0) * 2, 0.1)]), 0
+        reach = min(0.05 / max(float(np.linalg.norm(ahead)), 1e-6), 0.7)
+        contact = puck * (1, 1, 0) + (-RADIUS + 0.004, 0, PUSH_HEIGHT)
+        return contact + reach * ahead, 0
