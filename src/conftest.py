@@ -49,7 +49,11 @@ def wait_until_fixture():
 class Job:
     """A real process in a group of its own, as a shell would start it."""
 
-    def __init__(self, command, folder, log, env=None):
+    def __init__(self, command, folder, log, env=None, terminal=None):
+        def take_terminal():
+            os.setsid()
+            os.close(os.open(terminal, os.O_RDWR))
+
         self._log = log
         with log.open("w") as file:
             self.process = subprocess.Popen(
@@ -59,7 +63,8 @@ class Job:
                 stdin=subprocess.DEVNULL,
                 stdout=file,
                 stderr=file,
-                process_group=0,
+                process_group=None if terminal else 0,
+                preexec_fn=take_terminal if terminal else None,
             )
 
     @property
@@ -103,8 +108,8 @@ def start(tmp_path, tmp_path_factory):
     """Starts a command in the test's folder, and kills what is left of it afterwards."""
     logs, jobs = tmp_path_factory.mktemp("logs"), []
 
-    def start(*command, env=None):
-        jobs.append(Job(command, tmp_path, logs / f"{len(jobs)}.txt", env))
+    def start(*command, **options):
+        jobs.append(Job(command, tmp_path, logs / f"{len(jobs)}.txt", **options))
         return jobs[-1]
 
     yield start

@@ -55,3 +55,12 @@ tasks:
     max_steps: 2000000
     cloned_spread: 0.4
     max_kl: 0.012
+  # A grasp or a push is precise to a centimetre, so the clone is finer and explores less.
+  franka_push: &position_control
+    max_steps: 1500000
+    stop_at: 0.99
+    clone_updates: 4000
+    clone_noise: 0.03
+    cloned_spread: 0.25
+    critic_warmup: 2
+  franka_can: *position_control

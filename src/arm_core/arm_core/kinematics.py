@@ -1,22 +1,24 @@
 """Where the hand is, from a profile's chain. Angles are (..., joints), for any number of arms."""
 
 from itertools import accumulate
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from arm_core.arrays import Array
-from arm_core.robot import RobotProfile, Tool, Vector
+
+if TYPE_CHECKING:
+    from arm_core.robot import RobotProfile, Vector
 
 
 class Kinematics:
-    def __init__(self, robot: RobotProfile) -> None:
+    def __init__(self, robot: "RobotProfile") -> None:
         self._axes = np.array([joint.axis for joint in robot.joints])
         origins = np.array([_frame(joint.xyz, joint.rpy) for joint in robot.joints])
         turns = np.array([_cross_matrix(axis) for axis in self._axes])
         # Rodrigues' formula: each joint's frame is a + b sin θ + c (1 − cos θ).
         self._terms = origins, origins @ turns, origins @ turns @ turns
-        tool = robot.tool or Tool((0, 0, 0))
-        self._tool = _frame(tool.xyz, tool.rpy)
+        self._tool = _frame(robot.tool.xyz, robot.tool.rpy) if robot.tool else np.eye(4)
 
     def hand_frame(self, angles: Array) -> Array:
         """Homogeneous transforms (..., 4, 4) in the base frame."""
@@ -44,7 +46,7 @@ def _cross_matrix(axis: Array) -> Array:
     return np.array([(0, -z, y, 0), (z, 0, -x, 0), (-y, x, 0, 0), (0, 0, 0, 0)], float)
 
 
-def _frame(xyz: Vector, rpy: Vector) -> Array:
+def _frame(xyz: "Vector", rpy: "Vector") -> Array:
     """As URDF's origin: roll, pitch and yaw about fixed axes."""
     frame = np.eye(4)
     for axis, angle in zip(np.eye(3), rpy, strict=True):

@@ -13,6 +13,7 @@ from pydantic import Field
 from arm_core.arrays import Array
 from arm_core.config_files import parse, read_yaml, suggestion
 from arm_core.errors import InputError
+from arm_core.kinematics import Kinematics
 from arm_core.setting_types import NonNegative, Positive
 
 PROFILES = Path(__file__).parent / "robots"
@@ -167,7 +168,13 @@ class RobotProfile:
 def load_robot(name: str) -> RobotProfile:
     """A shipped profile's name, or the path of a file."""
     path = profile_path(name)
-    return parse(RobotProfile, _read(path, ()), path)
+    robot = parse(RobotProfile, _read(path, ()), path)
+    if robot.workspace:
+        hand, box = Kinematics(robot).hand(robot.start), robot.workspace
+        if not (np.less(box.lowest, hand) & np.less(hand, box.highest)).all():
+            where = f"outside the workspace, at {hand.round(3).tolist()}"
+            raise InputError(f"{path}: start_pose puts the hand {where}. Correct either.")
+    return robot
 
 
 def profile_path(name: str, beside: Path = Path()) -> Path:

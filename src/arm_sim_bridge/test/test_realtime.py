@@ -10,7 +10,7 @@ from sensor_msgs.msg import JointState
 from std_msgs.msg import Bool, Float64MultiArray
 from std_srvs.srv import Trigger
 
-from arm_sim_bridge.tasks import TASK_NAMES, load_task
+from arm_sim_bridge.tasks import load_task
 
 TOPICS = {
     "joint_states": JointState,
@@ -20,7 +20,7 @@ TOPICS = {
 }
 
 
-@pytest.mark.parametrize("task", TASK_NAMES)
+@pytest.mark.parametrize("task", ["pusher", "striker", "thrower"])
 def test_the_arm_behaves_like_a_ros2_control_robot(ros_node, start, task):
     node, executor = ros_node
     arguments = f"--ros-args -r __ns:=/sim/test -p task:={task}".split()

@@ -8,8 +8,9 @@ from arm_core import load_episodes
 from arm_core.errors import InputError
 from arm_core.rollouts import roll_out
 from arm_sim_bridge.envs import ArmVectorEnv
+from arm_sim_bridge.scripted import ScriptedArms
 from arm_sim_bridge.simulator import Simulator
-from arm_sim_bridge.tasks import TASK_NAMES, load_task
+from arm_sim_bridge.tasks import TASK_NAMES, class_name, load_task
 
 every_task = pytest.mark.parametrize("task", TASK_NAMES)
 
@@ -57,20 +58,21 @@ def test_pushers_tool_never_sinks_a_centimetre_into_the_object(published):
 @every_task
 @pytest.mark.filterwarnings("ignore:.*(infinity|symmetric and normalized)")
 def test_gymnasiums_checker_passes(task):
-    check_env(gymnasium.make(f"arm_sim_bridge:Arm{task.title()}-v0").unwrapped)
+    check_env(gymnasium.make(f"arm_sim_bridge:Arm{class_name(task)}-v0").unwrapped)
 
 
 @every_task
 def test_the_vector_env_keeps_to_its_spaces_and_its_horizon(task):
-    env = gymnasium.make_vec(f"arm_sim_bridge:Arm{task.title()}-v0", num_envs=3)
+    env = gymnasium.make_vec(f"arm_sim_bridge:Arm{class_name(task)}-v0", num_envs=3)
     env.action_space.seed(0)
     assert env.reset(seed=0)[0] in env.observation_space
-    for step in range(1, 101):
+    horizon = 120 if task == "franka_can" else 100
+    for step in range(1, horizon + 1):
         observations, rewards, terminated, truncated, info = env.step(env.action_space.sample())
         assert observations in env.observation_space
         assert rewards.shape == info["is_success"].shape == (3,)
         assert not terminated.any()
-        assert truncated.tolist() == [step == 100] * 3
+        assert truncated.tolist() == [step == horizon] * 3
 
 
 @every_task
@@ -78,21 +80,46 @@ def test_threads_change_nothing(task):
     def observations(threads):
         rng = np.random.default_rng(0)
         env = ArmVectorEnv(task, 16, threads)
-        roll_out(env, lambda _: rng.normal(size=(16, 7)), seed=threads)  # must leave no trace
+        roll_out(
+            env, lambda _: rng.normal(size=env.action_space.shape), seed=threads
+        )  # must leave no trace
         rng = np.random.default_rng(0)
-        return roll_out(env, lambda _: rng.normal(size=(16, 7)), seed=0).observations
+        return roll_out(env, lambda _: rng.normal(size=env.action_space.shape), seed=0).observations
 
     np.testing.assert_array_equal(observations(1), observations(2))
 
 
 @every_task
 def test_an_idle_arm_does_not_succeed(task):
-    rollout = roll_out(ArmVectorEnv(task, 64), lambda _: np.zeros((64, 7)), seed=0)
+    env = ArmVectorEnv(task, 64)
+    rollout = roll_out(env, lambda _: np.zeros(env.action_space.shape), seed=0)
     assert not rollout.success.any()
     assert (load_task(task).trajectory_score(rollout.observations) < 0).all()
 
 
-@every_task
+@pytest.mark.parametrize("task", ["franka_push", "franka_can"])
+def test_a_franka_task_is_solved_by_its_script_and_not_by_chance(task):
+    env = ArmVectorEnv(task, 100)
+    env.action_space.seed(0)
+    rollout = roll_out(env, lambda _: env.action_space.sample(), seed=0)
+    assert rollout.success[-1].mean() < 0.05
+    start = env.task.layout.split(rollout.observations[0])
+    assert np.ptp(start["object"][:, :2], axis=0) == pytest.approx(0.2, abs=0.015)
+    assert np.linalg.norm((start["object"] - start["goal"])[:, :2], axis=1).min() >= 0.15
+    script = ScriptedArms(env.task, 1, np.random.default_rng(0))
+    assert roll_out(ArmVectorEnv(task, 10), script, seed=0).success[-1].mean() >= 0.8
+    demos = load_episodes(env.task.shipped_demos)
+    assert (len(demos), demos[0].layout) == (30, env.task.layout)
+
+
+def test_a_can_counts_only_once_it_is_released_on_the_bins_floor():
+    goal = np.array([0.45, 0.2, 0])
+    cans = goal + np.array([(0, 0, 0.04), (0, 0, 0.04), (0, 0, 0.07), (0.055, 0, 0.04)])
+    fields = {"object": cans, "hand": cans, "goal": goal, "gripper": np.c_[[0, 0.38, 0, 0]]}
+    assert load_task("franka_can").success(fields).tolist() == [True, False, False, False]
+
+
+@pytest.mark.parametrize("task", ["pusher", "striker", "thrower"])
 def test_shipped_demos_are_ten_mostly_successful_episodes_of_this_model(task):
     episodes = load_episodes(load_task(task).shipped_demos)
     assert len(episodes) == 10

@@ -83,7 +83,8 @@ class Cloner(nn.Module):
         }
         # Without noise on β, the network would use it to tell each episode from the others.
         self._conditioned = bool(np.ptp(betas[self.trained]))
-        noise = [settings.noise_for(len(actions))] * policy.features.width
+        position_control = self._layout.action_kind == "joint_delta"
+        noise = [settings.noise_for(len(actions), position_control)] * policy.features.width
         self._noise = torch.tensor([*noise, settings.beta_noise * self._conditioned], device=device)
 
     def fit_round(

@@ -12,6 +12,7 @@ Width = Annotated[int, Field(ge=1, le=4096)]
 FEWEST_UPDATES, MOST_UPDATES = 4000, 20_000
 STEPS_PER_UPDATE = 4  # of the demos, so that each is seen 64 times
 MOST_NOISE, STEPS_AT_MOST_NOISE = 0.1, 3000
+FINER = 0.15  # an arm under position control answers millimetres
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,8 @@ class CloneSettings:
     def updates_for(self, steps: int) -> int:
         return self.updates or min(max(steps // STEPS_PER_UPDATE, FEWEST_UPDATES), MOST_UPDATES)
 
-    def noise_for(self, steps: int) -> float:
+    def noise_for(self, steps: int, position_control: bool) -> float:
         """Noise keeps a few demos from being learned by heart, and only blurs many."""
         suited = MOST_NOISE * min(STEPS_AT_MOST_NOISE / steps, 1)
+        suited *= FINER if position_control else 1
         return suited if self.input_noise is None else self.input_noise

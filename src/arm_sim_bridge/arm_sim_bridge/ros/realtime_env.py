@@ -154,10 +154,13 @@ class RealtimeEnv(VectorEnv[Array, Array, Array]):
             self._return_home()
             return False
         self._await_arm()
-        if self._resets.service_is_ready():
+        offered = self._resets.service_is_ready
+        if offered():
             answer = self._resets.call_async(Trigger.Request())
-            self.wait(lambda: answer.done() or self._interruption())
-            if answer.done() and not answer.result().success:
+            self.wait(lambda: answer.done() or self._interruption() or not offered())
+            if not answer.done():
+                self.halt(f"{names.RESET} did not answer")
+            elif not answer.result().success:
                 self.halt(f"{names.RESET} failed: {answer.result().message}")
             self.wait(lambda: False, SETTLE_SECONDS)
         return self.link.mode == Mode.READY and not self.problem
