@@ -20,7 +20,9 @@ def measure(args, network, with_beta, seed):
     run = args.out / f"{network}-{'sli' if with_beta else 'plain'}-{seed}"
     if not (result := run / "evaluation.json").exists():
         options = ["--network", network, "--head", "mixture", "--seed", seed, "--fields", *FIELDS]
-        options += ["--no-beta"] * (not with_beta) + ["--resume"] * run.exists()
+        options += (
+            ["--sli", "paper"] + ["--no-beta"] * (not with_beta) + ["--resume"] * run.exists()
+        )
         trgail("bc", args.demos, "--out", run, *options)
         options = ["--task", "can_env:Can-v0", "--episodes", args.episodes, "--seed", seed]
         result.write_text(trgail("eval", run, "--json", *options))

@@ -19,6 +19,7 @@ class Episode:
     rewards: Array | None = None  # (T,)
     task: str | None = None
     name: str = ""  # by which its file knows it
+    teleoperated: bool = False  # so it may hold idle time, and may have been given up
 
     def __len__(self) -> int:
         return len(self.actions)

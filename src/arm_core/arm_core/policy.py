@@ -27,6 +27,7 @@ class BetaChoice:
     high: float
     basis: str  # rollouts, outcomes, rewards, given, unchecked or none
     reason: str
+    sli: str = ""  # which SLI β is the standard score of
 
 
 NO_BETA = BetaChoice(0.0, 0.0, 0.0, "none", "This policy takes no β.")

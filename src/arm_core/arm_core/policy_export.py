@@ -58,6 +58,7 @@ def export_graph(
         "beta_max": beta.high,
         "beta_basis": beta.basis,
         "beta_reason": beta.reason,
+        "sli": beta.sli,
     }
     onnx.helper.set_model_props(model, {key: str(value) for key, value in metadata.items()})
     return model.SerializeToString()

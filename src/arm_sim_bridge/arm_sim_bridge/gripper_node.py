@@ -8,9 +8,9 @@ from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 from std_msgs.msg import Float64
 
+from arm_core import topic_names as names
 from arm_core.robot import load_robot
 from arm_core.stopping import StopRequest
-from arm_sim_bridge import topic_names as names
 from arm_sim_bridge.gripper_relay import GripperRelay
 from arm_sim_bridge.ros.messages import COMMAND_QOS, Complaints
 from arm_sim_bridge.ros.running import run_node

@@ -52,7 +52,7 @@ class Guard:
         """Returns why it cannot be armed, if so."""
         if self.mode != Mode.DISARMED:
             return None
-        if problem := self._problem(now):
+        if problem := self.obstacle(now):
             return problem
         self._ramp, self._moved, self._moved_to = Ramp(self.angles), now, self.angles
         self._begin_homing(now)
@@ -99,7 +99,7 @@ class Guard:
 
     def watch(self, now: float) -> None:
         """Call before taking anything new, and many times a second."""
-        if self.mode != Mode.DISARMED and (problem := self._problem(now) or self._disobeys(now)):
+        if self.mode != Mode.DISARMED and (problem := self.obstacle(now) or self._disobeys(now)):
             self.stop(now, problem)
 
     def advance(self, now: float) -> None:
@@ -132,7 +132,8 @@ class Guard:
         self._move(target, self._period)
         self._ramp.aim(target, now, self._period)
 
-    def _problem(self, now: float) -> str | None:
+    def obstacle(self, now: float) -> str | None:
+        """What would refuse arming now."""
         if problem := self._states.problem(now):
             return problem
         if now - self._faulted < self._timeout:

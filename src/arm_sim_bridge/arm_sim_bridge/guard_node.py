@@ -6,18 +6,18 @@ Parameters: `robot`, the commander's `rate` in Hz, and whether it works the `gri
 import time
 from collections.abc import Callable
 
-from diagnostic_msgs.msg import DiagnosticStatus
+from diagnostic_msgs.msg import DiagnosticStatus, KeyValue
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 from sensor_msgs.msg import JointState
 from std_msgs.msg import String
 from std_srvs.srv import Trigger
 
+from arm_core import topic_names as names
 from arm_core.contract import GRIPPER, LOWEST_RATE
 from arm_core.errors import InputError
 from arm_core.robot import RobotProfile, load_robot
 from arm_core.stopping import StopRequest
-from arm_sim_bridge import topic_names as names
 from arm_sim_bridge.guard import Guard, Mode
 from arm_sim_bridge.ros.graph import graph_problems
 from arm_sim_bridge.ros.messages import LATEST_QOS, Controller, JointPicker, nanoseconds
@@ -95,6 +95,7 @@ class GuardShell:
         mode = self._guard.mode
         level = DiagnosticStatus.WARN if mode == Mode.DISARMED else DiagnosticStatus.OK
         status = DiagnosticStatus(level=level, name=mode.value, message=self._guard.reason)
+        status.values = [KeyValue(key="obstacle", value=self._guard.obstacle(now) or "")]
         self._reports.publish(status)
         self._reported, self._reported_mode = now, mode
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Literal
 
 import numpy as np
 
@@ -10,6 +11,9 @@ from arm_core.arrays import Array
 from arm_core.episode import Episode
 from arm_core.errors import InputError
 from synergy_bc_ros.synergy import r_squared_curves, standard_scores, synergy_level
+from synergy_bc_ros.teleop_synergy import teleop_curves
+
+SliKind = Literal["paper", "teleop"]
 
 MAX_ACTION_DIM = 256
 FEWEST_TO_JUDGE = 8  # episodes
@@ -34,7 +38,8 @@ class Tracking:
 class Inspection:
     """Arrays have one value for each episode, NaN where it is unknown."""
 
-    def __init__(self, episodes: Sequence[Episode]) -> None:
+    def __init__(self, episodes: Sequence[Episode], kind: SliKind | None = None) -> None:
+        """By default, demos that were driven by hand get the teleop SLI, and others the paper's."""
         self.episodes, self.layout = episodes, episodes[0].layout
         if not 1 <= self.layout.action_dim <= MAX_ACTION_DIM:
             width = self.layout.action_dim
@@ -43,8 +48,16 @@ class Inspection:
         self.outcomes = np.array([episode.outcome for episode in episodes], float)
         returns = [None if e.rewards is None else e.rewards.sum(dtype=float) for e in episodes]
         self.returns = np.array(returns, float)
-        self.curves = r_squared_curves([episode.actions for episode in episodes])
+        by_hand = episodes[0].teleoperated or self.layout.action_kind == "joint_delta"
+        self.kind: SliKind = kind or ("teleop" if by_hand else "paper")
+        if self.kind == "teleop":
+            self.curves, self.abandoned = teleop_curves(episodes)
+        else:
+            self.curves = r_squared_curves([episode.actions for episode in episodes])
+            self.abandoned = np.zeros(len(episodes), bool)
         self.sli = synergy_level(self.curves)
+        if not np.isnan(finished := self.sli[~self.abandoned]).all():
+            self.sli[self.abandoned] = np.nanmin(finished)
         self.beta = standard_scores(self.sli)
 
     @property
@@ -96,14 +109,18 @@ class Inspection:
             found.append(f"No SLI for {_episodes(still)} whose actions never change.")
         if short := int((self.lengths <= width).sum()):
             found.append(f"{_episodes(short)} of at most {width} steps: too short for a fair SLI.")
-        elif self.lengths.max() > UNEVEN_LENGTHS * self.lengths.min():
+        elif self.kind == "paper" and self.lengths.max() > UNEVEN_LENGTHS * self.lengths.min():
             found.append(
                 "The episodes' lengths differ widely, and a short one tends to score higher."
+            )
+        if given_up := int(self.abandoned.sum()):
+            found.append(
+                f"{_episodes(given_up)} stopped short of the others, and got the lowest SLI."
             )
         variance = np.sum([np.var(e.actions - e.actions[0], axis=0) for e in self.episodes], axis=0)
         if idle := np.flatnonzero(variance == 0).tolist():
             found.append(f"Action columns that never change within an episode: {idle}.")
-        if width > 2 and variance.max() > DOMINANT_SHARE * variance.sum():
+        if self.kind == "paper" and width > 2 and variance.max() > DOMINANT_SHARE * variance.sum():
             found.append(
                 f"Action column {variance.argmax()} holds {variance.max() / variance.sum():.0%} of "
                 "the variance, as a gripper often does, so SLI says little about the others."
@@ -121,7 +138,7 @@ class Inspection:
             "action": f"{layout.action_kind or 'values'} ({layout.action_dim})",
             "success": f"{outcomes.sum():.0f} of {outcomes.size}" if outcomes.size else "unknown",
             "return": _range(self.returns, ",.4g"),
-            "SLI": _range(self.sli, ".3f"),
+            "SLI": f"{_range(self.sli, '.3f')} (the {self.kind} SLI)",
             "β": _range(self.beta, "+.2f"),
         }
 

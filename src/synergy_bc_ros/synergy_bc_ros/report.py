@@ -41,7 +41,7 @@ def _overview(inspection: Inspection) -> Figure:
     sli = inspection.sli[ranking]
     spread.hist(sli, min(40, 5 + len(sli) // 2), range=(sli[-1] - 0.002, sli[0] + 0.002))
     spread.set(title="Spread of SLI", xlabel="SLI", ylabel="episodes")
-    synergies = np.arange(1, inspection.layout.action_dim + 1)
+    synergies = np.arange(1, inspection.curves.shape[1] + 1)
     curves.plot(synergies, inspection.curves[_thinned(ranking, MOST_CURVES)].T, color="0.8")
     for index, label in ((ranking[0], "highest SLI"), (ranking[-1], "lowest SLI")):
         curves.plot(synergies, inspection.curves[index], ".-", label=label)

@@ -13,6 +13,7 @@ RANGES = {
     "seed": (0, 2**63 - 1),
     "steps": (0, 10**11),
     "alpha": (0, 1),
+    "split": (0.2, 3600),
     "skill": (0, 1),
     "episodes": (1, 1_000_000),
     "demo_count": (1, 1_000_000),
@@ -40,13 +41,35 @@ def flag(name: str) -> str:
 
 
 @dataclass
+class DemoOptions(Options):
+    demos: Path
+    """A rosbag, or a file or folder of trgail, D4RL, robomimic, Minari or LeRobot demos."""
+    task: str | None = None
+    """One of ours or a Gymnasium id. The demos get its layout, and bc chooses β on it."""
+    robot: str | None = None
+    """Resample a bag to this arm's layout: standin, fr3, panda, iiwa, gen3 or a profile's path."""
+    mask: str | None = None
+    """Take only the demos of this robomimic mask."""
+    fields: tuple[str, ...] = ()
+    """Use only these observation fields, in this order."""
+    joints: tuple[str, ...] = ()
+    """Take only these of a bag's joints."""
+    split: float | None = None
+    """Divide a bag into episodes wherever the arm rests for so many seconds."""
+    cuts: tuple[str, ...] = ()
+    """Take these stretches of a bag as episodes, in seconds from its start: 2-14.5 20-31."""
+    outcomes: tuple[Literal["success", "failure", "unknown"], ...] = ()
+    """Label the episodes, with one word for each."""
+
+
+@dataclass
 class Train(Options):
     """Learn a task from demonstrations and a success signal."""
 
     task: str | None = None
     """pusher (the default), striker, thrower, franka_push or franka_can."""
     demos: Path | None = None
-    """A file or folder of demos. By default, the task's ten shipped ones."""
+    """A rosbag, or a file or folder of demos. By default, the task's shipped ones."""
     demo_count: int | None = None
     """Use only the first so many demos."""
     out: Path | None = None
@@ -72,19 +95,13 @@ class Train(Options):
 
 
 @dataclass
-class Bc(Options):
+class Bc(DemoOptions):
     """Clone demonstrations of mixed quality, conditioned on their synergy score β."""
 
-    demos: Path
-    """A file or folder of trgail, D4RL, robomimic, Minari or LeRobot demos."""
     out: Path | None = None
     """A new or empty folder for the run. By default, runs/bc-<n>."""
-    task: str | None = None
-    """One of ours or a Gymnasium id, on which β is chosen by rollouts."""
-    mask: str | None = None
-    """Take only the demos of this robomimic mask."""
-    fields: tuple[str, ...] = ()
-    """Use only these observation fields, in this order."""
+    sli: Literal["paper", "teleop"] | None = None
+    """By default, teleop for demos that were driven by hand, and the paper's for others."""
     network: Literal["mlp", "lstm"] | None = None
     """mlp by default."""
     head: Literal["gaussian", "mixture"] | None = None
@@ -190,33 +207,23 @@ class Expert(Options):
 
 
 @dataclass
-class Inspect(Options):
+class Inspect(DemoOptions):
     """Summarise demonstrations, score their synergy, and write an HTML report."""
 
-    demos: Path
-    """A file or folder of trgail, D4RL, robomimic, Minari or LeRobot demos."""
-    mask: str | None = None
-    """Take only the demos of this robomimic mask."""
     out: Path | None = None
     """A new file for the report. By default, <name>-report.html, or none with --json."""
+    sli: Literal["paper", "teleop"] | None = None
+    """By default, teleop for demos that were driven by hand, and the paper's for others."""
     json: bool = False
     """Print one JSON object."""
 
 
 @dataclass
-class Convert(Options):
+class Convert(DemoOptions):
     """Write demonstrations in trgail's format, which robomimic reads too."""
 
-    demos: Path
-    """A file or folder of trgail, D4RL, robomimic, Minari or LeRobot demos."""
     out: Path | None = None
     """A new HDF5 file. By default, <name>-trgail.hdf5."""
-    mask: str | None = None
-    """Take only the demos of this robomimic mask."""
-    fields: tuple[str, ...] = ()
-    """Keep only these observation fields, in this order."""
-    task: str | None = None
-    """Check the demos against this task, and give them its names and units."""
 
 
 @dataclass

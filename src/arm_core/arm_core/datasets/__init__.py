@@ -10,6 +10,8 @@ from pathlib import Path
 import h5py
 
 from arm_core.datasets.assembly import in_natural_order
+from arm_core.datasets.bags.finding import find_bags
+from arm_core.datasets.bags.options import BagOptions
 from arm_core.datasets.d4rl import read_d4rl
 from arm_core.datasets.lerobot import read_lerobot
 from arm_core.datasets.minari import read_minari_arrow, read_minari_hdf5
@@ -20,14 +22,24 @@ from arm_core.errors import InputError, naming
 
 __all__ = ["digest", "load_episodes", "save_episodes"]
 
-FORMATS = "Give trgail, D4RL, robomimic, Minari or LeRobot demos."
+FORMATS = "Give trgail, D4RL, robomimic, Minari or LeRobot demos, or a rosbag."
 
 
-def load_episodes(path: str | os.PathLike[str], mask: str | None = None) -> list[Episode]:
+def load_episodes(
+    path: str | os.PathLike[str], mask: str | None = None, bag: BagOptions | None = None
+) -> list[Episode]:
     """Every episode, or those of a robomimic file's `mask`. All have one layout."""
     path = Path(path).expanduser()
     with _reading(path):
-        episodes = [episode for episode in _read(path, mask) if len(episode)]
+        bag = bag or BagOptions()
+        if bags := find_bags(path):
+            _refuse_mask(mask)
+            found = _read_bags(bags, bag)
+        elif path.exists() and (bag.joints or bag.split or bag.cuts):
+            raise InputError("is not a rosbag. Leave out --joints, --split and --cuts.")
+        else:
+            found = _read(path, mask)
+        episodes = [episode for episode in found if len(episode)]
         if not episodes:
             raise InputError("holds no episodes. Record at least one.")
         first = episodes[0]
@@ -62,6 +74,20 @@ def _reading(source: object) -> Iterator[None]:
         raise InputError(f"{source}: cut short or damaged. Copy or record it again.") from error
 
 
+def _read_bags(bags: dict[str, list[Path]], options: BagOptions) -> list[Episode]:
+    from arm_core.datasets.bags.reading import read_bag  # its libraries are slow to import
+
+    if len(bags) == 1:
+        return read_bag(next(iter(bags.values())), options)
+    if options.cuts:
+        raise InputError(f"holds {len(bags)} bags, and --cuts is for one. Give that one.")
+    episodes = []
+    for name, files in bags.items():
+        with _reading(name):
+            episodes += [replace(e, name=f"{name}/{e.name}") for e in read_bag(files, options)]
+    return episodes
+
+
 def _read(path: Path, mask: str | None) -> list[Episode]:
     if not path.exists():
         raise InputError("no such file. Check the path.")
@@ -69,7 +95,7 @@ def _read(path: Path, mask: str | None) -> list[Episode]:
         return _read_file(path, mask)
     if (path / "meta/info.json").is_file():
         _refuse_mask(mask)
-        return read_lerobot(path)
+        return [replace(episode, teleoperated=True) for episode in read_lerobot(path)]
     for data in (path / "data", path):
         if (data / "main_data.hdf5").is_file():
             return _read_file(data / "main_data.hdf5", mask)

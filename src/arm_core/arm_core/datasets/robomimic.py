@@ -51,7 +51,8 @@ def _read_foreign(demo: h5py.Group, name: str) -> Episode:
             "Add them with robomimic's dataset_states_to_obs.py."
         )
     outcome = demo.attrs.get("success")  # Isaac Lab's
-    return _read(demo, name, field_names(demo["obs"]), "next_obs" in demo, outcome)
+    episode = _read(demo, name, field_names(demo["obs"]), "next_obs" in demo, outcome)
+    return replace(episode, teleoperated=True)
 
 
 def _read_ours(demo: h5py.Group, name: str, layout: Layout) -> Episode:
@@ -60,7 +61,7 @@ def _read_ours(demo: h5py.Group, name: str, layout: Layout) -> Episode:
     episode = _read(demo, attributes.get("name", name), list(layout.columns), has_final, outcome)
     if (episode.layout.fields, episode.layout.action_dim) != (layout.fields, layout.action_dim):
         raise InputError(f"'data/{name}' has other widths than the file's layout. Export it again.")
-    return episode
+    return replace(episode, teleoperated=True) if "teleoperated" in attributes else episode
 
 
 def _read(

@@ -44,6 +44,8 @@ def _write_episode(demo: h5py.Group, episode: Episode) -> None:
     demo.attrs.update(num_samples=len(episode), has_final_observation=final is not None)
     if episode.name:
         demo.attrs["name"] = episode.name
+    if episode.teleoperated:
+        demo.attrs["teleoperated"] = True
     if episode.outcome is not None:
         demo.attrs["outcome"] = episode.outcome
     # robomimic expects a row of next_obs for every step, so an unknown last one is a repeat.

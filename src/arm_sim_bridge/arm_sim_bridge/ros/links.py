@@ -12,10 +12,10 @@ from sensor_msgs.msg import JointState
 from std_msgs.msg import Float64MultiArray
 from std_srvs.srv import Trigger
 
+from arm_core import topic_names as names
 from arm_core.arrays import Array
 from arm_core.contract import GRIPPER, Contract
 from arm_core.limits import Limiter
-from arm_sim_bridge import topic_names as names
 from arm_sim_bridge.guard import Mode
 from arm_sim_bridge.person import say
 from arm_sim_bridge.ros.messages import COMMAND_QOS, Complaints, Controller, doubles, set_time
@@ -44,6 +44,11 @@ class Link:
         set_time(self._command.header.stamp, stamp)
         self._commands.publish(self._command)
 
+    @property
+    def obstacle(self) -> str | None:
+        """Why an episode cannot begin yet."""
+        return None
+
     def tend(self, now: float, problem: str | None) -> None:
         """Call many times a second."""
 
@@ -63,15 +68,16 @@ class SimLink(Link):
         self._period = 1 / contract.layout.rate
         if robot.takes_positions:
             self._controller, self._limiter = Controller(node, robot), Limiter(robot, self._period)
+            self._publisher = self._controller.publisher
         else:
-            self._torques = node.create_publisher(
+            self._publisher = node.create_publisher(
                 Float64MultiArray, robot.command_topic, COMMAND_QOS
             )
 
     def send(self, stamp: int, joints: Array, gripper: Array | None, angles: Array) -> None:
         super().send(stamp, joints, gripper, angles)
         if not self._contract.robot.takes_positions:
-            self._torques.publish(Float64MultiArray(data=doubles(joints)))
+            self._publisher.publish(Float64MultiArray(data=doubles(joints)))
             return
         target = self._limiter.limit(
             joints, angles, angles if self._target is None else self._target
@@ -81,14 +87,23 @@ class SimLink(Link):
         if gripper is not None:
             self._controller.grip(float(gripper))
 
+    @property
+    def obstacle(self) -> str | None:
+        return (
+            None if self._publisher.get_subscription_count() else "the simulator is not listening"
+        )
+
     def rest(self) -> None:
         self._target = None
         if not self._contract.robot.takes_positions:
-            self._torques.publish(Float64MultiArray(data=doubles(np.zeros(self._contract.joints))))
+            self._publisher.publish(
+                Float64MultiArray(data=doubles(np.zeros(self._contract.joints)))
+            )
 
 
 class GuardLink(Link):
-    mode, reason = Mode.DISARMED, "the guard has not answered yet"
+    mode, reason = Mode.DISARMED, "the guard is silent"
+    _obstacle = reason
 
     def __init__(self, node: Node, contract: Contract) -> None:
         super().__init__(node, contract)
@@ -106,12 +121,21 @@ class GuardLink(Link):
 
     def tend(self, now: float, problem: str | None) -> None:
         if now - self._heard > GUARD_SILENCE:
-            self.mode, self.reason = Mode.DISARMED, "the guard is silent"
+            self.mode, self.reason, self._obstacle = (
+                Mode.DISARMED,
+                GuardLink.reason,
+                GuardLink.reason,
+            )
         if now - self._sent > HEARTBEAT_SECONDS:
             self._sent = now
             self._commands.publish(self._heartbeat)
             if problem:
                 self._complaints.send(problem)
+
+    @property
+    def obstacle(self) -> str | None:
+        found = self._clients[names.ARM].service_is_ready()
+        return self._obstacle or (None if found else GuardLink.reason)
 
     def complain(self, problem: str) -> None:
         self._complaints.send(problem)
@@ -125,6 +149,7 @@ class GuardLink(Link):
 
     def _on_state(self, status: DiagnosticStatus) -> None:
         self.mode, self.reason, self._heard = Mode(status.name), status.message, time.monotonic()
+        self._obstacle = status.values[0].value
 
 
 def _tell_refusal(answer: Any) -> None:

@@ -13,11 +13,11 @@ from rclpy.node import Node
 from std_msgs.msg import Bool
 from std_srvs.srv import Trigger
 
+from arm_core import topic_names as names
 from arm_core.arrays import Array
 from arm_core.contract import POSITION, Contract
 from arm_core.errors import TrgailError
 from arm_core.stopping import StopRequest
-from arm_sim_bridge import topic_names as names
 from arm_sim_bridge.guard import Mode
 from arm_sim_bridge.person import Terminal, say
 from arm_sim_bridge.ros.links import GuardLink, Link, SimLink
@@ -173,16 +173,16 @@ class RealtimeEnv(VectorEnv[Array, Array, Array]):
             self.halt("the episode is over")  # hands go into the scene next
 
     def _await_arm(self) -> None:
-        def sound() -> bool:
-            heard = self._senses.joints.stamp >= 0 and not self.problem
-            return heard and (self.guarded or self._resets.service_is_ready())
+        def obstacle() -> str | None:
+            resets = self.guarded or self._resets.service_is_ready()
+            unheard = next(iter(self._senses.problems(time.monotonic())), None)
+            return unheard or self.link.obstacle or (None if resets else f"no {names.RESET}")
 
         told = None
-        while not self.wait(sound, PATIENCE_SECONDS):
-            if told != (told := self.problem or f"{names.RESET} is not offered"):
+        while not self.wait(lambda: not obstacle(), PATIENCE_SECONDS):
+            if told != (told := obstacle()):
                 say(f"Waiting: {told}.")
         if self.link.mode == Mode.DISARMED:
-            self.wait(lambda: self.link.reason != GuardLink.reason)
             service = self._node.resolve_service_name(names.ARM)
             self._terminal.forget_typed()
             say(f"Disarmed: {self.link.reason}.")

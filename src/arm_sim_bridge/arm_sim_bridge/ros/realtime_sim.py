@@ -12,10 +12,10 @@ from sensor_msgs.msg import JointState
 from std_msgs.msg import Bool
 from std_srvs.srv import Trigger
 
+from arm_core import topic_names as names
 from arm_core.arrays import Array
 from arm_core.contract import GRIPPER, POSITION, VELOCITY
 from arm_core.stopping import StopRequest
-from arm_sim_bridge import topic_names as names
 from arm_sim_bridge.ros.messages import doubles, set_time
 from arm_sim_bridge.ros.quick_spin import QuickSpinner
 from arm_sim_bridge.ros.sim_controllers import EffortController, TrajectoryController

@@ -10,11 +10,11 @@ from geometry_msgs.msg import PoseStamped
 from rclpy.node import Node
 from sensor_msgs.msg import JointState
 
+from arm_core import topic_names as names
 from arm_core.arrays import Array
 from arm_core.contract import GRIPPER, POSITION, VELOCITY, Contract, closure, unwrap
 from arm_core.errors import InputError
 from arm_core.robot import RobotProfile, Safety
-from arm_sim_bridge import topic_names as names
 from arm_sim_bridge.ros.messages import LATEST_QOS, JointPicker, nanoseconds
 from arm_sim_bridge.state_watch import StateWatch
 

@@ -12,6 +12,8 @@ if TYPE_CHECKING:
     from arm_sim_bridge.tasks.task import Task
 
 TASK_NAMES = ("pusher", "striker", "thrower", "franka_push", "franka_can")
+STANDIN, STANDIN_TASK = "standin", "franka_push"
+DEFAULT_RATE = 20.0  # Hz, of an arm with no task
 
 AnyTask = Union["Task", GymnasiumTask]
 

@@ -7,16 +7,16 @@ import numpy as np
 
 from arm_core.arrays import Array
 from arm_core.config_files import parse, read_yaml
-from arm_core.datasets import digest, load_episodes
-from arm_core.datasets.fields import for_task, select_fields
+from arm_core.datasets import digest
 from arm_core.errors import InputError, naming
 from arm_core.policy import NO_BETA, BetaChoice
 from arm_core.runs import RunFolder
-from arm_sim_bridge.tasks import AnyTask, find_task
+from arm_sim_bridge.tasks import AnyTask
 from synergy_bc_ros.beta_choice import Supported
 from synergy_bc_ros.inspection import Inspection
 from synergy_bc_ros.settings import CloneSettings
 from synergy_bc_ros.splitting import split
+from trgail_ros.demo_loading import load_demos
 from trgail_ros.options import Bc
 
 STEM = "bc"
@@ -43,6 +43,7 @@ class CloneJob:
             "task": options.task,
             "seed": options.seed,
             "beta": options.beta,
+            "sli": self.inspection.kind,
             "demos": digest(episodes),
             **asdict(self.settings),
             "layers": list(self.settings.layers),
@@ -53,14 +54,9 @@ def prepare_job(options: Bc) -> CloneJob:
     if options.no_beta and options.beta is not None:
         raise InputError("With --no-beta there is no β to give. Leave one of them out.")
     settings = _settings(options)
-    task = None if options.task is None else find_task(options.task)
-    episodes = load_episodes(options.demos, options.mask)
+    episodes, task = load_demos(options)
     with naming(options.demos):
-        if options.fields:
-            episodes = select_fields(episodes, options.fields)
-        if task:
-            episodes = for_task(episodes, task.name, task.layout, in_order=bool(options.fields))
-        inspection = Inspection(episodes)
+        inspection = Inspection(episodes, options.sli)
         if np.isnan(inspection.sli).all():
             raise InputError("no action changes within any episode. Give demos that move.")
     # An episode without an SLI never moved, which is no reason to rank it either way.

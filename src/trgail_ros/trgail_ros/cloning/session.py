@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable
 from contextlib import closing
+from dataclasses import replace
 
 from rich.console import Console
 from rich.progress import track
@@ -34,6 +35,7 @@ def clone(run: RunFolder, job: CloneJob, check_stop: Callable[[], None]) -> Beta
                 policy, env = Policy(cloner.export(choice)), make_env(job.task, CHOOSING_ARMS)
                 supported = Supported(job.betas[cloner.trained])
                 choice, tried = supported.by_rollouts(policy, env, job.options.seed, check_stop)
+        choice = replace(choice, sli=job.inspection.kind) if choice.low < choice.high else choice
         write_atomically(run.policy, cloner.export(choice))
         write_report(run, job, choice, losses, tried)
     return choice

@@ -6,19 +6,19 @@ from dataclasses import asdict
 from pathlib import Path
 
 from arm_core.arrays import Array
-from arm_core.datasets import load_episodes
 from arm_core.datasets.writing import check_new_file
 from arm_core.errors import naming, printable
 from synergy_bc_ros.inspection import Inspection
+from trgail_ros.demo_loading import load_demos
 from trgail_ros.options import Inspect
 
 
 def run(options: Inspect) -> None:
     if options.out:
         check_new_file(options.out)
-    episodes = load_episodes(options.demos, options.mask)
+    episodes, _ = load_demos(options)
     with naming(options.demos):
-        inspection = Inspection(episodes)
+        inspection = Inspection(episodes, options.sli)
     report = options.out or (None if options.json else _free_name(options.demos))
     if report:
         from synergy_bc_ros.report import write_report
@@ -50,6 +50,7 @@ def _as_data(inspection: Inspection) -> dict[str, object]:
         "action_dim": inspection.layout.action_dim,
         "fields": dict(inspection.layout.fields),
         "names": [episode.name for episode in inspection.episodes],
+        "sli_kind": inspection.kind,
         "sli": listed(inspection.sli),
         "beta": listed(inspection.beta),
         "tracking": tracking and asdict(tracking) | {"holds": tracking.holds},

@@ -5,12 +5,12 @@ import re
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
-from arm_core.contract import GRIPPER, arm_layout, robot_mismatches
+from arm_core.contract import GRIPPER, HAND, arm_layout, robot_mismatches
 from arm_core.errors import InputError
 from arm_core.layout import Layout, mismatches
 from arm_core.policy import load_policy
 from arm_core.robot import RELATIVE_NAME, RobotProfile, load_robot, profile_path
-from arm_sim_bridge.tasks import load_task
+from arm_sim_bridge.tasks import DEFAULT_RATE, STANDIN, STANDIN_TASK, load_task
 from trgail_ros.jobs.nodes import NodeSpec, Parameters, sim_namespace, simulated_node
 from trgail_ros.jobs.supervisor import require_ros
 from trgail_ros.options import Eval, Run
@@ -18,9 +18,7 @@ from trgail_ros.options import Eval, Run
 if TYPE_CHECKING:
     from arm_sim_bridge.tasks.task import Task
 
-STANDIN, STANDIN_TASK = "standin", "franka_push"
 STANDIN_RATE = 500.0  # Hz at most, to leave the machine to the other nodes
-DEFAULT_RATE = 20.0
 
 
 @dataclass(frozen=True)
@@ -114,7 +112,7 @@ def choose_arm(robot: str | None, task: "Task | None", namespace: str | None, se
         namespace = _hardware_namespace(profile.namespace if namespace is None else namespace)
     else:
         namespace = sim_namespace(namespace, "arm")
-    layout = arm_layout(profile, DEFAULT_RATE, (), gripper=False)
+    layout = arm_layout(profile, DEFAULT_RATE, [HAND], gripper=False)
     if task:
         layout = arm_layout(profile, task.rate, task.poses, task.gripper)
     return Arm(path, profile, layout, task, robot is not None, hardware, namespace, seed)

@@ -4,13 +4,13 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from arm_core.config_files import parse
-from arm_core.datasets import digest, load_episodes
-from arm_core.datasets.fields import for_task
+from arm_core.datasets import digest
 from arm_core.episode import Episode
-from arm_core.errors import InputError, naming
+from arm_core.errors import InputError
 from arm_core.runs import RunFolder
-from arm_sim_bridge.tasks import load_task
+from trgail_ros.demo_loading import load_demos
 from trgail_ros.learning.settings import Settings
+from trgail_ros.options import DemoOptions
 
 
 @dataclass(frozen=True)
@@ -72,9 +72,7 @@ class RunConfig:
 
 
 def _load_for_task(path: Path, count: int | None, task: str) -> list[Episode]:
-    episodes = load_episodes(path)
-    with naming(path):
-        episodes = for_task(episodes, task, load_task(task).layout)
+    episodes, _ = load_demos(DemoOptions(path, task=task))
     if count and count > len(episodes):
         raise InputError(f"{path}: holds {len(episodes)} demos, not {count}. Ask for fewer.")
     return episodes[:count]

@@ -1,0 +1,36 @@
+"""A benchmark's own node, on this machine alone and in a simulated job's namespace."""
+
+import os
+import time
+
+import rclpy
+from rclpy.executors import SingleThreadedExecutor
+from std_srvs.srv import Trigger
+
+
+class Probe:
+    def __init__(self):
+        os.environ |= {"ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST", "ROS_STATIC_PEERS": ""}
+        rclpy.init(args=[])
+        self.name = f"benchmark_{os.getpid()}"
+        self.namespace = f"/sim/{self.name}"
+        self.node = rclpy.create_node("probe", namespace=self.namespace)
+        self.executor, self._clients = SingleThreadedExecutor(), {}
+        self.executor.add_node(self.node)
+
+    def spin(self, seconds):
+        deadline = time.monotonic() + seconds
+        while (left := deadline - time.monotonic()) > 0:
+            self.executor.spin_once(left)
+
+    def request(self, service):
+        """The future answer, or None if nothing offers the service."""
+        if service not in self._clients:
+            self._clients[service] = self.node.create_client(Trigger, service)
+        client = self._clients[service]
+        return client.call_async(Trigger.Request()) if client.service_is_ready() else None
+
+    def call(self, service):
+        if answer := self.request(service):
+            self.executor.spin_until_future_complete(answer, 2)
+        return bool(answer and answer.done() and answer.result().success)

@@ -1,0 +1,65 @@
+"""Measure policies in simulation, and in real time through the guard and the stand-in.
+
+With POLICY arguments it measures those. With none it clones mixed scripted demos of franka_push,
+and measures the policy at its chosen β and at a low one. A script arms the stand-in's guard.
+"""
+
+import argparse
+import json
+import subprocess
+import tempfile
+from pathlib import Path
+
+from measuring import TRGAIL, measure, print_header, print_row
+from ros_probe import Probe
+
+from arm_core import load_policy
+
+SKILLS = (0.2, 0.6, 1.0)
+
+
+def through_the_guard(probe, *options):
+    command = [TRGAIL, "eval", *options, "--robot", "standin", "--namespace", probe.name, "--json"]
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
+    with subprocess.Popen(list(map(str, command)), **pipes) as job:
+        while job.poll() is None:
+            probe.call("guard/arm")
+            probe.spin(1)
+        return json.loads(job.stdout.read())
+
+
+def compare(probe, name, episodes, *options):
+    simulated = measure(TRGAIL, "eval", *options, "--json").json()
+    real_time = through_the_guard(probe, *options, "--episodes", episodes)
+    successes = f"{real_time['success_rate'] * episodes:.0f} of {episodes}"
+    late = f"{real_time['missed_periods']:.2%}"
+    rate = f"{simulated['success_rate']:.1%}"
+    print_row(name, simulated["beta"], rate, successes, real_time["stopped"], late)
+
+
+def clone_mixed(folder, seed):
+    for index, skill in enumerate(SKILLS):
+        script = ["--skill", skill, "--episodes", 50, "--seed", len(SKILLS) * seed + index]
+        measure(TRGAIL, "expert", "--task", "franka_push", *script, "--out", folder / f"{skill}.hdf5")
+    measure(TRGAIL, "bc", folder, "--task", "franka_push", "--seed", seed, "--out", folder / "run")
+    return folder / "run"
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("policies", type=Path, nargs="*", help="the nth is measured with seed n")
+    parser.add_argument("--episodes", type=int, default=20)
+    parser.add_argument("--seeds", type=int, nargs="+", default=[0, 1, 2])
+    args, probe = parser.parse_args(), Probe()
+    print_header("", "β", "simulation", "stand-in", "stopped", "missed periods")
+    for seed, policy in enumerate(args.policies):
+        compare(probe, policy.name, args.episodes, policy, "--seed", seed)
+    for seed in [] if args.policies else args.seeds:
+        with tempfile.TemporaryDirectory() as folder:
+            run = clone_mixed(Path(folder), seed)
+            for beta in (load_policy(run).beta, max(load_policy(run).beta_range[0], -1.5)):
+                compare(probe, f"seed {seed}", args.episodes, run, "--seed", seed, "--beta", beta)
+
+
+if __name__ == "__main__":
+    main()

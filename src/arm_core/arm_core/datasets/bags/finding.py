@@ -1,0 +1,55 @@
+"""Which bags a path holds. metadata.yaml is often wrong or absent, so it is not needed."""
+
+import re
+from contextlib import suppress
+from pathlib import Path
+
+from arm_core.datasets.assembly import in_natural_order
+from arm_core.errors import InputError, naming
+
+MCAP, SQLITE, ROS1, ZSTD = b"\x89MCAP0\r\n", b"SQLite f", b"#ROSBAG ", b"\x28\xb5\x2f\xfd"
+
+
+def find_bags(path: Path) -> dict[str, list[Path]]:
+    """The files of each: of one file, of a bag's folder, or of a folder of bags."""
+    if not path.is_dir():
+        is_bag = path.is_file() and magic_of(path).startswith((MCAP, SQLITE, ROS1, ZSTD))
+        return {path.name: [path]} if is_bag else {}
+    found = _recordings(path)
+    for name in in_natural_order(child.name for child in path.iterdir() if child.is_dir()):
+        with naming(name):
+            inner = _recordings(path / name)
+        found |= {name if len(inner) == 1 else f"{name}/{bag}": inner[bag] for bag in inner}
+    if found and any(file.suffix.lower() in (".hdf5", ".h5") for file in path.iterdir()):
+        raise InputError("holds both rosbags and HDF5 files. Keep them apart, or give one of them.")
+    return found
+
+
+def _recordings(folder: Path) -> dict[str, list[Path]]:
+    """The bags whose files lie in this folder. `x_0.mcap` and `x_1.mcap` are parts of one."""
+    found: dict[str, list[Path]] = {}
+    listed = _listed_parts(folder)
+    for name in in_natural_order(path.name for path in folder.iterdir()):
+        if match := re.fullmatch(r"(?!\.)(.*?)(_\d+)?\.(mcap|db3|bag)(\.zstd|\.active)?", name):
+            if match[4] and (folder / name).with_suffix("").exists():
+                continue  # playing a compressed bag leaves its plain copy beside it
+            bag = folder.name if listed else name if match[3] == "bag" else match[1]
+            found.setdefault(bag, []).append(folder / name)
+    if listed > (present := sum(map(len, found.values()))):
+        raise InputError(
+            f"has {present} of the {listed} files in its metadata.yaml. Copy the rest."
+        )
+    return found
+
+
+def magic_of(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return file.read(8)
+
+
+def _listed_parts(folder: Path) -> int:
+    with suppress(OSError):
+        text = (folder / "metadata.yaml").read_text(errors="replace")
+        if paths := re.search(r"relative_file_paths:\s*((?:- .*\s*)+)", text):
+            return len(re.findall(r"^\s*- ", paths[1], re.MULTILINE))
+    return 0
