@@ -40,7 +40,9 @@ def compare(probe, name, episodes, *options):
 def clone_mixed(folder, seed):
     for index, skill in enumerate(SKILLS):
         script = ["--skill", skill, "--episodes", 50, "--seed", len(SKILLS) * seed + index]
-        measure(TRGAIL, "expert", "--task", "franka_push", *script, "--out", folder / f"{skill}.hdf5")
+        measure(
+            TRGAIL, "expert", "--task", "franka_push", *script, "--out", folder / f"{skill}.hdf5"
+        )
     measure(TRGAIL, "bc", folder, "--task", "franka_push", "--seed", seed, "--out", folder / "run")
     return folder / "run"
 

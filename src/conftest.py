@@ -9,9 +9,12 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
+import numpy as np
 import psutil
 import pytest
 from hypothesis import settings
+from rosbags import rosbag1, rosbag2
+from rosbags.typesys import Stores, get_typestore
 
 SHARED_DATA = Path(__file__).parents[2] / "shared" / "data"
 
@@ -120,6 +123,59 @@ def start(tmp_path, tmp_path_factory):
 @pytest.fixture
 def trgail(start):
     return lambda *arguments: start(Path(sys.executable).with_name("trgail"), *arguments)
+
+
+class BagMaker:
+    """Messages as rosbags makes them, with times in seconds, and then a bag of any kind."""
+
+    def __init__(self, ros1=False):
+        self.store = get_typestore(Stores.ROS1_NOETIC if ros1 else Stores.ROS2_JAZZY)
+        self.ros1, self.messages = ros1, []
+
+    def make(self, kind, **fields):
+        return self.store.types[kind.replace("/", "/msg/")](**fields)
+
+    def header(self, time, frame=""):
+        sec, nanosec = divmod(round(time * 1e9), 10**9)
+        stamp = self.make("builtin_interfaces/Time", sec=sec, nanosec=nanosec)
+        more = {"seq": len(self.messages)} if self.ros1 else {}
+        return self.make("std_msgs/Header", stamp=stamp, frame_id=frame, **more)
+
+    def add(self, topic, time, kind, **fields):
+        self.messages.append((round(time * 1e9), topic, self.make(kind, **fields)))
+
+    def add_joints(self, topic, time, names, position, velocity=(), stamp=None):
+        arrays = {"position": position, "velocity": velocity, "effort": ()}
+        arrays = {name: np.array(values, float) for name, values in arrays.items()}
+        header = self.header(time if stamp is None else stamp)
+        self.add(topic, time, "sensor_msgs/JointState", header=header, name=list(names), **arrays)
+
+    def write(self, path, storage="MCAP", compression=None, messages=None):
+        if self.ros1:
+            writer, encode = rosbag1.Writer(path), self.store.serialize_ros1
+        else:
+            plugin = rosbag2.StoragePlugin[storage]
+            writer, encode = (
+                rosbag2.Writer(path, version=8, storage_plugin=plugin),
+                self.store.serialize_cdr,
+            )
+        if compression:
+            writer.set_compression(
+                rosbag2.CompressionMode[compression], rosbag2.CompressionFormat.ZSTD
+            )
+        with writer:
+            topics = {}
+            for received, topic, message in messages or self.messages:
+                kind = message.__msgtype__
+                if topic not in topics:
+                    topics[topic] = writer.add_connection(topic, kind, typestore=self.store)
+                writer.write(topics[topic], received, encode(message, kind))
+        return path
+
+
+@pytest.fixture
+def bag_maker():
+    return BagMaker
 
 
 @pytest.fixture

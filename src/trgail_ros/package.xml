@@ -9,10 +9,16 @@
   <!-- Python libraries come from pip: the top-level pyproject.toml lists them. -->
   <exec_depend>arm_core</exec_depend>
   <exec_depend>arm_sim_bridge</exec_depend>
+  <exec_depend>diagnostic_msgs</exec_depend>
+  <exec_depend>geometry_msgs</exec_depend>
   <exec_depend>launch</exec_depend>
   <exec_depend>launch_ros</exec_depend>
+  <exec_depend>rcl_interfaces</exec_depend>
   <exec_depend>rclpy</exec_depend>
   <exec_depend>ros2launch</exec_depend>
+  <exec_depend>sensor_msgs</exec_depend>
+  <exec_depend>std_msgs</exec_depend>
+  <exec_depend>std_srvs</exec_depend>
   <exec_depend>synergy_bc_ros</exec_depend>
   <test_depend>python3-pytest</test_depend>
 

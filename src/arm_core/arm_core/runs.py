@@ -103,11 +103,15 @@ class RunFolder:
         return content
 
 
+def free_numbered(parent: Path, stem: str) -> Path:
+    paths = (parent / f"{stem}-{number}" for number in itertools.count(1))
+    return next(path for path in paths if not os.path.lexists(path))
+
+
 def _make_numbered(stem: str) -> Path:
     DEFAULT_PARENT.mkdir(exist_ok=True)
-    numbers = itertools.count(1)
     while True:
-        path = DEFAULT_PARENT / f"{stem}-{next(numbers)}"
+        path = free_numbered(DEFAULT_PARENT, stem)
         with suppress(FileExistsError):
             path.mkdir()
             return path

@@ -51,7 +51,7 @@ class _Canvas:
         table = model.geom("table")
         solids = []
         for geom in np.flatnonzero(model.geom_rgba[:, 3]):
-            points, radius = _shape(model.geom_type[geom], model.geom_size[geom])
+            points, radius = shape_of(model.geom_type[geom], model.geom_size[geom])
             points = points @ rotations[geom].T + positions[geom]
             colour = model.geom_rgba[geom, :3] * 255
             if geom == table.id:
@@ -79,7 +79,7 @@ class _Canvas:
         self._pen.polygon(outline, tuple(colour.astype(int)), edge)
 
 
-def _shape(kind: int, size: Array) -> tuple[Array, float]:
+def shape_of(kind: int, size: Array) -> tuple[Array, float]:
     """Points in the geom's frame, and the radius by which their hull is swollen."""
     if kind == Geom.mjGEOM_SPHERE:
         return np.zeros((1, 3)), size[0]

@@ -1,4 +1,4 @@
-"""The MuJoCo node. Parameters: `task`, `mode` (realtime or lockstep) and `seed`."""
+"""The MuJoCo node. Parameters: `task`, `mode` (realtime or lockstep), `seed` and `speed`."""
 
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
@@ -7,7 +7,7 @@ from arm_core.errors import InputError
 from arm_core.stopping import StopRequest
 from arm_sim_bridge.ros.lockstep_sim import LockstepSim
 from arm_sim_bridge.ros.realtime_sim import RealtimeSim
-from arm_sim_bridge.ros.running import run_node
+from arm_sim_bridge.ros.running import number_parameter, run_node
 from arm_sim_bridge.tasks import load_task
 
 
@@ -16,7 +16,7 @@ def simulate(node: Node, executor: SingleThreadedExecutor, stop: StopRequest) ->
     mode = node.declare_parameter("mode", "realtime").value
     seed = node.declare_parameter("seed", 0).value
     if mode == "realtime":
-        RealtimeSim(node, task, seed).serve(executor, stop)
+        RealtimeSim(node, task, seed).serve(executor, stop, number_parameter(node, "speed", 1))
     elif mode == "lockstep":
         LockstepSim(node, task).serve(executor, stop)
     else:

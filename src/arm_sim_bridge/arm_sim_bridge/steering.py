@@ -1,22 +1,24 @@
 """Turn a place for the hand into actions, with mink's inverse kinematics."""
 
 import mink
+import mujoco
 import numpy as np
 
 from arm_core.arrays import Array
 from arm_core.contract import POSITION, VELOCITY, Contract
 from arm_sim_bridge.tasks.paper_scene import add_chain, empty_scene
+from arm_sim_bridge.tasks.task import Task
 
 MOST_REACH = 0.04  # m that a target may be ahead of the hand, which bounds its speed
 APPROACH_SECONDS = 0.1  # in which a small distance is to be closed
-# For arms that take torques, in units of each joint's limit: per rad and per rad/s.
-TORQUE_GAINS = (12.0, 0.5)
+SPEED_GAIN = 0.7  # the share of an error in speed that torques correct in one period
 
 
 class Steering:
     """The hand keeps the orientation that it has in the start pose."""
 
-    def __init__(self, contract: Contract) -> None:
+    def __init__(self, contract: Contract, task: Task | None = None) -> None:
+        """An arm that takes torques needs its `task`, for its masses."""
         self._contract, robot = contract, contract.robot
         spec = empty_scene(gravity=0)
         links = add_chain(spec, robot)
@@ -33,20 +35,47 @@ class Steering:
         self._limits = [mink.ConfigurationLimit(model)]
         self._angles = np.array([joint.limits for joint in robot.joints]).T
         assert contract.layout.rate
-        self._share = min(1 / (contract.layout.rate * APPROACH_SECONDS), 1)
+        self._rate, self._share = (
+            contract.layout.rate,
+            min(1 / (contract.layout.rate * APPROACH_SECONDS), 1),
+        )
+        self._held: Array | None = None
+        if task and not robot.takes_positions:
+            self._hand.set_orientation_cost(0.02)  # its wrist has too little range to stay level
+            self._dynamics = mujoco.MjData(task.scene().compile())
 
-    def action(self, observation: Array, place: Array, gripper: float) -> Array:
+    def forget(self) -> None:
+        """Call when the arm has been moved by something else."""
+        self._held = None
+
+    def action(self, observation: Array, place: Array | None, gripper: float) -> Array:
+        """With no `place`, hold the pose in which the arm was let go, so that it cannot sag."""
         contract = self._contract
         fields = contract.layout.split(observation)
-        self._arm.update(fields[POSITION].clip(*self._angles))
+        if place is None:
+            self._held = fields[POSITION] if self._held is None else self._held
+            change = self._share * (self._held - fields[POSITION])
+        else:
+            self._held, change = None, self._toward(fields[POSITION], place)
+        if not contract.robot.takes_positions:
+            change = self._torques(fields[POSITION], fields[VELOCITY], change)
+        change /= max(np.abs(change / contract.highest[: contract.joints]).max(), 1)
+        return np.r_[change, [gripper] * contract.has_gripper].astype(np.float32)
+
+    def _toward(self, angles: Array, place: Array) -> Array:
+        self._arm.update(angles.clip(*self._angles))
         hand = self._arm.get_transform_frame_to_world("hand", "site").translation()
         way = self._share * (place - hand)
         way *= MOST_REACH / max(float(np.linalg.norm(way)), MOST_REACH)
         self._hand.set_target(mink.SE3.from_rotation_and_translation(self._upright, hand + way))
         tasks = [self._hand, self._posture]
-        change = mink.solve_ik(self._arm, tasks, 1, "daqp", damping=1e-3, limits=self._limits)
-        if not contract.robot.takes_positions:
-            p, d = TORQUE_GAINS
-            change = contract.robot.max_torques * (p * change - d * fields[VELOCITY])
-        change /= max(np.abs(change / contract.highest[: contract.joints]).max(), 1)
-        return np.r_[change, [gripper] * contract.has_gripper].astype(np.float32)
+        return mink.solve_ik(self._arm, tasks, 1, "daqp", damping=1e-3, limits=self._limits)
+
+    def _torques(self, angles: Array, speeds: Array, change: Array) -> Array:
+        """By inverse dynamics, toward half the speed that would make the change in one period."""
+        data, joints = self._dynamics, len(angles)
+        data.qpos[:joints], data.qvel[:joints] = angles, speeds
+        data.qacc[:joints] = SPEED_GAIN * self._rate * (0.5 * self._rate * change - speeds)
+        data.model.opt.disableflags |= mujoco.mjtDisableBit.mjDSBL_CONSTRAINT
+        mujoco.mj_inverse(data.model, data)
+        return data.qfrc_inverse[:joints].copy()

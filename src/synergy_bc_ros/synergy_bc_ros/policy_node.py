@@ -3,7 +3,6 @@
 import time
 from contextlib import closing
 
-from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from rcl_interfaces.msg import SetParametersResult
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
@@ -15,6 +14,7 @@ from arm_core.stopping import StopRequest
 from arm_sim_bridge.guard import Mode
 from arm_sim_bridge.person import say
 from arm_sim_bridge.ros.commanding import connect
+from arm_sim_bridge.ros.messages import Diagnostics
 from arm_sim_bridge.ros.realtime_env import RealtimeEnv
 from arm_sim_bridge.ros.running import number_parameter, run_node
 
@@ -28,7 +28,7 @@ class PolicyServer:
         policy.check_beta(self._beta)
         node.add_on_set_parameters_callback(self._check)
         node.add_post_set_parameters_callback(self._adopt)
-        self._diagnostics = node.create_publisher(DiagnosticArray, "diagnostics", 1)
+        self._diagnostics = Diagnostics(node)
         node.create_timer(DIAGNOSTIC_SECONDS, self._report)
 
     def run_episode(self) -> None:
@@ -74,15 +74,7 @@ class PolicyServer:
             "slowest_inference_ms": round(1e3 * self._slowest, 3),
         }
         trouble = env.problem or (env.link.reason if env.link.mode == Mode.DISARMED else None)
-        status = DiagnosticStatus(
-            level=DiagnosticStatus.WARN if trouble else DiagnosticStatus.OK,
-            name=self._node.get_name(),
-            message=trouble or env.link.mode.value,
-            values=[KeyValue(key=key, value=str(value)) for key, value in values.items()],
-        )
-        message = DiagnosticArray(status=[status])
-        message.header.stamp = self._node.get_clock().now().to_msg()
-        self._diagnostics.publish(message)
+        self._diagnostics.publish(trouble or env.link.mode.value, values, warn=bool(trouble))
         self._slowest = 0.0
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from arm_core.arrays import Array
-from arm_core.contract import GRIPPER, POSITION
+from arm_core.contract import GRIPPER, POSITION, VELOCITY
 from arm_core.episode import Episode
 from synergy_bc_ros.synergy import r_squared_curves
 
@@ -14,6 +14,7 @@ IDLE_SPEED, FULL_SPEED = 0.15, 0.4
 SPEED_SECONDS = 0.05
 FEWEST_TO_COMPARE = 3
 SMALL_EXTENT, FAR_END, FAR_END_SHARE = 0.5, 3.0, 0.25
+NEAR_END = 0.02  # m or rad, below which a miss is a sensor's noise
 
 
 def teleop_curves(episodes: Sequence[Episode]) -> tuple[Array, Array]:
@@ -26,7 +27,12 @@ def teleop_curves(episodes: Sequence[Episode]) -> tuple[Array, Array]:
     weights = [np.interp(s, (IDLE_SPEED * usual, FULL_SPEED * usual), (0, 1)) for s in speeds]
     columns = _arm_columns(episodes)
     curves = r_squared_curves([episode.actions[:, columns] for episode in episodes], weights)
-    return curves, _abandoned(paths)
+    abandoned, layout = _abandoned(paths, SMALL_EXTENT), episodes[0].layout
+    for name, width in layout.fields:
+        if layout.action_kind and width == 3 and name not in (POSITION, VELOCITY):
+            places = [episode.observations[:, layout.columns[name]] for episode in episodes]
+            abandoned |= _abandoned(places, 0)
+    return curves, abandoned
 
 
 def _paths(episodes: Sequence[Episode]) -> list[Array]:
@@ -63,12 +69,12 @@ def _arm_columns(episodes: Sequence[Episode]) -> Array:
     )
 
 
-def _abandoned(paths: Sequence[Array]) -> Array:
+def _abandoned(paths: Sequence[Array], small_extent: float) -> Array:
     """Those that cover far less than the others, or less and stop far from where they do."""
     if len(paths) < FEWEST_TO_COMPARE:
         return np.zeros(len(paths), bool)
     extents = np.linalg.norm([np.ptp(path, axis=0) for path in paths], axis=1)
     ends, usual = np.array([path[-1] for path in paths]), np.median(extents)
     misses = np.linalg.norm(ends - np.median(ends, axis=0), axis=1)
-    far = misses > max(FAR_END * np.median(misses), FAR_END_SHARE * usual)
-    return (extents < SMALL_EXTENT * usual) | (far & (extents < usual))
+    far = misses > max(FAR_END * np.median(misses), FAR_END_SHARE * usual, NEAR_END)
+    return (extents < small_extent * usual) | (far & (extents < usual))

@@ -1,8 +1,11 @@
 import shutil
 
 import pytest
+import torch
 from playwright.sync_api import sync_playwright
 
+from arm_core.policy import BetaChoice
+from arm_core.policy_export import export_graph
 from trgail_ros.cli import main
 
 SMALL = "arms: 16\nclone_updates: 100\ncritic_warmup: 1\nminibatch: 400\n"
@@ -17,21 +20,25 @@ def small(tmp_path_factory):
 
 
 @pytest.fixture
-def open_page():
-    """Opens a file in a real browser. The page must ask for no other."""
+def browser():
     if not shutil.which("chromium"):
         pytest.skip("chromium is not on the PATH")
     with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
-        requests = []
-        page.on("request", lambda request: requests.append(request.url))
+        yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
 
-        def open_page(path):
-            page.goto(path.as_uri())
-            return page
 
-        yield open_page
-        assert len(requests) == 1
+@pytest.fixture
+def open_page(browser):
+    """Opens a file in a real browser. The page must ask for no other."""
+    page, requests = browser.new_page(), []
+    page.on("request", lambda request: requests.append(request.url))
+
+    def open_page(path):
+        page.goto(path.as_uri())
+        return page
+
+    yield open_page
+    assert len(requests) == 1
 
 
 @pytest.fixture
@@ -54,3 +61,21 @@ def refusal(tmp_path, monkeypatch):
         return message
 
     return refusal
+
+
+class Turning(torch.nn.Module):
+    """Turns the first joint by 4 mrad × β in each period. The last counts the episode's steps."""
+
+    def forward(self, obs, beta, state):
+        return torch.cat([0.004 * beta, 0 * obs[:, :5], 1e-5 * state], dim=1), state + 1
+
+
+@pytest.fixture
+def write_policy():
+    def write_policy(path, layout, task=None):
+        path.write_bytes(
+            export_graph(Turning(), 1, layout, task, BetaChoice(1, -2, 2, "given", ""))
+        )
+        return path
+
+    return write_policy

@@ -12,7 +12,6 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-import torch
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 from geometry_msgs.msg import PoseStamped
 from rcl_interfaces.srv import SetParameters
@@ -23,13 +22,11 @@ from std_srvs.srv import Trigger
 from trajectory_msgs.msg import JointTrajectory
 
 from arm_core.contract import arm_layout
-from arm_core.policy import BetaChoice
-from arm_core.policy_export import export_graph
 from arm_core.robot import load_robot
 from arm_sim_bridge.tasks import load_task
 
 FR3 = load_robot("fr3")
-STEP = 0.004  # rad
+STEP = 0.004  # rad, of the policy that `write_policy` writes
 TRGAIL = Path(sys.executable).with_name("trgail")
 PROFILE = """
 extends: fr3
@@ -39,23 +36,10 @@ safety: {timeout: 0.4}
 """
 
 
-class Turning(torch.nn.Module):
-    """Turns the first joint by β steps in each period. The last counts the episode's steps."""
-
-    def forward(self, obs, beta, state):
-        zeros = 0 * obs[:, :5]
-        return torch.cat([STEP * beta, zeros, 1e-5 * state], dim=1), state + 1
-
-
-def write_policy(path, layout, task=None):
-    path.write_bytes(export_graph(Turning(), 1, layout, task, BetaChoice(1, -2, 2, "given", "")))
-    return path
-
-
 class Rig:
     """Relays the stand-in's states to the topic that the profile names, and can spoil them."""
 
-    def __init__(self, node, start, folder, wait_until):
+    def __init__(self, node, start, folder, wait_until, write_policy):
         self.node, self.start, self.wait_until = node, start, wait_until
         self.profile = folder / "arm.yaml"
         self.profile.write_text(PROFILE)
@@ -124,9 +108,9 @@ class Rig:
 
 
 @pytest.fixture
-def rig(ros_node, start, tmp_path, wait_until):
+def rig(ros_node, start, tmp_path, wait_until, write_policy):
     node, executor = ros_node
-    rig, ending = Rig(node, start, tmp_path, wait_until), threading.Event()
+    rig, ending = Rig(node, start, tmp_path, wait_until, write_policy), threading.Event()
 
     def spin():
         while not ending.is_set():
@@ -287,7 +271,9 @@ def test_a_pose_that_is_missing_in_another_frame_or_stale_holds_the_arm(rig, trg
     rig.assert_still(0.5)
 
 
-def test_simulated_jobs_cannot_move_a_stand_in_on_the_same_domain(rig, trgail, tmp_path):
+def test_simulated_jobs_cannot_move_a_stand_in_on_the_same_domain(
+    rig, trgail, tmp_path, write_policy
+):
     task = load_task("franka_push")
     policy = write_policy(tmp_path / "push.onnx", task.layout, task.name)
     plain = trgail("run", policy, "--episodes", 1, "--namespace", "a")
@@ -309,7 +295,7 @@ def test_simulated_jobs_cannot_move_a_stand_in_on_the_same_domain(rig, trgail, t
     assert abs(rig.angle) < STEP / 2
 
 
-def test_on_a_real_arm_eval_asks_the_person_for_each_reset_and_outcome(rig, tmp_path):
+def test_on_a_real_arm_eval_asks_the_person_for_each_reset_and_outcome(rig, tmp_path, write_policy):
     rig.wait_until(lambda: rig.states)
     rig.driver.press_ctrl_c()
     rig.driver.finish()
@@ -365,7 +351,9 @@ def test_recurrent_state_starts_afresh_in_each_episode(rig):
     assert max(counts) == 7
 
 
-def test_a_policy_that_does_not_fit_is_refused_before_any_node_starts(refusal, tmp_path):
+def test_a_policy_that_does_not_fit_is_refused_before_any_node_starts(
+    refusal, tmp_path, write_policy
+):
     push, pusher = load_task("franka_push"), load_task("pusher")
     write_policy(tmp_path / "push.onnx", push.layout, push.name)
     write_policy(tmp_path / "pusher.onnx", pusher.layout, pusher.name)

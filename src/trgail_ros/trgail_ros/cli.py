@@ -22,10 +22,12 @@ from trgail_ros.options import (
     Run,
     Sim,
     Sweep,
+    Teleop,
     Train,
 )
 
 COMMANDS: dict[str, Any] = {
+    "teleop": Teleop,
     "train": Train,
     "bc": Bc,
     "eval": Eval,

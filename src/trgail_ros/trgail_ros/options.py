@@ -14,6 +14,8 @@ RANGES = {
     "steps": (0, 10**11),
     "alpha": (0, 1),
     "split": (0.2, 3600),
+    "speed": (0.1, 4),
+    "port": (0, 65_535),
     "skill": (0, 1),
     "episodes": (1, 1_000_000),
     "demo_count": (1, 1_000_000),
@@ -62,8 +64,16 @@ class DemoOptions(Options):
     """Label the episodes, with one word for each."""
 
 
+@dataclass(kw_only=True)
+class PageOptions(Options):
+    host: str = "127.0.0.1"
+    """Where the page listens. Whoever has its address can drive the arm."""
+    port: int = 0
+    """By default, any free one."""
+
+
 @dataclass
-class Train(Options):
+class Train(PageOptions):
     """Learn a task from demonstrations and a success signal."""
 
     task: str | None = None
@@ -92,6 +102,8 @@ class Train(Options):
     """Put the topics under /sim/<namespace>. By default, each run has a name of its own."""
     success_topic: str | None = None
     """Take success from a node of your own on this topic."""
+    page: bool = False
+    """Show it in a browser page."""
 
 
 @dataclass
@@ -155,7 +167,7 @@ class Eval(Options):
 
 
 @dataclass
-class Run(Options):
+class Run(PageOptions):
     """Run a policy in real time, on the simulator or, through the guard, on an arm."""
 
     policy: Path
@@ -170,6 +182,26 @@ class Run(Options):
     """End after so many. By default, it runs until Ctrl-C."""
     seed: int = 0
     """Fixes the start of each simulated episode."""
+    page: bool = False
+    """Show it in a browser page."""
+    namespace: str | None = None
+    """The driver's namespace, if not the profile's. A simulated arm's goes under /sim."""
+
+
+@dataclass
+class Teleop(PageOptions):
+    """Drive the arm from a browser page or a gamepad, and record the takes in a rosbag."""
+
+    out: Path | None = None
+    """A new or empty folder for the bag. By default, bags/<task>-<n>."""
+    task: str | None = None
+    """pusher by default, franka_push on the stand-in, and none on a real arm."""
+    robot: str | None = None
+    """standin, fr3, panda, iiwa, gen3 or a profile's path. By default, the task's simulator."""
+    speed: float | None = None
+    """Of the simulator's time. By default 0.5, so that a take fits into an episode."""
+    seed: int = 0
+    """Fixes the start of each simulated take."""
     namespace: str | None = None
     """The driver's namespace, if not the profile's. A simulated arm's goes under /sim."""
 

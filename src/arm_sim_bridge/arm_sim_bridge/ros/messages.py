@@ -1,10 +1,11 @@
 """Read and write the messages of one arm in real time."""
 
 import array
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from rclpy.node import Node
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import JointState
@@ -84,3 +85,22 @@ class Complaints:
 
     def send(self, reason: str) -> None:
         self._publisher.publish(String(data=reason))
+
+
+class Diagnostics:
+    def __init__(self, node: Node) -> None:
+        self._node, self._publisher = (
+            node,
+            node.create_publisher(DiagnosticArray, names.DIAGNOSTICS, 1),
+        )
+
+    def publish(self, text: str, values: Mapping[str, object], warn: bool = False) -> None:
+        status = DiagnosticStatus(
+            level=DiagnosticStatus.WARN if warn else DiagnosticStatus.OK,
+            name=self._node.get_name(),
+            message=text,
+            values=[KeyValue(key=key, value=str(value)) for key, value in values.items()],
+        )
+        message = DiagnosticArray(status=[status])
+        message.header.stamp = self._node.get_clock().now().to_msg()
+        self._publisher.publish(message)

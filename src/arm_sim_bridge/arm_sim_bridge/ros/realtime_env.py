@@ -53,7 +53,7 @@ class RealtimeEnv(VectorEnv[Array, Array, Array]):
         self.metadata = {"autoreset_mode": AutoresetMode.DISABLED}
         self.single_observation_space = Box(-np.inf, np.inf, (contract.layout.obs_dim,))
         self.single_action_space = Box(contract.lowest, contract.highest)
-        self._node, self._stop, self._contract, self._horizon = node, stop, contract, horizon
+        self._node, self._stop, self.contract, self._horizon = node, stop, contract, horizon
         self.guarded = guarded or not node.get_namespace().startswith("/sim/")
         safety = contract.robot.safety
         if not self.guarded:
@@ -62,7 +62,8 @@ class RealtimeEnv(VectorEnv[Array, Array, Array]):
         self.link: Link = (GuardLink if self.guarded else SimLink)(node, contract)
         self._resets = node.create_client(Trigger, names.RESET)
         node.create_subscription(Bool, names.SUCCESS, self._on_success, 10)
-        self._spinner = QuickSpinner(node, executor, service_seconds=0.02)
+        self._executor = executor
+        self.listen_to_new_topics()
         self._terminal = Terminal()
         self.keys: dict[str, Callable[[], None]] = {"a": lambda: self.link.request(names.ARM)}
         assert contract.layout.rate
@@ -72,7 +73,7 @@ class RealtimeEnv(VectorEnv[Array, Array, Array]):
         self.problem: str | None = None  # with what is sensed
         self.stopped: str | None = None  # why the last step was cut short
         self.episodes = self.periods = self.missed_periods = 0
-        self._steps = self._due = self._stamp = 0
+        self._steps = self._due = self.stamp = 0
         self._observation = np.zeros(0, np.float32)
 
     @property
@@ -84,18 +85,27 @@ class RealtimeEnv(VectorEnv[Array, Array, Array]):
         self.link.rest()
         while not self._prepare():
             pass
-        self.success, self._steps, self._due = False, 0, self._senses.joints.stamp
+        self.success = False
         self.episodes += 1
-        return self._observe(), {}
+        return self.begin(), {}
+
+    def begin(self) -> Array:
+        """Count the episode's time from now. `reset` does, and so may who has waited after it."""
+        self.stopped, self._steps, self._due = None, 0, self._senses.joints.stamp
+        return self._observe()
+
+    def listen_to_new_topics(self) -> None:
+        """Have the subscriptions that the node has gained answered as promptly as the arm's."""
+        self._spinner = QuickSpinner(self._node, self._executor, service_seconds=0.02)
 
     def step(self, actions: Array) -> tuple[Array, Array, Array, Array, Info]:
-        angles = self._observation[self._contract.layout.columns[POSITION]]
+        angles = self._observation[self.contract.layout.columns[POSITION]]
         if np.isfinite(actions).all():
-            self.link.send(self._stamp, *self._contract.command(actions[0], angles), angles)
+            self.link.send(self.stamp, *self.contract.command(actions[0], angles), angles)
             self._steps += 1
             joints = self._senses.joints
-            self.wait(lambda: joints.stamp >= self._due - self._early or self._interruption())
-            stopped = self._interruption()
+            self.wait(lambda: joints.stamp >= self._due - self._early or self.interruption())
+            stopped = self.interruption()
         else:
             stopped = "the policy gave NaN"
         self.stopped = stopped
@@ -157,7 +167,7 @@ class RealtimeEnv(VectorEnv[Array, Array, Array]):
         offered = self._resets.service_is_ready
         if offered():
             answer = self._resets.call_async(Trigger.Request())
-            self.wait(lambda: answer.done() or self._interruption() or not offered())
+            self.wait(lambda: answer.done() or self.interruption() or not offered())
             if not answer.done():
                 self.halt(f"{names.RESET} did not answer")
             elif not answer.result().success:
@@ -191,14 +201,15 @@ class RealtimeEnv(VectorEnv[Array, Array, Array]):
             say("Armed. The arm moves to its start pose. Enter or Ctrl-C stops it.")
         self.wait(lambda: self.link.mode != Mode.HOMING)
 
-    def _interruption(self) -> str | None:
+    def interruption(self) -> str | None:
+        """Why the arm cannot be commanded now."""
         if self.link.mode in (Mode.DISARMED, Mode.HOMING):
             return self.link.reason or "the guard was sent to the start pose"
         return self.problem
 
     def _observe(self) -> Array:
-        self._observation, self._stamp = self._senses.observation(), self._senses.joints.stamp
-        missed = max((self._stamp - self._due + self._early) // self._period, 0)
+        self._observation, self.stamp = self._senses.observation(), self._senses.joints.stamp
+        missed = max((self.stamp - self._due + self._early) // self._period, 0)
         self._due += (missed + 1) * self._period
         self.periods, self.missed_periods = self.periods + missed + 1, self.missed_periods + missed
         return self._observation[None]

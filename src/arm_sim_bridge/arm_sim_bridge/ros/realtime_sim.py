@@ -45,14 +45,15 @@ class RealtimeSim:
             self._fingers = self._joint_publisher(robot.finger_topic)
         node.create_service(Trigger, names.RESET, self._on_reset)
 
-    def serve(self, executor: SingleThreadedExecutor, stop: StopRequest) -> None:
+    def serve(self, executor: SingleThreadedExecutor, stop: StopRequest, speed: float = 1) -> None:
+        """At a `speed` below 1, in slow motion."""
         spinner, timestep = QuickSpinner(self._node, executor, 0.02), self._simulator.timestep
         due = time.monotonic()
         while not stop.requested:
             spinner.spin_once(max(due - time.monotonic(), 0))
             due = max(due, time.monotonic() - MOST_CATCHING_UP)
             if time.monotonic() >= due:
-                due += timestep
+                due += timestep / speed
                 self._controller.control(self._nanoseconds / 1e9)
                 self._simulator.batch.step()
                 self._nanoseconds += round(timestep * 1e9)

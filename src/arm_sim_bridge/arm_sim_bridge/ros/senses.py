@@ -62,6 +62,7 @@ class Senses:
         self.joints = Joints(node, robot, safety, with_speeds=True)
         self._timeout = max(SLOW_TIMEOUT, safety.timeout)
         self._values: dict[str, Array] = {}
+        self.orientations: dict[str, Array] = {}  # w, x, y, z
         self._topics: dict[str, str] = {}
         self._flaws: dict[str, str] = {}
         self._stamps: dict[str, int] = {}
@@ -97,6 +98,8 @@ class Senses:
         elif not np.isfinite(position).all():
             self._flaws[name] = "holds NaN"
         else:
+            turn = message.pose.orientation
+            self.orientations[name] = np.array([turn.w, turn.x, turn.y, turn.z])
             self._accept(name, position, nanoseconds(message.header.stamp))
 
     def _take_finger(self, message: JointState) -> None:

@@ -4,6 +4,7 @@ import time
 from collections import deque
 
 import numpy as np
+from rclpy.event_handler import PublisherEventCallbacks
 from rclpy.node import Node
 from rclpy.publisher import Publisher
 from sensor_msgs.msg import JointState
@@ -18,6 +19,7 @@ from arm_sim_bridge.tasks.task import Fields, Task
 NOISE = {POSITION: 5e-5, VELOCITY: 3e-3, "effort": 0.02}  # rad, rad/s, Nm
 POSE_NOISE = 5e-4  # m
 POSE_RATE, FINGER_RATE = 60, 15  # Hz
+LATE_STATE_SECONDS = 0.01
 EXTRA_JOINTS = ["rail_joint", "camera_pan_joint"]
 
 
@@ -32,6 +34,7 @@ class Standin(RealtimeSim):
         self._delayed: deque[tuple[int, Fields]] = deque(maxlen=round(rate * delay / 2) + 1)
         self._epoch = time.time_ns()  # drivers stamp with the wall clock
         self._next = {POSE_RATE: 0.0, FINGER_RATE: 0.0}
+        self._published = 0.0
         self._order: Array | None = None
         node.destroy_publisher(self._clock)
         node.declare_parameter("interpolate_from_desired_state", True)
@@ -40,7 +43,8 @@ class Standin(RealtimeSim):
                 node.declare_parameter(f"gains.{joint.name}.{name}", float(gain))
 
     def _joint_publisher(self, topic: str) -> Publisher:
-        return self._node.create_publisher(JointState, topic, LATEST_QOS)
+        quiet = PublisherEventCallbacks(use_default_callbacks=False)  # about reliable listeners
+        return self._node.create_publisher(JointState, topic, LATEST_QOS, event_callbacks=quiet)
 
     def _reset(self) -> None:
         self._simulator.reset_scene(self._rng)
@@ -50,8 +54,11 @@ class Standin(RealtimeSim):
         fields = {name: rows[0] for name, rows in self._simulator.measure().items()}
         fields["effort"] = self._simulator.drive.torques[0].copy()
         self._delayed.append((self._epoch + self._nanoseconds, fields))
-        if late or len(self._delayed) != self._delayed.maxlen:
+        # While it catches up it publishes less often, which is what lets it catch up.
+        hurried = late and time.monotonic() - self._published < LATE_STATE_SECONDS
+        if hurried or len(self._delayed) != self._delayed.maxlen:
             return
+        self._published = time.monotonic()
         stamp, fields = self._delayed[0]
         if self._is_due(POSE_RATE):
             true = self._task.layout.split(self._task.contract.observe(fields))

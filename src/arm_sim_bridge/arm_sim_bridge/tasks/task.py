@@ -70,9 +70,9 @@ class Task(ABC):
     def goal_distance(self, fields: Fields) -> Array:
         """Metres from the object to the goal region, 0 inside it."""
 
-    @abstractmethod
     def shaped_reward(self, fields: Fields, actions: Array, memory: Fields) -> Array:
         """A dense reward, for experts. `memory` is empty when an episode starts."""
+        return -self.goal_distance(fields)
 
     def script(self, fields: Fields) -> tuple[Array, float]:
         """Optional: where one arm's hand should go next, and the gripper's value."""

@@ -16,4 +16,5 @@ def plan(options: Run) -> list[NodeSpec]:
     arm, parameters = policy_on_arm(options)
     parameters["episodes"] = options.episodes or 0
     print(f"Running {options.policy} on {arm}. Ctrl-C stops.", file=sys.stderr)
-    return arm.nodes(arm.commander("synergy_bc_ros", "policy_node", "policy", parameters))
+    policy = arm.commander("synergy_bc_ros", "policy_node", "policy", parameters)
+    return arm.nodes(policy, *([arm.page("run", options)] if options.page else []))

@@ -4,6 +4,8 @@ import sys
 
 from arm_core.runs import RunFolder
 from arm_core.stopping import StopRequest
+from arm_sim_bridge.tasks import load_task
+from trgail_ros.jobs.arms import choose_arm
 from trgail_ros.jobs.nodes import NodeSpec, check_topic, sim_namespace, train_nodes
 from trgail_ros.jobs.supervisor import require_ros, supervise
 from trgail_ros.options import Train
@@ -32,7 +34,10 @@ def plan(options: Train) -> list[NodeSpec]:
     check_topic(options.success_topic)
     folder, config = prepare_run(options)
     _announce(folder, config, f"with topics under {namespace}")
-    return train_nodes(folder.path, config.task, namespace, config.success_topic)
+    specs = train_nodes(folder.path, config.task, namespace, config.success_topic)
+    if options.page:
+        specs.append(choose_arm(None, load_task(config.task), namespace, 0).page("train", options))
+    return specs
 
 
 def _announce(folder: RunFolder, config: RunConfig, where: str) -> None:

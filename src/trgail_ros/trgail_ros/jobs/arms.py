@@ -13,7 +13,7 @@ from arm_core.robot import RELATIVE_NAME, RobotProfile, load_robot, profile_path
 from arm_sim_bridge.tasks import DEFAULT_RATE, STANDIN, STANDIN_TASK, load_task
 from trgail_ros.jobs.nodes import NodeSpec, Parameters, sim_namespace, simulated_node
 from trgail_ros.jobs.supervisor import require_ros
-from trgail_ros.options import Eval, Run
+from trgail_ros.options import Eval, PageOptions, Run
 
 if TYPE_CHECKING:
     from arm_sim_bridge.tasks.task import Task
@@ -33,6 +33,7 @@ class Arm:
     hardware: bool
     namespace: str
     seed: int
+    speed: float = 1.0  # of the plain simulator
 
     def __str__(self) -> str:
         kind = (
@@ -64,13 +65,24 @@ class Arm:
         parameters: Parameters = {"robot": self.robot, "guarded": self.guarded, "horizon": horizon}
         return self.spec(package, executable, name, parameters | more, ends_job=True)
 
+    def page(self, job: str, options: PageOptions, more: Parameters | None = None) -> NodeSpec:
+        parameters: Parameters = {
+            "job": job,
+            "host": options.host,
+            "port": options.port,
+            "robot": self.robot,
+            "layout": self.layout.to_json(),
+            "task": self.task.name if self.task else "",
+            "guarded": self.guarded,
+        }
+        return self.spec("trgail_ros", "page_node", "page", parameters | (more or {}))
+
     def simulators(self) -> list[NodeSpec]:
         if self.hardware:
             return []
         task = self.task.name if self.task else STANDIN_TASK
         parameters: Parameters = {"task": task, "seed": self.seed}
-        if self.guarded:
-            parameters["rate"] = self.state_rate
+        parameters |= {"rate": self.state_rate} if self.guarded else {"speed": self.speed}
         name = STANDIN if self.guarded else "sim"
         return [self.spec("arm_sim_bridge", f"{name}_node", name, parameters)]
 

@@ -71,8 +71,10 @@ def _refuse_changes(run: RunFolder, stored: RunConfig, asked: RunConfig) -> None
 
 
 def _check_reward_source(config: RunConfig, options: Train) -> None:
-    if options.no_ros and (config.success_topic or options.namespace):
-        raise InputError("With --no-ros there is no success topic or namespace. Leave it out.")
+    if options.no_ros and (config.success_topic or options.namespace or options.page):
+        raise InputError(
+            "With --no-ros there is no success topic, namespace or page. Leave it out."
+        )
     if config.demos is None and not options.no_ros:
         raise InputError("An expert's shaped reward is on no topic. Resume it with --no-ros.")
 

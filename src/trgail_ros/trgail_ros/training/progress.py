@@ -10,6 +10,14 @@ from trgail_ros.training.history import History
 LOG_LINE_SECONDS = 3
 
 
+def describe(history: History) -> str:
+    exploring = history.iterations[-1]["success"] if history.iterations else 0
+    return (
+        f"success {history.best['success']:6.1%} (exploring {exploring:4.0%}) "
+        f"{history.steps / 1e6:.2f}M steps {history.steps_per_second:>6,.0f} steps/s"
+    )
+
+
 class TrainingProgress(Progress):
     """Redrawn in a terminal. A pipe, as under `ros2 launch`, gets a line every few seconds."""
 
@@ -21,11 +29,7 @@ class TrainingProgress(Progress):
         self._logged_at = time.monotonic()
 
     def show(self, history: History) -> None:
-        exploring = history.iterations[-1]["success"] if history.iterations else 0
-        description = (
-            f"success {history.best['success']:6.1%} (exploring {exploring:4.0%}) "
-            f"{history.steps / 1e6:.2f}M steps {history.steps_per_second:>6,.0f} steps/s"
-        )
+        description = describe(history)
         self.update(self._bar, completed=history.steps, description=description, refresh=True)
         if not self.console.is_terminal and time.monotonic() - self._logged_at > LOG_LINE_SECONDS:
             self.console.print(self.get_renderable())

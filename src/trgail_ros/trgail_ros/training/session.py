@@ -17,8 +17,17 @@ MakeEnv = Callable[[str, int], TaskVectorEnv]
 """From a task's name and a number of arms."""
 
 
-def train(run: RunFolder, make_env: MakeEnv, stop: StopRequest, quiet: bool = False) -> History:
-    """Return at the end or on `stop`. A quiet run prints nothing and writes no report."""
+def train(
+    run: RunFolder,
+    make_env: MakeEnv,
+    stop: StopRequest,
+    quiet: bool = False,
+    watch: Callable[[History, int], None] = lambda *_: None,
+) -> History:
+    """Return at the end or on `stop`. A quiet run prints nothing and writes no report.
+
+    `watch` is shown the history and the budget of steps, whenever the first has changed.
+    """
     config = RunConfig.read(run)
     with run.locked():
         with closing(make_env(config.task, config.settings.arms)) as env:
@@ -32,6 +41,7 @@ def train(run: RunFolder, make_env: MakeEnv, stop: StopRequest, quiet: bool = Fa
                 def on_change(history: History) -> None:
                     log.add({"training": history.iterations, "validation": history.validations})
                     progress.show(history)
+                    watch(history, config.budget)
 
                 trainer.train(stop, on_change)
         if trainer.history.best and not quiet:

@@ -80,7 +80,9 @@ def by_shape(
     lengths = np.fromiter(map(len, messages), int, len(messages))
     for length in np.unique(lengths):
         indices = np.flatnonzero(lengths == length)
-        alike = messages if len(indices) == len(messages) else [messages[i] for i in indices.tolist()]
+        alike = (
+            messages if len(indices) == len(messages) else [messages[i] for i in indices.tolist()]
+        )
         rows = np.frombuffer(b"".join(alike), np.uint8).reshape(len(indices), length)
         while len(indices):
             shape = Shape(rows[0].tobytes(), kind, is_ros1)

@@ -41,7 +41,8 @@ class Stepper:
     ) -> None:
         self._bag, self._contract, self._within = bag, contract, within
         self.timeline = Timeline(bag, contract.layout.joints if contract else joints, within)
-        self._joints, self._commands = self.timeline.joints, self._find_commands()
+        self._joints = self.timeline.joints
+        self._commands = self._find_commands()
         self._poses = (
             {name: self._find_pose(name) for name in contract.measured_poses} if contract else {}
         )

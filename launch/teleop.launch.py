@@ -1,0 +1,9 @@
+"""`trgail teleop` as a launch file. `--show-args` lists its arguments."""
+
+from launch import LaunchDescription
+from trgail_ros.jobs.launching import describe
+from trgail_ros.options import Teleop
+
+
+def generate_launch_description() -> LaunchDescription:
+    return describe(Teleop)

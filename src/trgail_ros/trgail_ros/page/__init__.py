@@ -1,0 +1,1 @@
+"""The browser page, which reaches the other nodes by topics."""
