@@ -14,7 +14,7 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from measuring import TRGAIL, print_header, print_row
+from measuring import TRGAIL, mean_and_range, print_header, print_row
 
 from arm_core import load_episodes
 from arm_core.policy import Policy
@@ -81,10 +81,6 @@ def measured(folder, name, method, seed):
     if not path.exists():
         path.write_text(json.dumps(measure(folder, name, method, seed)))
     return json.loads(path.read_text())
-
-
-def mean_and_range(values, style):
-    return f"{np.mean(values):{style}} ({min(values):{style}} to {max(values):{style}})"
 
 
 def print_tables(folder, names, seeds):

@@ -21,7 +21,7 @@ from arm_core import load_episodes, load_policy
 from arm_core.rollouts import roll_out
 from arm_core.stopping import StopRequest
 from arm_sim_bridge.ros.lockstep_env import LockstepEnv
-from trgail_ros.jobs.nodes import ENVIRONMENT
+from trgail_ros.jobs.nodes import LOCAL_ONLY
 
 REPEATS = 3
 TASK = "thrower"
@@ -102,7 +102,7 @@ def topics():
 
 
 if __name__ == "__main__":
-    os.environ |= ENVIRONMENT
+    os.environ |= LOCAL_ONLY
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
         print_header(TASK.title(), f"median of {REPEATS} (range)")

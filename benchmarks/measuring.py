@@ -7,7 +7,7 @@ import time
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from statistics import median
+from statistics import mean, median
 
 import psutil
 
@@ -45,6 +45,10 @@ def measure(*command, **options):
 
 def spread(values, style=",.0f"):
     return f"{median(values):{style}} ({min(values):{style}} to {max(values):{style}})"
+
+
+def mean_and_range(values, style):
+    return f"{mean(values):{style}} ({min(values):{style}} to {max(values):{style}})"
 
 
 def print_row(*cells):

@@ -15,10 +15,10 @@ from statistics import median
 from measuring import TRGAIL, measure, print_header, print_row, spread
 
 from arm_core.checkpoints import load_checkpoint
-from arm_sim_bridge.tasks import TASK_NAMES
 
 HERE = Path(__file__).resolve().parent
 PEER = HERE / ".peer"
+TASK_NAMES = ("pusher", "striker", "thrower")
 TARGET = 0.95
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from enum import IntEnum
+from typing import Any
 
 import numpy as np
 from gymnasium.vector import VectorEnv
@@ -60,8 +61,8 @@ class Rollout:
         ]
 
 
-def roll_out(env: Env, act: Act, seed: int) -> Rollout:
-    observations = [env.reset(seed=seed)[0]]
+def roll_out(env: Env, act: Act, seed: int, options: dict[str, Any] | None = None) -> Rollout:
+    observations = [env.reset(seed=seed, options=options)[0]]
     actions, success, rewards = [], [], []
     while True:
         actions.append(act(observations[-1]))

@@ -92,7 +92,7 @@ def test_drive_record_discard_keep_and_train(trgail, visit, small, tmp_path):
     options = ["--task", "franka_can", "--demos", "my bag", *small, "--steps", 60_000, "--page"]
     training = trgail("train", *options, "--out", "run")
     page = visit(training)
-    expect(page.locator("#progress")).to_contain_text(re.compile(r"0\.0[1-9]M steps"))
+    expect(page.locator("#progress")).to_contain_text(re.compile(r"\d,\d+ steps "))
     page.screenshot(path=tmp_path / "training.png")
     training.press_ctrl_c()
     training.wait()

@@ -3,6 +3,7 @@
 import json
 import resource
 import time
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -16,6 +17,8 @@ from trajectory_msgs.msg import JointTrajectory
 
 from arm_core import load_episodes
 from arm_sim_bridge.tasks import load_task
+
+DRAWER = str(Path(__file__).parents[3] / "examples/drawer_task.py")
 
 
 class Operator:
@@ -69,7 +72,8 @@ def teleop(trgail):
 
 
 @pytest.mark.parametrize(
-    ("name", "place"), [("franka_push", (0.4, 0.1, 0.3)), ("pusher", (0.6, -0.4, -0.2))]
+    ("name", "place"),
+    [("franka_push", (0.4, 0.1, 0.3)), ("pusher", (0.6, -0.4, -0.2)), (DRAWER, (0.4, 0.1, 0.3))],
 )
 def test_the_bag_holds_what_the_simulator_saw_and_did(name, place, teleop, operator, tmp_path):
     task, states, objects, sent = load_task(name), {}, {}, []
@@ -82,7 +86,7 @@ def test_the_bag_holds_what_the_simulator_saw_and_did(name, place, teleop, opera
         ),
         (
             PoseStamped,
-            "task/object",
+            f"task/{task.poses[1]}",
             lambda m: objects.update({str(m.header.stamp): m.pose.position}),
         ),
         (JointTrajectory if servo else Float64MultiArray, task.robot.command_topic, sent.append),
@@ -101,7 +105,7 @@ def test_the_bag_holds_what_the_simulator_saw_and_did(name, place, teleop, opera
         state = states[tuple(fields["joint_position"][step])]
         assert fields["joint_velocity"][step].tolist() == state.velocity.tolist()
         seen = objects[str(state.header.stamp)]
-        assert fields["object"][step].tolist() == [seen.x, seen.y, seen.z]
+        assert fields[task.poses[1]][step].tolist() == [seen.x, seen.y, seen.z]
     commands, _ = task.contract.command(episode.actions, fields["joint_position"])
     done = np.array([m.points[0].positions if servo else m.data for m in sent])
     done = done[done.any(axis=1)]  # an arm that takes torques is also told to rest

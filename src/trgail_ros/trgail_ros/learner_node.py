@@ -1,4 +1,7 @@
-"""The learner node. Its parameter `run` is a run folder that `trgail train` has prepared."""
+"""The learner node. Its parameter `run` is a run folder that `trgail train` has prepared.
+
+The replay learner also takes the parameters of `commanding.connect`.
+"""
 
 import json
 from pathlib import Path
@@ -9,9 +12,15 @@ from rclpy.node import Node
 from arm_core.errors import InputError
 from arm_core.runs import RunFolder
 from arm_core.stopping import StopRequest
+from arm_core.topic_names import SUCCESS
+from arm_sim_bridge.person import say
+from arm_sim_bridge.ros.commanding import connect
 from arm_sim_bridge.ros.lockstep_env import LockstepEnv
 from arm_sim_bridge.ros.messages import Diagnostics
+from arm_sim_bridge.ros.realtime_env import RealtimeEnv
 from arm_sim_bridge.ros.running import run_node
+
+JUDGE_SECONDS = 20
 
 
 def learn(node: Node, executor: SingleThreadedExecutor, stop: StopRequest) -> None:
@@ -21,10 +30,20 @@ def learn(node: Node, executor: SingleThreadedExecutor, stop: StopRequest) -> No
     # Importing torch takes seconds, in which Ctrl-C must already be handled.
     from trgail_ros.training.history import History
     from trgail_ros.training.progress import describe
+    from trgail_ros.training.run_config import RunConfig
     from trgail_ros.training.session import say_what_next, train
 
-    def connect(task: str, arms: int) -> LockstepEnv:
-        return LockstepEnv(node, executor, stop, task, arms)
+    def make_env(task: str, arms: int) -> LockstepEnv | RealtimeEnv:
+        if not (config := RunConfig.read(run)).replay:
+            return LockstepEnv(node, executor, stop, task, arms)
+        env = connect(node, executor, stop, config.contract().layout)
+        if config.press:
+            env.take_presses()
+            say("When the task is achieved, type s and Enter, or press the page's button.")
+        elif not env.wait(lambda: env.has_judge, JUDGE_SECONDS):
+            topic = node.resolve_topic_name(SUCCESS)
+            raise InputError(f"Nothing publishes {topic}. Publish it, or start a run with --press.")
+        return env
 
     def watch(history: History, budget: int) -> None:
         points = [(row["steps"], row["success"]) for row in history.validations]
@@ -32,7 +51,7 @@ def learn(node: Node, executor: SingleThreadedExecutor, stop: StopRequest) -> No
         diagnostics.publish(describe(history), values)
 
     run, diagnostics = RunFolder(Path(path)), Diagnostics(node)
-    train(run, connect, stop, watch=watch)
+    train(run, make_env, stop, watch=watch)
     say_what_next(run, stop)
 
 

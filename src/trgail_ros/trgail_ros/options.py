@@ -47,7 +47,7 @@ class DemoOptions(Options):
     demos: Path
     """A rosbag, or a file or folder of trgail, D4RL, robomimic, Minari or LeRobot demos."""
     task: str | None = None
-    """One of ours or a Gymnasium id. The demos get its layout, and bc chooses β on it."""
+    """Ours, a task's file or a Gymnasium id. The demos get its layout, and bc chooses β on it."""
     robot: str | None = None
     """Resample a bag to this arm's layout: standin, fr3, panda, iiwa, gen3 or a profile's path."""
     mask: str | None = None
@@ -77,7 +77,7 @@ class Train(PageOptions):
     """Learn a task from demonstrations and a success signal."""
 
     task: str | None = None
-    """pusher (the default), striker, thrower, franka_push or franka_can."""
+    """pusher (the default), striker, thrower, franka_push, franka_can or a task's file."""
     demos: Path | None = None
     """A rosbag, or a file or folder of demos. By default, the task's shipped ones."""
     demo_count: int | None = None
@@ -92,8 +92,14 @@ class Train(PageOptions):
     """The weight of imitation against success: 1 is GAIL, 0 is sparse RL, 0.5 the default."""
     preset: str | None = None
     """'paper', or a YAML file of the settings to change."""
-    learner: Literal["ppo"] = "ppo"
-    """The reinforcement learner."""
+    learner: Literal["ppo", "replay"] | None = None
+    """ppo takes many simulated arms. replay takes one, and is the default with --robot."""
+    robot: str | None = None
+    """Learn in real time on standin, fr3, panda, iiwa, gen3 or a profile's arm."""
+    press: bool = False
+    """A person reports success, with one press. With --no-ros a simulated one does, late."""
+    sli_weights: bool = False
+    """Weight the demos by their synergy, so that poor ones teach less."""
     resume: bool = False
     """Go on with the run in --out, or else with the newest in runs/."""
     no_ros: bool = False
@@ -137,7 +143,7 @@ class Sim(Options):
     """Simulate one arm in real time, with the topics of a ros2_control robot."""
 
     task: str = "pusher"
-    """pusher, striker, thrower, franka_push or franka_can."""
+    """pusher, striker, thrower, franka_push, franka_can or a task's file."""
     seed: int = 0
     """Fixes the start of each episode."""
     namespace: str | None = None
@@ -151,7 +157,7 @@ class Eval(Options):
     policy: Path
     """A policy.onnx, or the run folder that holds it."""
     task: str | None = None
-    """One of ours or a Gymnasium id. By default, the task on which the policy was trained."""
+    """Ours, a task's file or a Gymnasium id. By default, the policy's own."""
     episodes: int | None = None
     """How many episodes to run. By default 1,000, or 20 of a Gymnasium id or on an arm."""
     seed: int = 0
@@ -223,7 +229,7 @@ class Expert(Options):
     """Record demos of a task's script, or else of an expert trained on its shaped reward."""
 
     task: str | None = None
-    """pusher (the default), striker, thrower, franka_push or franka_can."""
+    """pusher (the default), striker, thrower, franka_push, franka_can or a task's file."""
     out: Path | None = None
     """A new HDF5 file for the demos. By default, demos.hdf5 in the expert's run folder."""
     episodes: int = 10

@@ -1,7 +1,7 @@
 """The browser page's node.
 
 Parameters: `job` (teleop, run or train), `host`, `port`, `robot`, the `layout` as JSON, `task`,
-`guarded`, and for teleop the `bag`.
+`guarded`, `press`, and for teleop the `bag`.
 """
 
 import json
@@ -38,7 +38,7 @@ from arm_sim_bridge.ros.quick_spin import QuickSpinner
 from arm_sim_bridge.ros.running import run_node
 from arm_sim_bridge.ros.senses import Senses
 from arm_sim_bridge.tasks import load_task
-from arm_sim_bridge.tasks.bare_arm import BareArm
+from arm_sim_bridge.tasks.bare_arm import pictured
 from trgail_ros.page.scene import Scene
 from trgail_ros.page.server import FRAME_SECONDS, PageServer
 from trgail_ros.page.takes import KeptTakes
@@ -50,7 +50,7 @@ SERVICES = (
 
 
 class PageShell:
-    def __init__(self, node: Node, contract: Contract, scene: Scene, bag: str) -> None:
+    def __init__(self, node: Node, contract: Contract, scene: Scene, bag: str, press: bool) -> None:
         self._node, self._contract, self._scene = node, contract, scene
         safety = replace(contract.robot.safety, states_jitter=False, timeout=2.0)
         self._senses, self._takes = Senses(node, contract, safety), bag and KeptTakes(Path(bag))
@@ -59,6 +59,7 @@ class PageShell:
         self._targets = node.create_publisher(PointStamped, names.TARGET, 1)
         self._twists = node.create_publisher(Twist, names.TWIST, 1)
         self._grips = node.create_publisher(Float64, names.GRIP, 10)
+        self._presses = node.create_publisher(Bool, names.SUCCESS, 10) if press else None
         self._services = {name: node.create_client(Trigger, name) for name in SERVICES}
         self._parameters = node.create_client(SetParameters, "policy/set_parameters")
         for kind, topic, take in (
@@ -110,6 +111,8 @@ class PageShell:
             self._twists.publish(twist)
         elif "gripper" in message:
             self._grips.publish(Float64(data=float(message["gripper"])))
+        elif "press" in message and self._presses:
+            self._presses.publish(Bool(data=True))
         elif "beta" in message and self._parameters.service_is_ready():
             beta = Parameter("beta", value=float(message["beta"])).to_parameter_msg()
             self._parameters.call_async(SetParameters.Request(parameters=[beta]))
@@ -142,16 +145,17 @@ def show(node: Node, executor: SingleThreadedExecutor, stop: StopRequest) -> Non
 
     contract = Contract(Layout.from_json(parameter("layout")), load_robot(parameter("robot")))
     task = load_task(name) if (name := parameter("task")) else None
-    scene = Scene(task if task and task.layout == contract.layout else BareArm(contract))
+    scene = Scene(pictured(task, contract))
     about = {
         "job": parameter("job"),
         "task": Path(name).stem,
         "guarded": parameter("guarded", False),
+        "press": (press := parameter("press", False)),
         "gripper": contract.has_gripper,
         "rate": contract.layout.rate,
         "horizon": task and task.horizon,
     }
-    shell = PageShell(node, contract, scene, parameter("bag"))
+    shell = PageShell(node, contract, scene, parameter("bag"), press)
     address = parameter("host", "127.0.0.1"), parameter("port", 0)
     with closing(PageServer(*address, scene.description() | about)) as server:
         say(f"Open {server.address}")

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 
@@ -56,6 +57,7 @@ def for_task(
             f"its fields ({', '.join(found.columns)}) are not those of {task}. Give their order "
             f"with `trgail convert --task {task} --fields ...`."
         )
-    if (recorded := episodes[0].task) not in (None, task):
+    # A task's file may have moved.
+    if (recorded := episodes[0].task) and Path(recorded).name != Path(task).name:
         raise InputError(f"holds demos of {recorded}, not {task}. Use --task {recorded}.")
     return [replace(episode, layout=layout, task=task) for episode in episodes]

@@ -29,6 +29,7 @@ Info = dict[str, Any]
 POLL_SECONDS = 0.01
 SETTLE_SECONDS = 0.15  # after a reset, until its poses have come
 PATIENCE_SECONDS = 2.0  # before saying what is being waited for
+LATE_PRESS_SECONDS = 1.0
 SIM_TIMEOUT = 2.0  # a simulated arm is in no danger, and its machine may be busy
 
 
@@ -69,7 +70,7 @@ class RealtimeEnv(VectorEnv[Array, Array, Array]):
         assert contract.layout.rate
         self._period = round(1e9 / contract.layout.rate)
         self._early = min(round(0.5e9 / contract.robot.state_rate), self._period // 2)
-        self.success = False
+        self.success = self._presses = False
         self.problem: str | None = None  # with what is sensed
         self.stopped: str | None = None  # why the last step was cut short
         self.episodes = self.periods = self.missed_periods = 0
@@ -81,9 +82,13 @@ class RealtimeEnv(VectorEnv[Array, Array, Array]):
         return self._node.count_publishers(self._node.resolve_topic_name(names.SUCCESS)) > 0
 
     def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[Array, Info]:
-        """Wait for the arm at its start pose and for the scene, for as long as it takes."""
+        """Wait for the arm at its start pose and for the scene, for as long as it takes.
+
+        The option `ready` is a function that says when the caller can act.
+        """
         self.link.rest()
-        while not self._prepare():
+        ready = (options or {}).get("ready", lambda: True)
+        while not self._prepare(ready):
             pass
         self.success = False
         self.episodes += 1
@@ -112,10 +117,17 @@ class RealtimeEnv(VectorEnv[Array, Array, Array]):
         if stopped:
             self.halt(stopped)
         observations = self._observation[None] if stopped else self._observe()
+        over = bool(stopped) or self._steps == self._horizon
+        if self._presses and over and not stopped:
+            self.wait(lambda: self.success, LATE_PRESS_SECONDS)
         success = np.array([self.success and not stopped])
-        truncated = np.array([bool(stopped) or self._steps == self._horizon])
+        truncated = np.array([over or (self._presses and self.success)])
         info = {"is_success": success, "stopped": stopped}
         return observations, success.astype(np.float32), np.zeros(1, bool), truncated, info
+
+    def take_presses(self) -> None:
+        """Success is then one press by a person, on the topic or a key, and ends the episode."""
+        self._presses, self.keys["s"] = True, lambda: self._on_success(Bool(data=True))
 
     def halt(self, reason: str) -> None:
         """Have the guard hold the arm, and wait until it does."""
@@ -158,11 +170,12 @@ class RealtimeEnv(VectorEnv[Array, Array, Array]):
         if isinstance(self.link, GuardLink):
             self.link.complain("the commander has ended")
 
-    def _prepare(self) -> bool:
+    def _prepare(self, ready: Callable[[], bool]) -> bool:
         """One try, which a fault or a stop spoils."""
         if self.link.mode == Mode.RUNNING:
             self._return_home()
             return False
+        self.wait(ready)
         self._await_arm()
         offered = self._resets.service_is_ready
         if offered():
@@ -215,4 +228,4 @@ class RealtimeEnv(VectorEnv[Array, Array, Array]):
         return self._observation[None]
 
     def _on_success(self, message: Bool) -> None:
-        self.success = message.data
+        self.success = message.data or (self._presses and self.success)

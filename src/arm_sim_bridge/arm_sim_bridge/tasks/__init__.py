@@ -2,6 +2,7 @@
 
 import importlib
 import re
+from pathlib import Path
 from typing import TYPE_CHECKING, Union
 
 from arm_core.config_files import suggestion
@@ -28,6 +29,11 @@ def find_task(name: str) -> AnyTask:
 
 
 def load_task(name: str) -> "Task":
+    """A shipped task's name, or the path of a task's file."""
+    if name.endswith(".py"):
+        from arm_sim_bridge.tasks.task_file import load_task_file
+
+        return load_task_file(Path(name).expanduser().absolute())
     if name not in TASK_NAMES:
         raise InputError(f"There is no task '{name}'. {suggestion(name, TASK_NAMES)}")
     return getattr(importlib.import_module(f"{__name__}.{name}"), class_name(name))()

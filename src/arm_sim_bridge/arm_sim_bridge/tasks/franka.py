@@ -9,9 +9,6 @@ SQUARE, GOAL_RADIUS = 0.2, 0.05
 
 
 class FrankaTask(Task):
-    robot_name = "fr3"
-    view_centre = (0.38, 0.0, 0.27)
-    view_width = 1.5
     square_centre: tuple[float, float, float]
 
     def draw_start(self, rng: np.random.Generator, arms: int) -> Fields:

@@ -23,7 +23,7 @@ class FrankaCan(FrankaTask):
     square_centre = (0.45, -0.08, HALF_HEIGHT)
 
     def scene(self) -> mujoco.MjSpec:
-        spec = parts.arm_on_table(self.robot, moving_fingers=True)
+        spec = self.arm_on_table()
         cylinder = {"type": mujoco.mjtGeom.mjGEOM_CYLINDER, "size": (RADIUS, HALF_HEIGHT, 0)}
         can = parts.add_free_body(spec, "object", mass=0.15, **cylinder)
         goal, fixed = spec.worldbody.add_body(name="goal", pos=GOAL), [spec.geom("table")]

@@ -19,7 +19,7 @@ class FrankaPush(FrankaTask):
     square_centre = (0.45, 0.0, HALF_HEIGHT)
 
     def scene(self) -> mujoco.MjSpec:
-        spec = parts.arm_on_table(self.robot, moving_fingers=False)
+        spec = self.arm_on_table()
         cylinder = {"type": mujoco.mjtGeom.mjGEOM_CYLINDER, "size": (RADIUS, HALF_HEIGHT, 0)}
         puck = parts.add_free_body(spec, "object", mass=0.2, **cylinder)
         add_goal_disc(spec.worldbody.add_body(name="goal", pos=GOAL), GOAL_RADIUS)

@@ -18,6 +18,8 @@ STRIKE_DISTANCE = 0.1
 class Striker(Task):
     name = "striker"
     robot_name = "striker_arm"
+    view_centre = (0.45, 0.05, -0.1)
+    view_width = 2.2
     start_speed = 0.1
 
     def scene(self) -> mujoco.MjSpec:

@@ -1,6 +1,5 @@
 """What a task defines: its scene, its reset and its success test."""
 
-from abc import ABC, abstractmethod
 from functools import cached_property
 from pathlib import Path
 
@@ -10,8 +9,10 @@ from mujoco.batch import Batch
 
 from arm_core.arrays import Array
 from arm_core.contract import Contract, arm_layout
+from arm_core.errors import InputError
 from arm_core.layout import Layout
 from arm_core.robot import RobotProfile, load_robot
+from arm_sim_bridge.tasks import servo_scene
 
 FREE_BODY_DOFS = 6
 
@@ -19,18 +20,18 @@ Fields = dict[str, Array]
 """Observations split by field name, each (..., width)."""
 
 
-class Task(ABC):
+class Task:
     """A scene whose bodies `poses` are observed. Methods work on many arms at once."""
 
     name: str
-    robot_name: str
+    robot_name = "fr3"
     poses: tuple[str, ...] = ("hand", "object", "goal")
     gripper = False
     horizon = 100  # steps; no episode ends early
     rate = 20.0  # Hz
     start_speed = 0.005  # rad/s, the most that a joint moves at reset
-    view_centre = (0.45, 0.05, -0.1)  # m, where pictures of the scene look
-    view_width = 2.2  # m
+    view_centre = (0.38, 0.0, 0.27)  # m, where pictures of the scene look
+    view_width = 1.5  # m
 
     @cached_property
     def robot(self) -> RobotProfile:
@@ -48,13 +49,21 @@ class Task(ABC):
     def shipped_demos(self) -> Path:
         return Path(__file__).parents[1] / "demos" / f"{self.name}.hdf5"
 
-    @abstractmethod
     def scene(self) -> mujoco.MjSpec:
         """The model. The arm's joints come first, in the profile's order."""
+        raise InputError(f"{self.name}: has no scene to simulate. Add one, or give a real --robot.")
 
-    @abstractmethod
+    @property
+    def has_scene(self) -> bool:
+        return type(self).scene is not Task.scene
+
+    def arm_on_table(self) -> mujoco.MjSpec:
+        """The start of a scene, for an arm that takes positions."""
+        return servo_scene.arm_on_table(self.robot, self.gripper)
+
     def draw_start(self, rng: np.random.Generator, arms: int) -> Fields:
         """Random start positions (arms, 3) of the bodies that `place` moves."""
+        return {}
 
     def place(self, batch: Batch, fields: Fields) -> None:
         """Move the task's bodies to the positions in `fields`. This does free and mocap bodies."""
@@ -66,9 +75,11 @@ class Task(ABC):
                 first = batch.model.jnt_qposadr[body.jntadr[0]]
                 batch.bind("qpos")[:, first : first + 3] = fields[name]
 
-    @abstractmethod
     def goal_distance(self, fields: Fields) -> Array:
-        """Metres from the object to the goal region, 0 inside it."""
+        """Metres from the object to the goal region, 0 inside it. Define this or `success`."""
+        if type(self).success is Task.success:
+            raise InputError("it does not say when it is achieved. Define 'success'.")
+        return 1.0 - self.success(fields)
 
     def shaped_reward(self, fields: Fields, actions: Array, memory: Fields) -> Array:
         """A dense reward, for experts. `memory` is empty when an episode starts."""

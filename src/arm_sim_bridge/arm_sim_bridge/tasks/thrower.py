@@ -24,6 +24,8 @@ LANDED_BELOW = -0.25
 class Thrower(Task):
     name = "thrower"
     robot_name = "thrower_arm"
+    view_centre = (0.45, 0.05, -0.1)
+    view_width = 2.2
 
     def scene(self) -> mujoco.MjSpec:
         spec = parts.arm_on_table(self.robot, -9.81, base_density=1, link_density=LINK_DENSITY)

@@ -4,9 +4,10 @@ import sys
 
 from arm_core.runs import RunFolder
 from arm_core.stopping import StopRequest
+from arm_core.topic_names import SUCCESS
 from arm_sim_bridge.tasks import load_task
 from trgail_ros.jobs.arms import choose_arm
-from trgail_ros.jobs.nodes import NodeSpec, check_topic, sim_namespace, train_nodes
+from trgail_ros.jobs.nodes import NodeSpec, Parameters, check_topic, train_nodes
 from trgail_ros.jobs.supervisor import require_ros, supervise
 from trgail_ros.options import Train
 from trgail_ros.training.preparation import prepare_run
@@ -30,13 +31,21 @@ def run(options: Train) -> None:
 
 def plan(options: Train) -> list[NodeSpec]:
     require_ros()
-    namespace = sim_namespace(options.namespace, "train")
     check_topic(options.success_topic)
     folder, config = prepare_run(options)
-    _announce(folder, config, f"with topics under {namespace}")
-    specs = train_nodes(folder.path, config.task, namespace, config.success_topic)
-    if options.page:
-        specs.append(choose_arm(None, load_task(config.task), namespace, 0).page("train", options))
+    arm = choose_arm(config.robot, load_task(config.task), options.namespace, config.seed)
+    pages = [arm.page("train", options, {"press": config.press})] * options.page
+    if config.replay is None:
+        _announce(folder, config, f"with topics under {arm.namespace}")
+        return [*train_nodes(folder.path, config.task, arm.namespace, config.success_topic), *pages]
+    _announce(folder, config, f"on {arm}")
+    run: Parameters = {"run": str(folder.path.absolute())}
+    specs = arm.nodes(arm.commander("trgail_ros", "learner_node", "learner", run), *pages)
+    for spec in specs:
+        if config.success_topic and spec.name in ("learner", "page"):
+            spec.remappings[SUCCESS] = config.success_topic
+        elif config.press and spec.name in ("sim", "standin"):
+            spec.remappings[SUCCESS] = f"{SUCCESS}_in_simulation"
     return specs
 
 

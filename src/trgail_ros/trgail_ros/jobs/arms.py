@@ -57,7 +57,7 @@ class Arm:
         if not self.hardware:
             return simulated_node(package, executable, name, self.namespace, parameters, ends_job)
         # A real arm keeps the user's domain, middleware and discovery settings.
-        remap = self.profile.remap
+        remap = dict(self.profile.remap)
         return NodeSpec(package, executable, name, self.namespace, parameters, remap, ends_job)
 
     def commander(self, package: str, executable: str, name: str, more: Parameters) -> NodeSpec:
@@ -118,6 +118,8 @@ def choose_arm(robot: str | None, task: "Task | None", namespace: str | None, se
             f"--robot {robot}: that arm takes torques, and hardware gets position targets only. "
             "Use a task such as franka_push."
         )
+    if task and not hardware:
+        task.scene()  # which says so if there is none
     if not hardware and profile != load_robot(own):
         raise InputError(f"{path}: is not the task's robot. For a real arm, add 'hardware: true'.")
     if hardware:

@@ -51,3 +51,22 @@ class Settings:
     discriminator_noise: NonNegative
     discriminator_rate: Positive
     gradient_penalty: NonNegative
+
+
+@dataclass(frozen=True)
+class ReplaySettings:
+    """What the replay learner needs beside those."""
+
+    updates_per_step: Annotated[int, Field(ge=1, le=100)]
+    batch: Annotated[int, Field(ge=2, le=65_536)]
+    demo_share: Annotated[float, Field(ge=0, le=0.5)]
+    look_ahead: Annotated[int, Field(ge=1, le=100)]
+    warmup: Count
+    exploration: NonNegative
+    noise_memory: Share
+    input_noise: NonNegative
+    cloning: NonNegative
+    anchor: NonNegative
+    rate: Positive
+    target_rate: Share
+    averaging_rate: Share

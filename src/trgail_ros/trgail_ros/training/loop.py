@@ -3,13 +3,10 @@
 import math
 import time
 from collections.abc import Callable
-from dataclasses import fields
 
 import torch
 
-from arm_core.atomic import write_atomically
-from arm_core.checkpoints import REMEDY, load_checkpoint, save_checkpoint
-from arm_core.errors import InputError, TrgailError
+from arm_core.errors import TrgailError
 from arm_core.policy_export import export_policy
 from arm_core.runs import RunFolder
 from arm_core.stopping import StopRequest
@@ -17,21 +14,20 @@ from arm_sim_bridge.envs import TaskVectorEnv
 from trgail_ros.learning.learner import Learner
 from trgail_ros.training.history import History
 from trgail_ros.training.run_config import RunConfig
+from trgail_ros.training.saving import Checkpoints
 from trgail_ros.training.validation import validate
 
 TRAINING_PER_VALIDATION = 8  # episodes to episodes, so validation takes a ninth of the steps
-CHECKPOINT_SECONDS = 5
 
 
 class Trainer:
     """Every random draw follows from the seed and the iteration, so resuming is exact."""
 
     def __init__(self, run: RunFolder, config: RunConfig, env: TaskVectorEnv) -> None:
-        self._run, self._config, self._env = run, config, env
-        demos = config.demos.load(config.task) if config.demos else []
+        self._config, self._env, demos = config, env, config.load_demos()
         self._learner = Learner(env, env.task.layout, demos, config.settings, config.seed)
-        self._saved_at = time.monotonic()
-        self.history = self._restore() if run.checkpoint.exists() else History()
+        self._checkpoints = Checkpoints(run, config, self._learner)
+        self.history = self._checkpoints.restore()
 
     @property
     def learned(self) -> bool:
@@ -59,7 +55,7 @@ class Trainer:
                 else:
                     self._improve()
         except KeyboardInterrupt:
-            self._save()
+            self._checkpoints.save(history)
             raise
         on_change(history)
 
@@ -73,8 +69,8 @@ class Trainer:
         history.steps += experience.rollout.success.size
         history.iterations.append({"steps": history.steps, **metrics})
         history.training_seconds += time.perf_counter() - started
-        if time.monotonic() - self._saved_at > CHECKPOINT_SECONDS:
-            self._save()
+        if self._checkpoints.is_due:
+            self._checkpoints.save(history)
 
     def _validate(self) -> None:
         history, env, started = self.history, self._env, time.perf_counter()
@@ -98,23 +94,4 @@ class Trainer:
             )
             history.best_observations = torch.tensor(result.observations)
             history.best_success_by_step = torch.tensor(result.success_by_step)
-        self._save()
-        write_atomically(self._run.policy, history.best_policy)
-
-    def _save(self) -> None:
-        content = {
-            "identity": self._config.identity(),
-            "learner": self._learner.state_dict(),
-            "history": {field.name: getattr(self.history, field.name) for field in fields(History)},
-        }
-        save_checkpoint(self._run.checkpoint, content)
-        self._saved_at = time.monotonic()
-
-    def _restore(self) -> History:
-        content = load_checkpoint(self._run.checkpoint)
-        if content["identity"] != self._config.identity():
-            raise InputError(f"{self._run.checkpoint}: is not of the run in config.yaml. {REMEDY}")
-        self._learner.load_state_dict(content["learner"])
-        history = History(**content["history"])
-        write_atomically(self._run.policy, history.best_policy)  # a kill may have come between
-        return history
+        self._checkpoints.save(history, with_policy=True)

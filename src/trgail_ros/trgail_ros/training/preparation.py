@@ -1,39 +1,56 @@
 """Turn `train`'s options into a run folder. Whatever is wrong shows before anything is written."""
 
+import glob
 from dataclasses import asdict, replace
 from pathlib import Path
 
 from arm_core.checkpoints import check_checkpoint
+from arm_core.contract import robot_mismatches
 from arm_core.errors import InputError
+from arm_core.robot import HARDWARE_NAMES, profile_path
 from arm_core.runs import RunFolder
-from arm_sim_bridge.tasks import load_task
+from arm_sim_bridge.tasks import STANDIN, STANDIN_TASK, load_task
+from trgail_ros.jobs.arms import choose_arm
 from trgail_ros.options import Train
-from trgail_ros.training.presets import load_settings, preset_path
+from trgail_ros.training.presets import load_replay_settings, load_settings, preset_path
 from trgail_ros.training.run_config import Demos, RunConfig
 
 
 def prepare_run(options: Train) -> tuple[RunFolder, RunConfig]:
     if options.resume:
         return _reopen(options)
-    task = load_task("pusher" if options.task is None else options.task)
-    presets = [] if options.preset is None else [preset_path(options.preset)]
+    task = load_task(options.task or ("pusher" if options.robot is None else STANDIN_TASK))
+    if options.robot is None:
+        task.scene()  # which says so if there is none
+    if options.demos is None and not task.shipped_demos.is_file():
+        raise InputError(
+            f"{task.name}: comes with no demos. Record some, and give them as --demos."
+        )
+    replays = (options.learner or ("ppo" if options.robot is None else "replay")) == "replay"
+    presets, robot = _presets(options, replays), _robot(options)
     config = RunConfig(
         task.name,
         options.seed or 0,
-        Demos.check(options.demos or task.shipped_demos, options.demo_count, task.name),
+        Demos.check(options.demos or task.shipped_demos, options.demo_count, task.name, robot),
         load_settings(task.name, presets, _alpha(options)),
         options.steps,
         options.success_topic,
+        load_replay_settings(task.name, presets) if replays else None,
+        robot,
+        options.press,
+        options.sli_weights,
     )
     _check_reward_source(config, options)
     return config.create_run(options.out), config
 
 
 def _reopen(options: Train) -> tuple[RunFolder, RunConfig]:
-    run = RunFolder(options.out) if options.out else RunFolder.newest(options.task or "*", "bc")
+    task = options.task and load_task(options.task).name
+    stem = glob.escape(Path(task).stem) if task else "*"
+    run = RunFolder(options.out) if options.out else RunFolder.newest(stem, "bc")
     stored = RunConfig.read(run)
     with run.locked():
-        _refuse_changes(run, stored, replace(stored, task=options.task or stored.task))
+        _refuse_changes(run, stored, replace(stored, task=task or stored.task))
         asked = _with_options(stored, options)
         _refuse_changes(run, stored, asked)
         _check_reward_source(asked, options)
@@ -47,13 +64,23 @@ def _reopen(options: Train) -> tuple[RunFolder, RunConfig]:
 
 def _with_options(stored: RunConfig, options: Train) -> RunConfig:
     """An option that is left out keeps the run's value."""
-    demos, settings = stored.demos, stored.settings
+    demos, settings, replay = stored.demos, stored.settings, stored.replay
+    if options.learner not in (None, "replay" if replay else "ppo"):
+        raise InputError(f"The run was not started with --learner {options.learner}. Leave it out.")
     if demos:
         count = options.demo_count or (None if options.demos else demos.count)
-        demos = Demos.check(options.demos or Path(demos.path), count, stored.task)
+        demos = Demos.check(options.demos or Path(demos.path), count, stored.task, stored.robot)
     if options.preset is not None:
-        settings = load_settings(stored.task, [preset_path(options.preset)])
-    given = {"seed": options.seed, "steps": options.steps, "success_topic": options.success_topic}
+        presets = _presets(options, bool(stored.replay))
+        settings = load_settings(stored.task, presets)
+        replay = replay and load_replay_settings(stored.task, presets)
+    given: dict[str, object] = {
+        "seed": options.seed,
+        "steps": options.steps,
+        "success_topic": options.success_topic,
+    }
+    flags = {"press": options.press or None, "sli_weights": options.sli_weights or None}
+    given |= {"robot": _robot(options), "replay": replay, **flags}
     changes = {name: value for name, value in given.items() if value is not None}
     settings = replace(settings, **_alpha(options))  # type: ignore[arg-type]
     return replace(stored, demos=demos, settings=settings, **changes)  # type: ignore[arg-type]
@@ -61,7 +88,7 @@ def _with_options(stored: RunConfig, options: Train) -> RunConfig:
 
 def _refuse_changes(run: RunFolder, stored: RunConfig, asked: RunConfig) -> None:
     for name, value in asked.identity().items():
-        if value != (before := stored.identity()[name]):
+        if value != (before := stored.identity().get(name)):
             was = f"{name} {before}, not {value}"
             if name == "demos" and asked.demos:
                 was = f"other demos than {asked.demos.path} now holds"
@@ -75,8 +102,30 @@ def _check_reward_source(config: RunConfig, options: Train) -> None:
         raise InputError(
             "With --no-ros there is no success topic, namespace or page. Leave it out."
         )
+    if config.replay is None and (config.robot or config.press):
+        raise InputError(
+            "PPO needs many simulated arms. With --robot or --press use --learner replay."
+        )
+    if config.robot and options.no_ros:
+        raise InputError("--robot is reached over topics. Leave out --no-ros.")
+    if not options.no_ros:
+        arm = choose_arm(config.robot, load_task(config.task), options.namespace, config.seed)
+        if wrong := robot_mismatches(arm.layout, arm.profile):
+            raise InputError(f"{config.robot}: {'; '.join(wrong)}. Choose another --task.")
+        arm.nodes()
     if config.demos is None and not options.no_ros:
         raise InputError("An expert's shaped reward is on no topic. Resume it with --no-ros.")
+
+
+def _presets(options: Train, replays: bool) -> list[Path]:
+    names = ["replay"] * replays + ([] if options.preset is None else [options.preset])
+    return list(map(preset_path, names))
+
+
+def _robot(options: Train) -> str | None:
+    if options.robot is None or options.robot == STANDIN:
+        return options.robot
+    return options.robot if options.robot in HARDWARE_NAMES else str(profile_path(options.robot))
 
 
 def _alpha(options: Train) -> dict[str, float]:

@@ -6,8 +6,8 @@ from typing import Any
 
 from arm_core.config_files import parse, read_yaml, suggestion
 from arm_core.errors import InputError
-from arm_sim_bridge.tasks import TASK_NAMES
-from trgail_ros.learning.settings import Settings
+from arm_sim_bridge.tasks import STANDIN_TASK, TASK_NAMES, load_task
+from trgail_ros.learning.settings import ReplaySettings, Settings
 
 PRESETS = Path(__file__).parents[1] / "presets"
 
@@ -29,8 +29,20 @@ def load_settings(
     values: dict[str, Any] = {}
     for path in (PRESETS / "default.yaml", *presets):
         values |= _values(path, task)
+        values.pop("replay", None)
         settings = parse(Settings, values, path)
     return parse(Settings, values | dict(changes), "variant") if changes else settings
+
+
+def load_replay_settings(task: str, presets: Sequence[Path]) -> ReplaySettings:
+    """From the `replay` section of each preset, the first of which must give them all."""
+    values: dict[str, Any] = {}
+    for path in presets:
+        if not isinstance(section := _values(path, task).get("replay", {}), dict):
+            raise InputError(f"{path}: 'replay' must hold 'key: value' lines.")
+        values |= section
+        settings = parse(ReplaySettings, values, f"{path}: replay")
+    return settings
 
 
 def _values(path: Path, task: str) -> dict[str, Any]:
@@ -40,4 +52,9 @@ def _values(path: Path, task: str) -> dict[str, Any]:
         raise InputError(f"{path}: 'tasks' must give each task its 'key: value' lines.")
     for name in sections.keys() - set(TASK_NAMES):
         raise InputError(f"{path}: there is no task '{name}'. {suggestion(name, TASK_NAMES)}")
-    return values | sections.get(task, {})
+    if task not in TASK_NAMES and load_task(task).robot.takes_positions:
+        task = STANDIN_TASK  # a user's own task starts from the settings of its kind
+    own = sections.get(task, {})
+    if isinstance(values.get("replay"), dict) and isinstance(own.get("replay"), dict):
+        own = own | {"replay": values["replay"] | own["replay"]}
+    return values | own

@@ -14,7 +14,7 @@ def describe(history: History) -> str:
     exploring = history.iterations[-1]["success"] if history.iterations else 0
     return (
         f"success {history.best['success']:6.1%} (exploring {exploring:4.0%}) "
-        f"{history.steps / 1e6:.2f}M steps {history.steps_per_second:>6,.0f} steps/s"
+        f"{history.steps:,} steps {history.steps_per_second:>6,.0f} steps/s"
     )
 
 
@@ -23,9 +23,13 @@ class TrainingProgress(Progress):
 
     def __init__(self, task: str, budget: int, quiet: bool) -> None:
         console = Console(stderr=True, quiet=quiet)
-        columns = TextColumn(task), BarColumn(10), TextColumn("{task.description}")
+        columns = (
+            TextColumn("{task.fields[name]}", markup=False),
+            BarColumn(10),
+            TextColumn("{task.description}"),
+        )
         super().__init__(*columns, console=console, auto_refresh=False)
-        self._bar = self.add_task("starting", total=max(budget, 1))
+        self._bar = self.add_task("starting", total=max(budget, 1), name=task)
         self._logged_at = time.monotonic()
 
     def show(self, history: History) -> None:

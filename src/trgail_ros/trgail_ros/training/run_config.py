@@ -4,12 +4,16 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from arm_core.config_files import parse
+from arm_core.contract import Contract, arm_layout
 from arm_core.datasets import digest
 from arm_core.episode import Episode
 from arm_core.errors import InputError
+from arm_core.robot import load_robot
 from arm_core.runs import RunFolder
+from arm_sim_bridge.tasks import STANDIN, load_task
+from synergy_bc_ros.weighting import weighted_by_sli
 from trgail_ros.demo_loading import load_demos
-from trgail_ros.learning.settings import Settings
+from trgail_ros.learning.settings import ReplaySettings, Settings
 from trgail_ros.options import DemoOptions
 
 
@@ -23,14 +27,14 @@ class Demos:
     success: float | None = None  # the share that end well, if the file says
 
     @classmethod
-    def check(cls, path: Path, count: int | None, task: str) -> "Demos":
-        episodes = _load_for_task(path, count, task)
+    def check(cls, path: Path, count: int | None, task: str, robot: str | None = None) -> "Demos":
+        episodes = _load_for_task(path, count, task, robot)
         outcomes = [episode.outcome for episode in episodes]
         success = None if None in outcomes else outcomes.count(True) / len(outcomes)
         return cls(str(path.absolute()), len(episodes), digest(episodes), success)
 
-    def load(self, task: str) -> list[Episode]:
-        episodes = _load_for_task(Path(self.path), self.count, task)
+    def load(self, task: str, robot: str | None) -> list[Episode]:
+        episodes = _load_for_task(Path(self.path), self.count, task, robot)
         if digest(episodes) != self.digest:
             raise InputError(f"{self.path}: has changed since the run began. Restore it.")
         return episodes
@@ -44,6 +48,10 @@ class RunConfig:
     settings: Settings
     steps: int | None = None  # None stops early, or at `settings.max_steps`
     success_topic: str | None = None
+    replay: ReplaySettings | None = None  # None learns with PPO
+    robot: str | None = None
+    press: bool = False
+    sli_weights: bool = False
 
     @classmethod
     def read(cls, run: RunFolder) -> "RunConfig":
@@ -53,8 +61,17 @@ class RunConfig:
         return parse(cls, content, run.config)
 
     def create_run(self, out: Path | None) -> RunFolder:
-        stem = self.task if self.demos else f"expert-{self.task}"
+        stem = ("" if self.demos else "expert-") + Path(self.task).stem
         return RunFolder.create(out, stem, asdict(self))
+
+    def load_demos(self) -> list[Episode]:
+        episodes = self.demos.load(self.task, self.robot) if self.demos else []
+        return weighted_by_sli(episodes) if self.sli_weights else episodes
+
+    def contract(self) -> Contract:
+        task = load_task(self.task)
+        robot = task.robot if self.robot in (None, STANDIN) else load_robot(str(self.robot))
+        return Contract(arm_layout(robot, task.rate, task.poses, task.gripper), robot)
 
     @property
     def budget(self) -> int:
@@ -62,7 +79,11 @@ class RunConfig:
 
     def identity(self) -> dict[str, object]:
         """What must stay the same for a checkpoint to belong to this run."""
+        extras = {"robot": self.robot, "press": self.press, "SLI weights": self.sli_weights}
+        replay = {"learner": "replay", **asdict(self.replay)} if self.replay else {}
         return {
+            **replay,
+            **{name: value for name, value in extras.items() if value},
             "task": self.task,
             "seed": self.seed,
             "demos": self.demos and self.demos.digest,
@@ -71,8 +92,8 @@ class RunConfig:
         }
 
 
-def _load_for_task(path: Path, count: int | None, task: str) -> list[Episode]:
-    episodes, _ = load_demos(DemoOptions(path, task=task))
+def _load_for_task(path: Path, count: int | None, task: str, robot: str | None) -> list[Episode]:
+    episodes, _ = load_demos(DemoOptions(path, task=task, robot=robot))
     if count and count > len(episodes):
         raise InputError(f"{path}: holds {len(episodes)} demos, not {count}. Ask for fewer.")
     return episodes[:count]

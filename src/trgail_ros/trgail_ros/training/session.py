@@ -2,18 +2,22 @@
 
 from collections.abc import Callable
 from contextlib import closing, suppress
+from pathlib import Path
+from typing import Any
 
 from arm_core.runs import RunFolder
 from arm_core.stopping import StopRequest
-from arm_sim_bridge.envs import TaskVectorEnv
+from arm_sim_bridge.envs import ArmVectorEnv
+from arm_sim_bridge.late_press import LatePress
 from trgail_ros.hints import command_line, shown
 from trgail_ros.training.history import History
 from trgail_ros.training.loop import Trainer
 from trgail_ros.training.progress import TrainingProgress
+from trgail_ros.training.replay_loop import ReplayTrainer
 from trgail_ros.training.run_config import RunConfig
 from trgail_ros.training.tensorboard_log import TensorBoardLog
 
-MakeEnv = Callable[[str, int], TaskVectorEnv]
+MakeEnv = Callable[[str, int], Any]
 """From a task's name and a number of arms."""
 
 
@@ -30,11 +34,15 @@ def train(
     """
     config = RunConfig.read(run)
     with run.locked():
-        with closing(make_env(config.task, config.settings.arms)) as env:
-            trainer = Trainer(run, config, env)
+        with closing(make_env(config.task, 1 if config.replay else config.settings.arms)) as env:
+            if config.press and isinstance(env, ArmVectorEnv):
+                env = LatePress(env)
+            trainer = (
+                ReplayTrainer(run, config, env) if config.replay else Trainer(run, config, env)
+            )
             with (
                 closing(TensorBoardLog(run.tensorboard)) as log,
-                TrainingProgress(config.task, config.budget, quiet) as progress,
+                TrainingProgress(Path(config.task).stem, config.budget, quiet) as progress,
                 suppress(KeyboardInterrupt),
             ):
 
@@ -48,7 +56,7 @@ def train(
             from trgail_ros.training.report import write_report
 
             ending = "Interrupted" if stop.requested else "Learned" if trainer.learned else "Done"
-            summary = _summary(ending, trainer.history)
+            summary = _summary(ending, trainer.history, bool(config.replay))
             print(summary, flush=True)
             write_report(run, config, trainer.history, summary)
             print(f"Report: {shown(run.report)}", flush=True)
@@ -62,8 +70,14 @@ def say_what_next(run: RunFolder, stop: StopRequest) -> None:
         print(f"Next: {command_line('eval', run.policy)}", flush=True)
 
 
-def _summary(ending: str, history: History) -> str:
+def _summary(ending: str, history: History, replays: bool) -> str:
     best = history.best
+    if replays:
+        return (
+            f"{ending} after {history.steps:,} steps. Kept the policy of step {best['steps']:,}. "
+            f"Of the {best['episodes']} episodes before it, "
+            f"{best['success']:.0%} succeeded while exploring."
+        )
     return (
         f"{ending} after {history.steps:,} steps. Kept the policy of step {best['steps']:,}: "
         f"{best['success']:.1%} success on {best['episodes']:,} validation episodes, "

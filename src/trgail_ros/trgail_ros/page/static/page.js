@@ -33,6 +33,7 @@ socket.onmessage = ({ data }) => {
     byId(scene.job).hidden = false;
     byId("guard").hidden = !scene.guarded;
     byId("gripper").hidden = !scene.gripper;
+    byId("press").hidden = !scene.press;
     requestAnimationFrame(draw);
     return;
   }
@@ -42,7 +43,7 @@ socket.onmessage = ({ data }) => {
   const waiting = frame.problem && scene.job !== "train" ? `Waiting: ${frame.problem}.` : null;
   const unarmed = disarmed && frame.teleop?.phase !== "stopped" ? "Set the scene, stand clear, and arm the guard." : null;
   byId("status").textContent = waiting ?? unarmed ?? status ?? "Starting…";
-  byId("success").hidden = !frame.success;
+  byId("success").hidden = !frame.success || scene.press;
   byId("refusal").textContent = frame.refusal ? `Refused: ${frame.refusal}.` : "";
   byId("guard-mode").textContent = frame.guard?.name ?? "not heard";
   byId("guard-reason").textContent = disarmed ? `Why: ${frame.guard.obstacle || frame.guard.message}.` : "";
@@ -104,7 +105,7 @@ function showTraining() {
   byId("progress").textContent = learner.message;
   byId("last-step").textContent = `${Number(learner.steps).toLocaleString("en")} steps`;
   byId("curve").setAttribute("points", [...points, points.at(-1)].map(([steps, success]) => [30 + 268 * steps / last, 135 - 125 * success]).join(" "));
-  return "Training. This is one of the arms, as it explores.";
+  return "Training. This is an arm as it explores.";
 }
 
 // An input moves the arm only while it is repeated, so a closed or frozen page stops it.
@@ -157,6 +158,7 @@ canvas.addEventListener("wheel", (event) => {
 const toggleGripper = () => send({ gripper: 1 - frame.teleop.gripper });
 window.onkeydown = (event) => {
   if (event.code === "Escape") send({ call: "guard/stop" });
+  if (event.code === "Space" && scene?.press && !event.repeat) send({ press: true });
   if (!canDrive() || event.ctrlKey || event.metaKey || event.altKey) return letGo();
   if (event.code === "Space") event.preventDefault();
   if (event.repeat) return;
@@ -170,7 +172,8 @@ window.onkeyup = (event) => {
 for (const button of document.querySelectorAll("button")) {
   button.onclick = () => {
     button.blur(); // or a later Space would press it again
-    button.dataset.call ? send({ call: button.dataset.call }) : toggleGripper();
+    if (button.id === "gripper") toggleGripper();
+    else send(button.id === "press" ? { press: true } : { call: button.dataset.call });
   };
 }
 byId("beta").oninput = (event) => {
