@@ -24,6 +24,7 @@ from trgail_ros.training.preparation import prepare_run
 from trgail_ros.training.session import train
 
 FEW_DEMOS = {"pusher": 3, "franka_push": 7}
+STEPS = {"pusher": 12_000, "franka_push": 24_000}
 REPLAY = {"learner": "replay"}
 METHODS = {
     "replay": REPLAY,
@@ -116,7 +117,12 @@ def main():
         for method, options in METHODS.items():
             for task, count in FEW_DEMOS.items():
                 for seed in args.seeds if task == "franka_push" or "press" not in method else ():
-                    submit((task, method), task, seed, options | {"demo_count": count})
+                    submit(
+                        (task, method),
+                        task,
+                        seed,
+                        {"demo_count": count, "steps": STEPS[task]} | options,
+                    )
         for method, options in MIXED.items():
             for seed in args.seeds:
                 demos = {"demos": mixed_demos(args.folder, seed)}

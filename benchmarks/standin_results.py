@@ -18,19 +18,20 @@ from arm_core import load_policy
 SKILLS = (0.2, 0.6, 1.0)
 
 
-def through_the_guard(probe, *options):
-    command = [TRGAIL, "eval", *options, "--robot", "standin", "--namespace", probe.name, "--json"]
-    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
-    with subprocess.Popen(list(map(str, command)), **pipes) as job:
+def through_the_guard(probe, *arguments, log=subprocess.DEVNULL):
+    command = [TRGAIL, *arguments, "--robot", "standin", "--namespace", probe.name]
+    with subprocess.Popen(list(map(str, command)), stdout=subprocess.PIPE, stderr=log) as job:
         while job.poll() is None:
             probe.call("guard/arm")
             probe.spin(1)
-        return json.loads(job.stdout.read())
+        return job.stdout.read()
 
 
 def compare(probe, name, episodes, *options):
     simulated = measure(TRGAIL, "eval", *options, "--json").json()
-    real_time = through_the_guard(probe, *options, "--episodes", episodes)
+    real_time = json.loads(
+        through_the_guard(probe, "eval", *options, "--episodes", episodes, "--json")
+    )
     successes = f"{real_time['success_rate'] * episodes:.0f} of {episodes}"
     late = f"{real_time['missed_periods']:.2%}"
     rate = f"{simulated['success_rate']:.1%}"
@@ -52,7 +53,12 @@ def main():
     parser.add_argument("policies", type=Path, nargs="*", help="the nth is measured with seed n")
     parser.add_argument("--episodes", type=int, default=20)
     parser.add_argument("--seeds", type=int, nargs="+", default=[0, 1, 2])
+    parser.add_argument("--train", type=Path, help="instead, learn in real time into this folder")
     args, probe = parser.parse_args(), Probe()
+    if args.train:
+        through_the_guard(probe, "train", "--demo-count", 7, "--out", args.train, log=None)
+        print(measure(TRGAIL, "eval", args.train).output)
+        return
     print_header("", "β", "simulation", "stand-in", "stopped", "missed periods")
     for seed, policy in enumerate(args.policies):
         compare(probe, policy.name, args.episodes, policy, "--seed", seed)

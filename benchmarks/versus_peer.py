@@ -4,42 +4,22 @@ The peer is installed from PyPI into benchmarks/.peer on first use. Run nothing 
 """
 
 import argparse
-import os
-import subprocess
 import tempfile
-import venv
 from functools import partial
 from pathlib import Path
 from statistics import median
 
 from measuring import TRGAIL, measure, print_header, print_row, spread
+from peer_envs import run_peer
 
 from arm_core.checkpoints import load_checkpoint
 
-HERE = Path(__file__).resolve().parent
-PEER = HERE / ".peer"
 TASK_NAMES = ("pusher", "striker", "thrower")
 TARGET = 0.95
 
 
-def install_peer():
-    if not (PEER / "ready").exists():
-        venv.create(PEER, with_pip=True)
-        for packages in ("torch==2.13.0", "imitation==1.0.1 mujoco~=4.2 h5py pydantic pyyaml"):
-            subprocess.run([PEER / "bin/pip", "install", "--quiet", *packages.split()], check=True)
-        (PEER / "ready").touch()
-
-
 def peer(task, demos, seed, *options):
-    # The rclpy wheels set these for this environment alone.
-    ours = ("LD_LIBRARY_PATH", "_ROS_WHEELS_BOOTSTRAP_COMPLETE")
-    env = {name: value for name, value in os.environ.items() if name not in ours}
-    env["PYTHONPATH"] = ":".join(
-        str(HERE.parent / "src" / p) for p in ("arm_core", "arm_sim_bridge")
-    )
-    script = [PEER / "bin/python", HERE / "peer_gail.py", task, demos, "--seed", seed]
-    with tempfile.TemporaryDirectory() as folder:
-        return measure(*script, *options, env=env, cwd=folder).json()
+    return run_peer(".peer", "peer_gail.py", task, demos, "--seed", seed, *options)
 
 
 def ours(task, demos, seed, *options, preset=None, fresh=True):
@@ -113,7 +93,6 @@ def main():
     parser.add_argument("--seconds", type=float, default=5, help="of each of the peer's")
     parser.add_argument("--patience", type=float, default=3, help="the peer's time over ours")
     args = parser.parse_args()
-    install_peer()
     for part in args.parts:
         parts[part](args)
 

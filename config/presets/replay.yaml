@@ -1,6 +1,6 @@
 # What `--learner replay` changes. docs/settings.md explains each key.
 max_steps: 24000
-discount: 0.97
+discount: 0.96
 critic_layers: [128, 128]
 discriminator_noise: 0.3
 
@@ -8,16 +8,18 @@ replay:
   updates_per_step: 1
   batch: 128
   demo_share: 0.25
-  look_ahead: 5
+  look_ahead: 3
   warmup: 5
-  exploration: 0.2
+  exploration: 0.3
   noise_memory: 0.7
-  input_noise: 0.05
-  cloning: 1.0
-  anchor: 0.2
+  input_noise: 0.02
+  cloning: 0.5
+  anchor: 0.1
   rate: 0.001
   target_rate: 0.04
-  averaging_rate: 0.004
+  averaging_rate: 0.008
 
 tasks:
-  pusher: {max_steps: 12000}
+  franka_push: &position_control
+    replay: {exploration: 0.2}
+  franka_can: *position_control

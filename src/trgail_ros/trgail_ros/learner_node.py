@@ -33,10 +33,13 @@ def learn(node: Node, executor: SingleThreadedExecutor, stop: StopRequest) -> No
     from trgail_ros.training.run_config import RunConfig
     from trgail_ros.training.session import say_what_next, train
 
+    real_time: list[RealtimeEnv] = []
+
     def make_env(task: str, arms: int) -> LockstepEnv | RealtimeEnv:
         if not (config := RunConfig.read(run)).replay:
             return LockstepEnv(node, executor, stop, task, arms)
         env = connect(node, executor, stop, config.contract().layout)
+        real_time.append(env)
         if config.press:
             env.take_presses()
             say("When the task is achieved, type s and Enter, or press the page's button.")
@@ -52,6 +55,8 @@ def learn(node: Node, executor: SingleThreadedExecutor, stop: StopRequest) -> No
 
     run, diagnostics = RunFolder(Path(path)), Diagnostics(node)
     train(run, make_env, stop, watch=watch)
+    for env in real_time:
+        say(f"{env.missed_periods:,} of {env.periods:,} control periods were missed.")
     say_what_next(run, stop)
 
 

@@ -95,7 +95,7 @@ class ReplayLearner(nn.Module):
     def explorer(self) -> Act:
         """For the next episode. Its noise wanders, since an arm filters out what does not."""
         rng = np.random.default_rng(derive_seed(self.seed, Stream.EXPLORATION, len(self.episodes)))
-        policy, keep = self.policy, self.replay.noise_memory
+        policy, keep = self.averaged, self.replay.noise_memory
         spread = self.replay.exploration * policy.actions.scale.numpy()
         noise = rng.normal(0, spread)
 
@@ -169,7 +169,7 @@ class ReplayLearner(nn.Module):
 
     @torch.no_grad()
     def _value(self, features: Tensor, generator: torch.Generator) -> Tensor:
-        actions = self.policy.mean(features)
+        actions = self.averaged.mean(features)
         actions += SMOOTHING * torch.randn(actions.shape, generator=generator)
         values = self.target(features, actions.clamp(*self._bounds))
         return ((values.mean(0) + values.amin(0)) / 2).clamp(max=1)
