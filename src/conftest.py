@@ -17,11 +17,13 @@ from rosbags import rosbag1, rosbag2
 from rosbags.typesys import Stores, get_typestore
 
 SHARED_DATA = Path(__file__).parents[2] / "shared" / "data"
+WORKER = int(os.environ.get("PYTEST_XDIST_WORKER", "gw0").removeprefix("gw"))
 
 os.environ |= {
     "ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST",
     "ROS_STATIC_PEERS": "",
-    "ROS_DOMAIN_ID": str(60 + os.getpid() % 40),
+    "ROS_DOMAIN_ID": str(60 + (os.getppid() + WORKER) % 40),
+    "OMP_NUM_THREADS": "1",  # the other workers need the other cores
     "ROS_PYTHON_CHECK_FIELDS": "1",
     "COLUMNS": "200",
 }

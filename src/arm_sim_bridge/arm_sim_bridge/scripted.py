@@ -34,7 +34,7 @@ class ScriptedArms:
 
     def __init__(self, task: Task, skill: float, rng: np.random.Generator) -> None:
         self._task, self._skill, self._rng = task, skill, rng
-        self._steering, self._operators = Steering(task.contract), list[ScriptedOperator]()
+        self._steering, self._operators = Steering(task.contract, task), list[ScriptedOperator]()
 
     def __call__(self, observations: Array) -> Array:
         if not self._operators:

@@ -1,6 +1,9 @@
 """The colcon build, and the launch files under the real `ros2 launch`."""
 
 import json
+import os
+import pty
+import re
 import shutil
 import subprocess
 import sys
@@ -9,7 +12,8 @@ from pathlib import Path
 import pytest
 from rosgraph_msgs.msg import Clock
 
-from arm_core import load_policy
+from arm_core import load_episodes, load_policy
+from arm_sim_bridge.tasks import load_task
 
 ROOT = Path(__file__).parents[3]
 needs_launch = pytest.mark.skipif(not shutil.which("ros2"), reason="`ros2 launch` is not installed")
@@ -40,9 +44,14 @@ def launch(sourced):
 def test_colcon_installs_all_that_training_needs(install, sourced, small, tmp_path):
     programs = install / "trgail_ros/lib/trgail_ros"
     assert (install / "trgail_ros/share/trgail_ros/launch/train.launch.py").is_file()
-    plan = sourced(programs / "plan", "train").finish().output.splitlines()[-1]
-    for node in json.loads(plan):
-        assert (install / node["package"] / "lib" / node["package"] / node["executable"]).is_file()
+    for job in (["train"], ["teleop", "--robot", "standin"]):
+        plan = sourced(programs / "plan", *job).finish().output.splitlines()[-1]
+        for node in json.loads(plan):
+            assert (
+                install / node["package"] / "lib" / node["package"] / node["executable"]
+            ).is_file()
+    assert (install / "synergy_bc_ros/lib/synergy_bc_ros/policy_node").is_file()
+    assert list(install.rglob("page/static/index.html"))
     sourced(programs / "trgail", "train", *small, "--steps", 1, "--out", "run").finish()
     assert str(install / "arm_sim_bridge") in (tmp_path / "run/config.yaml").read_text()
     assert (tmp_path / "run/report.html").is_file()
@@ -56,6 +65,42 @@ def test_launch_gives_the_same_policy_as_the_command(launch, trgail, small, tmp_
     assert not launched.finish().survivors()
     policies = {(tmp_path / run / "policy.onnx").read_bytes() for run in (out, "run")}
     assert len(policies) == 1
+
+
+@needs_launch
+def test_a_launched_policy_is_armed_by_a_key(install, start, tmp_path, write_policy):
+    task, (keyboard, terminal) = load_task("franka_push"), pty.openpty()
+    write_policy(tmp_path / "policy.onnx", task.layout, task.name)
+    launch = "ros2 launch trgail_ros policy.launch.py policy:=. robot:=standin beta:=1 episodes:=1"
+    job = start(
+        "bash",
+        "-c",
+        f'. "$0"; exec {launch}',
+        install / "setup.bash",
+        terminal=os.ttyname(terminal),
+    )
+    job.wait_for("Disarmed")
+    os.write(keyboard, b"a\n")
+    assert "Episode 1: failure" in job.finish().output
+    assert "ERROR" not in job.output
+    assert not job.survivors()
+
+
+@needs_launch
+def test_launched_teleop_serves_its_page_and_closes_its_bag(launch, tmp_path, browser):
+    job = launch("teleop", "task:=franka_push", "out:=bag")
+    job.wait_for(r"Open http\S+\n")
+    page = browser.new_page()
+    page.goto(re.search(r"Open (http\S+)", job.output)[1])
+    page.click("#start")
+    page.wait_for_timeout(1500)
+    page.click("#keep-success")
+    page.wait_for_selector("#takes tr")
+    job.press_ctrl_c()
+    job.wait()
+    assert "ERROR" not in job.output
+    assert (tmp_path / "bag/metadata.yaml").is_file()
+    assert len(load_episodes(tmp_path / "bag")) == 1
 
 
 @needs_launch

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from arm_core import load_episodes, load_policy
+from trgail_ros.cli import main
 
 STORED = Path(__file__).with_name("format_1")
 
@@ -22,3 +23,30 @@ def test_the_run_resumes(trgail, tmp_path):
     shutil.copytree(STORED, tmp_path, dirs_exist_ok=True)
     job = trgail("train", "--resume", "--no-ros", "--out", ".", "--steps", 300).finish()
     assert "Done after 300 steps" in job.output
+
+
+def test_the_bag_opens():
+    (take,) = load_episodes(STORED / "bag")
+    assert (take.name, take.task, take.outcome) == ("take 1", "franka_push", True)
+    assert (len(take), take.observations.sum()) == pytest.approx((9, 10.60279))
+
+
+def test_the_cloning_run_and_the_replay_run_resume(tmp_path, monkeypatch, capsys):
+    shutil.copytree(STORED, tmp_path, dirs_exist_ok=True)
+    monkeypatch.chdir(tmp_path)
+    main(["bc", "bag", "--out", "clone", "--preset", "clone/preset.yaml", "--resume"])
+    assert load_policy("clone").task == "franka_push"
+    main(
+        [
+            "train",
+            "--resume",
+            "--no-ros",
+            "--out",
+            "replay",
+            "--demos",
+            "demos.hdf5",
+            "--steps",
+            "200",
+        ]
+    )
+    assert "Done after 200 steps" in capsys.readouterr().out

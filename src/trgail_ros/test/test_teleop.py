@@ -118,7 +118,9 @@ def test_the_bag_holds_what_the_simulator_saw_and_did(name, place, teleop, opera
     assert (counts["/sim/test/arm/command"], counts["/sim/test/episode/marks"]) == (len(episode), 2)
 
 
-def test_a_gamepad_moves_the_stand_in_only_while_its_button_is_held_and_it_sends(teleop, operator):
+def test_a_gamepad_moves_the_stand_in_only_while_its_button_is_held_and_it_sends(
+    teleop, operator, tmp_path
+):
     angles = []
     take = lambda m: angles.append(m.position[m.name.index("fr3_joint1")])  # noqa: E731
     operator.node.create_subscription(
@@ -141,6 +143,10 @@ def test_a_gamepad_moves_the_stand_in_only_while_its_button_is_held_and_it_sends
     travel(0.9)  # the pad is unplugged with its stick over
     assert travel(0.5) < 0.004
     assert operator.state["phase"] == "recording"
+    operator.keep()
+    (take,) = load_episodes(tmp_path / "bag")
+    assert take.actions[:, 0].max() > 0.005
+    assert len(take) == pytest.approx(operator.state["steps"], abs=5)
 
 
 @pytest.mark.parametrize("mishap", ["kill", "full disk"])

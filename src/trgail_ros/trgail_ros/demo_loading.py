@@ -43,7 +43,10 @@ def load_demos(options: DemoOptions) -> tuple[list[Episode], AnyTask | None]:
                 raise InputError(f"has {counts}. Give one for each.")
             pairs = zip(episodes, options.outcomes, strict=True)
             episodes = [replace(episode, outcome=OUTCOMES[word]) for episode, word in pairs]
-    return episodes, task if task and layout == task.layout else None
+    simulated = isinstance(task, GymnasiumTask) or (
+        task and task.has_scene and layout == task.layout
+    )
+    return episodes, task if simulated else None
 
 
 def _arm(name: str | None, task: AnyTask | None) -> tuple[RobotProfile | None, Layout | None]:

@@ -10,7 +10,7 @@ from pathlib import Path
 import h5py
 
 from arm_core.datasets.assembly import in_natural_order
-from arm_core.datasets.bags.finding import find_bags
+from arm_core.datasets.bags.finding import HDF5_SUFFIXES, find_bags
 from arm_core.datasets.bags.options import BagOptions
 from arm_core.datasets.d4rl import read_d4rl
 from arm_core.datasets.lerobot import read_lerobot
@@ -106,7 +106,7 @@ def _read(path: Path, mask: str | None) -> list[Episode]:
 
 
 def _read_each_file(folder: Path, mask: str | None) -> list[Episode]:
-    files = [file for file in folder.glob("[!.]*") if file.suffix.lower() in (".hdf5", ".h5")]
+    files = [file for file in folder.glob("[!.]*") if file.suffix.lower() in HDF5_SUFFIXES]
     if not files:
         raise InputError(f"is a folder with no demos in it. {FORMATS}")
     episodes = []

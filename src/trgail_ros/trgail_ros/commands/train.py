@@ -25,7 +25,7 @@ def run(options: Train) -> None:
     from trgail_ros.training.session import say_what_next, train
 
     train(folder, ArmVectorEnv, stop)
-    say_what_next(folder, stop)
+    say_what_next(folder, stop, *["--no-ros"] * bool(config.replay))
     stop.check()
 
 

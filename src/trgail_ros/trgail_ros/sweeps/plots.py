@@ -8,7 +8,7 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullLocator
 
-from trgail_ros.sweeps.studies import Study
+from trgail_ros.sweeps.studies import Study, task_title
 from trgail_ros.sweeps.tables import Outcomes, Result, finished, label
 from trgail_ros.sweeps.trials import Row
 
@@ -63,7 +63,7 @@ def _lines(study: Study, outcomes: Outcomes, place: Placement, x_label: str) -> 
             )
             axes.plot(xs, means, "o-", label=_plain(name))
             axes.fill_between(xs, lows, highs, alpha=0.2)
-        axes.set(title=task.title(), xlabel=x_label, ylim=(-3, 103))
+        axes.set(title=task_title(task), xlabel=x_label, ylim=(-3, 103))
         axes.grid(alpha=0.3)
     panels[0].set(ylabel="success, %")
     if panels[0].lines:
@@ -80,7 +80,7 @@ def _bars(study: Study, outcomes: Outcomes) -> Figure:
             if results := finished(outcomes[row, task]):
                 middle, low, high = _spread(results)
                 axes.barh(place, middle, xerr=[[middle - low], [high - middle]], color="C0")
-        axes.set(title=task.title(), xlabel="success, %", xlim=(0, 100))
+        axes.set(title=task_title(task), xlabel="success, %", xlim=(0, 100))
     panels[0].set_yticks(range(len(rows)), [_plain(label(row)) for row in rows])
     panels[0].invert_yaxis()
     return figure

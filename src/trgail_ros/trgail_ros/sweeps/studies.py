@@ -68,3 +68,7 @@ def _as_lists(keys: dict[str, Any]) -> dict[str, Any]:
     """`tasks: pusher` means `tasks: [pusher]`."""
     lists = ("tasks", "methods", "demos", "seeds", "expert_steps")
     return {k: [v] if k in lists and not isinstance(v, list) else v for k, v in keys.items()}
+
+
+def task_title(task: str) -> str:
+    return Path(task).stem.replace("_", " ").capitalize()

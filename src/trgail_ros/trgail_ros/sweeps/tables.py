@@ -5,6 +5,7 @@ from statistics import mean
 from typing import Any
 
 from arm_core.evaluation import wilson_interval
+from trgail_ros.sweeps.studies import task_title
 from trgail_ros.sweeps.trials import Row
 
 METHOD_NAMES = {"bc": "BC", "gail": "GAIL", "sparse": "sparse RL", "trgail": "TRGAIL"}
@@ -39,7 +40,7 @@ def markdown(outcomes: Outcomes) -> str:
 
 def _table(outcomes: Outcomes, title: str, figure: Callable[[list[Result]], str]) -> str:
     rows, tasks = (list(dict.fromkeys(keys)) for keys in zip(*outcomes, strict=True))
-    lines = [[title, *map(str.title, tasks)], ["---"] * (len(tasks) + 1)]
+    lines = [[title, *map(task_title, tasks)], ["---"] * (len(tasks) + 1)]
     for row in rows:
         cells = [_cell(outcomes[row, task], figure) for task in tasks]
         lines.append([_as_text(label(row)), *cells])

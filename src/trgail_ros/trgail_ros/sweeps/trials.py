@@ -38,7 +38,7 @@ class Trial:
         settings = self.settings and asdict(self.settings)
         content = json.dumps([settings, self.steps, demos, self.expert_demos], sort_keys=True)
         digest = hashlib.sha256(content.encode()).hexdigest()[:10]
-        return f"{self.task}-{self.method}-seed{self.seed}-{digest}"
+        return f"{Path(self.task).stem}-{self.method}-seed{self.seed}-{digest}"
 
 
 @dataclass(frozen=True)
@@ -77,7 +77,8 @@ def expand(study: Study, file: Path) -> Table:
 def _trial(
     study: Study, beside: Path, row: Row, changes: dict[str, Any], task: str, seed: int
 ) -> Trial:
-    shipped = load_task(task).shipped_demos
+    loaded = load_task(str(beside / Path(task).expanduser()) if task.endswith(".py") else task)
+    task, shipped = loaded.name, loaded.shipped_demos
     if row.method == "random":
         return Trial(task, "random", seed)
     expert_settings = load_settings(task, [preset_path("expert")])
@@ -94,7 +95,11 @@ def _trial(
         return Trial(task, row.method, seed, settings, steps, None, expert, row.demos)
     # Sparse RL takes only the scales of states and actions from the shipped demos.
     own_file = row.method != "sparse" and study.source != "shipped"
-    path = beside / Path(study.source.replace("{task}", task)).expanduser() if own_file else shipped
+    path = (
+        beside / Path(study.source.replace("{task}", Path(task).stem)).expanduser()
+        if own_file
+        else shipped
+    )
     return Trial(task, row.method, seed, settings, steps, _checked(path, row.demos, task))
 
 

@@ -63,9 +63,12 @@ def train(
     return trainer.history
 
 
-def say_what_next(run: RunFolder, stop: StopRequest) -> None:
+def say_what_next(run: RunFolder, stop: StopRequest, *options: str) -> None:
     if stop.requested:
-        print(f"To go on: {command_line('train', '--resume', '--out', run.path)}", flush=True)
+        print(
+            f"To go on: {command_line('train', '--resume', '--out', run.path, *options)}",
+            flush=True,
+        )
     if run.policy.exists():
         print(f"Next: {command_line('eval', run.policy)}", flush=True)
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from arm_core.datasets.assembly import in_natural_order
 from arm_core.errors import InputError, naming
 
+HDF5_SUFFIXES = (".hdf5", ".h5")
 MCAP, SQLITE, ROS1, ZSTD = b"\x89MCAP0\r\n", b"SQLite f", b"#ROSBAG ", b"\x28\xb5\x2f\xfd"
 
 
@@ -15,13 +16,13 @@ def find_bags(path: Path) -> dict[str, list[Path]]:
     if not path.is_dir():
         is_bag = path.is_file() and magic_of(path).startswith((MCAP, SQLITE, ROS1, ZSTD))
         return {path.name: [path]} if is_bag else {}
+    if any(file.suffix.lower() in HDF5_SUFFIXES for file in path.iterdir()):
+        return {}  # they are the demos, and bags beside them are what they were made from
     found = _recordings(path)
     for name in in_natural_order(child.name for child in path.iterdir() if child.is_dir()):
         with naming(name):
             inner = _recordings(path / name)
         found |= {name if len(inner) == 1 else f"{name}/{bag}": inner[bag] for bag in inner}
-    if found and any(file.suffix.lower() in (".hdf5", ".h5") for file in path.iterdir()):
-        raise InputError("holds both rosbags and HDF5 files. Keep them apart, or give one of them.")
     return found
 
 

@@ -1,0 +1,31 @@
+trgail_format_version: 1
+method: sli-bc
+task: null
+seed: 0
+beta: null
+sli: teleop
+demos: 99b115d835d568aa199d7bf985aa3de1
+network: mlp
+head: gaussian
+layers:
+- 4
+memory: 128
+window: 10
+components: 5
+updates: 5
+batch: 256
+rate: 0.003
+weight_decay: 0.0
+input_noise: null
+beta_noise: 0.5
+least_spread: 0.05
+validation_share: 0.1
+from: bag
+versions:
+  trgail: 0.1.0
+  python: 3.11.7
+  torch: 2.13.0+cpu
+  mujoco: 4.2.0
+  numpy: 2.4.6
+  gymnasium: 1.4.0
+  onnxruntime: 1.32.0

@@ -1,0 +1,2 @@
+layers: [4]
+updates: 5
