@@ -160,6 +160,20 @@ def test_the_user_chooses_joints_and_episodes(bag_maker, tmp_path):
             load_episodes(bag, bag=options)
 
 
+def test_a_joint_that_wraps_makes_no_leap(bag_maker, tmp_path):
+    maker = bag_maker()
+    for step in range(20):
+        maker.add_joints(
+            "/joint_states",
+            50 + step / 10,
+            ["a"],
+            [(3 + 0.02 * step + np.pi) % (2 * np.pi) - np.pi],
+        )
+    (episode,) = load_episodes(maker.write(tmp_path / "bag"))
+    assert episode.actions == pytest.approx(0.02, abs=1e-5)
+    assert episode.observations[1:, 1] == pytest.approx(0.2, abs=1e-4)
+
+
 def test_no_step_spans_a_gap_in_the_recording(bag_maker, tmp_path):
     maker = steady(bag_maker(), 300)
     bag = maker.write(tmp_path / "bag", messages=maker.messages[:100] + maker.messages[200:])

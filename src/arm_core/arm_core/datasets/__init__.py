@@ -1,6 +1,7 @@
 """Read demonstrations, whatever format the file or folder turns out to have."""
 
 import hashlib
+import math
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -46,7 +47,7 @@ def load_episodes(
         for other in episodes:
             if (other.layout, other.task) != (first.layout, first.task):
                 raise InputError(
-                    f"'{other.name}' has other fields, actions or another task than "
+                    f"'{other.name}' has other fields, actions, rate or task than "
                     f"'{first.name}'. Keep them apart."
                 )
     return episodes
@@ -85,7 +86,14 @@ def _read_bags(bags: dict[str, list[Path]], options: BagOptions) -> list[Episode
     for name, files in bags.items():
         with _reading(name):
             episodes += [replace(e, name=f"{name}/{e.name}") for e in read_bag(files, options)]
-    return episodes
+    # The rate of a foreign bag is measured, so it differs a little from one to the next.
+    first = episodes[0].layout
+    return [
+        replace(episode, layout=replace(episode.layout, rate=first.rate))
+        if math.isclose(episode.layout.rate or 0, first.rate or 0, rel_tol=0.05)
+        else episode
+        for episode in episodes
+    ]
 
 
 def _read(path: Path, mask: str | None) -> list[Episode]:

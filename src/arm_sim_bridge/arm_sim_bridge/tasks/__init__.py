@@ -31,9 +31,9 @@ def find_task(name: str) -> AnyTask:
 def load_task(name: str) -> "Task":
     """A shipped task's name, or the path of a task's file."""
     if name.endswith(".py"):
-        from arm_sim_bridge.tasks.task_file import load_task_file
-
-        return load_task_file(Path(name).expanduser().absolute())
+        return importlib.import_module(f"{__name__}.task_file").load_task_file(
+            Path(name).expanduser().absolute()
+        )
     if name not in TASK_NAMES:
         raise InputError(f"There is no task '{name}'. {suggestion(name, TASK_NAMES)}")
     return getattr(importlib.import_module(f"{__name__}.{name}"), class_name(name))()

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from contextlib import closing
 from dataclasses import replace
 
+import torch
 from rich.console import Console
 from rich.progress import track
 
@@ -26,6 +27,8 @@ CHOOSING_ARMS = 50
 
 
 def clone(run: RunFolder, job: CloneJob, check_stop: Callable[[], None]) -> BetaChoice:
+    # The networks are too small to gain from more, and the result would depend on the count.
+    torch.set_num_threads(1)
     with run.locked():
         cloner = Cloner(job.inspection.episodes, job.betas, job.settings, job.options.seed)
         losses = _fit(run, job, cloner, check_stop)

@@ -1,36 +1,23 @@
 """Turn a stretch of a bag into observations and actions, each observation before its action."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from arm_core import topic_names as names
 from arm_core.arrays import Array
 from arm_core.contract import GRIPPER, POSITION, VELOCITY, Contract, closure, unwrap
 from arm_core.datasets.assembly import as_table
-from arm_core.datasets.bags.streams import FLAG, JOINTS, NUMBER, POSE, ROW, Bag, Stream
-from arm_core.datasets.bags.timeline import Timeline
+from arm_core.datasets.bags.commands import find_commands
+from arm_core.datasets.bags.streams import FLAG, NUMBER, POSE, Bag, Stream
+from arm_core.datasets.bags.timeline import Timeline, usual_rate
 from arm_core.episode import Episode
 from arm_core.errors import InputError
 from arm_core.layout import Layout
 
-MEANINGS = ("position", "effort")
 SAME_RATE = 0.1
+WRAP_WITHIN = 0.5  # rad
 LONGEST_GAP, GAP_PERIODS = 0.5e9, 3  # ns, and control periods: a step across both is left out
 SPEED_SECONDS = 0.02  # over which speeds are taken from angles, where the bag has none
 CLOSING = 0.1  # of the gripper's stroke, from which it counts as told to close
-
-
-@dataclass(frozen=True)
-class Commands:
-    stream: Stream
-    times: Array  # of the state that each answers
-    column: str  # position (targets), effort, or data (of no known meaning)
-    joints: tuple[str, ...]
-
-    @property
-    def rate(self) -> float:
-        return _rate(self.times)
 
 
 class Stepper:
@@ -42,7 +29,10 @@ class Stepper:
         self._bag, self._contract, self._within = bag, contract, within
         self.timeline = Timeline(bag, contract.layout.joints if contract else joints, within)
         self._joints = self.timeline.joints
-        self._commands = self._find_commands()
+        robot = contract.robot if contract else None
+        self._commands = find_commands(self._streams(), self.timeline, robot)
+        if robot and not (robot.takes_positions or self._commands):
+            raise bag.lacks("torque commands", "This arm takes torques, so record them too.")
         self._poses = (
             {name: self._find_pose(name) for name in contract.measured_poses} if contract else {}
         )
@@ -91,14 +81,11 @@ class Stepper:
         if commands:
             first = max(first, int(commands.times[0]))
             if abs(commands.rate / rate - 1) < SAME_RATE:
-                times = np.unique(
-                    commands.times[(first <= commands.times) & (commands.times < last)]
-                )
-                return _closed(times, last, rate)
+                within = (first <= commands.times) & (commands.times < last)
+                return _closed(np.unique(commands.times[within]), last, rate)
         if self._contract or commands:
-            return first + (np.arange((last - first) * rate // 1e9 + 1) * 1e9 / rate).astype(
-                np.int64
-            )
+            periods = np.arange((last - first) * rate // 1e9 + 1)
+            return first + (periods * 1e9 / rate).astype(np.int64)
         if first <= states[0] and states[-1] <= last:
             return states
         return states[(first <= states) & (states <= last)]
@@ -109,12 +96,10 @@ class Stepper:
         speeds = line.values(self._joints, "velocity", times)
         if np.isnan(speeds).any():
             earlier = (times - round(SPEED_SECONDS * 1e9)).clip(min=self.first)
-            change = angles - line.values(self._joints, "position", earlier)
-            seconds = (self._state_times(times) - self._state_times(earlier))[:, None] / 1e9
-            change = (change + np.pi) % (2 * np.pi) - np.pi if robot else change
-            np.copyto(
-                speeds, change / seconds.clip(min=1e-9).astype(np.float32), where=np.isnan(speeds)
-            )
+            change = _unwrapped(angles - line.values(self._joints, "position", earlier))
+            passed = (line.state_times(times) - line.state_times(earlier)).clip(min=1)
+            change /= passed[:, None] / 1e9
+            np.copyto(speeds, change, where=np.isnan(speeds))
         measured = {POSITION: unwrap(robot, angles) if robot else angles, VELOCITY: speeds}
         if robot and self._finger:
             measured[GRIPPER] = closure(robot, line.values([self._finger.joint], "position", times))
@@ -129,12 +114,10 @@ class Stepper:
         if commands:
             # A target is where the period should end, and a torque answers the state at its start.
             chosen = np.searchsorted(commands.times, times[1:]) - 1
-            if commands.column != "position":
+            if commands.meaning != "position":
                 chosen = np.minimum(np.searchsorted(commands.times, times[:-1]), chosen)
-            values = commands.stream.columns[
-                "data" if commands.stream.kind == ROW else commands.column
-            ]
-            if commands.column == "data":
+            values = commands.values
+            if commands.meaning == "unknown":
                 return values[chosen]
             joints = joints.copy()
             for name, column in zip(commands.joints, values[chosen].T, strict=True):
@@ -143,7 +126,9 @@ class Stepper:
                 elif name == GRIPPER:
                     gripper = column
         if not self._contract:
-            return joints if self.layout.action_kind == "torque" else joints - angles[:-1]
+            return (
+                joints if self.layout.action_kind == "torque" else _unwrapped(joints - angles[:-1])
+            )
         if self._finger and gripper is None:
             gripper = self._gripper_commands(times, measured[GRIPPER][:, 0])
         robot = self._contract.robot
@@ -161,63 +146,21 @@ class Stepper:
         latest = np.maximum.accumulate(np.where(moving, np.arange(len(change)), -1))
         return np.where(latest < 0, closures[0] > CLOSING, change[latest] > 0)
 
-    def _state_times(self, times: Array) -> Array:
-        states = self.timeline.times
-        return times if times is states else states[np.searchsorted(states, times, "right") - 1]
-
     def _unbroken(self, times: Array) -> Array | slice:
         gap = max(LONGEST_GAP, GAP_PERIODS * 1e9 / (self.layout.rate or 1))
-        seen = self._state_times(times)
+        seen = self.timeline.state_times(times)
         kept = (np.diff(seen) <= gap) & (times[1:] - seen[1:] <= gap)
         return slice(None) if kept.all() else kept
 
     def _own_layout(self) -> Layout:
         commands, count = self._commands, len(self._joints)
         fields = (POSITION, count), (VELOCITY, count)
-        rate = float(f"{commands.rate if commands else _rate(self.timeline.times):.3g}")
-        if commands and commands.column == "data":
-            return Layout(
-                fields, commands.stream.columns["data"].shape[1], None, rate, self._joints
-            )
-        if commands and commands.column == "effort":
+        rate = float(f"{commands.rate if commands else usual_rate(self.timeline.times):.3g}")
+        if commands and commands.meaning == "unknown":
+            return Layout(fields, commands.values.shape[1], None, rate, self._joints)
+        if commands and commands.meaning == "effort":
             return Layout(fields, count, "torque", rate, self._joints)
         return Layout(fields, count, "joint_delta", rate, self._joints)
-
-    def _find_commands(self) -> Commands | None:
-        """Ours, which say what state they answer; or else the busiest topic that can be used."""
-        found = [
-            c for stream in self._streams() if len(stream) > 1 and (c := self._as_commands(stream))
-        ]
-        best = max(
-            found, key=lambda c: (c.stream.is_named(names.COMMAND), len(c.stream)), default=None
-        )
-        if best is None and self._contract and not self._contract.robot.takes_positions:
-            raise self._bag.lacks("torque commands", "This arm takes torques, so record them too.")
-        return best
-
-    def _as_commands(self, stream: Stream) -> Commands | None:
-        joints, ours = stream.names, stream.is_named(names.COMMAND)
-        column: str | None = next((c for c in MEANINGS if c in stream.columns), None)
-        if stream.kind == ROW:
-            width = stream.columns["data"].shape[1]
-            if not self._contract:
-                column = "data" if width >= min(3, len(self._joints)) else None
-            elif width == len(self._joints):
-                # It names no joints, so its topic must say what it holds, in the profile's order.
-                joints = self._joints
-                column = next((c for c in MEANINGS if c in stream.topic), None)
-        elif (stream.kind == JOINTS and "command" not in stream.topic) or len(
-            set(joints) & set(self._joints)
-        ) < min(3, len(self._joints)):
-            return None
-        if self._contract and column != ("position" if self._contract.robot.tool else "effort"):
-            return None
-        if column is None or (column == "effort" and not set(joints) >= set(self._joints)):
-            return None
-        times = self._state_times(
-            self.timeline.times_of(stream, stamped=ours).clip(self.timeline.times[0])
-        )
-        return Commands(stream, times, column, joints) if times[-1] > times[0] else None
 
     def _find_pose(self, name: str) -> Stream:
         assert self._contract
@@ -243,16 +186,16 @@ class Stepper:
         )
 
 
-def _rate(times: Array) -> float:
-    gaps = np.diff(times[:100_000])
-    return 1e9 / float(np.median(gaps[gaps > 0]))
-
-
 def _closed(times: Array, last: int, rate: float) -> Array:
     """With the time of the observation after the last command."""
+    if not len(times):
+        return times
     period = round(1e9 / rate)
-    return (
-        np.r_[times, last if last - times[-1] < 2 * period else times[-1] + period]
-        if len(times)
-        else times
-    )
+    return np.r_[times, last if last - times[-1] < 2 * period else times[-1] + period]
+
+
+def _unwrapped(changes: Array) -> Array:
+    """No joint makes nearly a whole turn in a step: its driver has wrapped it at ±π."""
+    for turn in (2 * np.pi, -2 * np.pi):
+        changes[(turn - WRAP_WITHIN < changes) & (changes < turn + WRAP_WITHIN)] -= turn
+    return changes

@@ -13,6 +13,11 @@ from arm_core.topic_names import COMMAND
 SAME_CLOCK_WITHIN = 1e9  # ns
 
 
+def usual_rate(times: Array) -> float:
+    gaps = np.diff(times[:100_000])
+    return 1e9 / float(np.median(gaps[gaps > 0]))
+
+
 class Timeline:
     """Times are in ns: the joint states' stamps if they are sound, or else the times of receipt."""
 
@@ -45,6 +50,7 @@ class Timeline:
         stamps, self._received = main.columns["stamp"], main.columns["received"]
         self.is_stamped = stamps[-1] > stamps[0] and bool((np.diff(stamps) >= 0).all())
         self.times = stamps if self.is_stamped else self._received
+        self._placed = {(main, True): self.times}
         if self.times[-1] - self.times[0] < 1000 * len(self.times):
             raise InputError(
                 f"{main.topic} has neither stamps nor times of receipt. Record it again."
@@ -52,8 +58,16 @@ class Timeline:
 
     def times_of(self, stream: Stream, stamped: bool = True) -> Array:
         """By its own stamps if they are on this clock. Else just after the state before it."""
-        if stream is self._main:
-            return self.times
+        if (stream, stamped) not in self._placed:
+            self._placed[stream, stamped] = self._place(stream, stamped)
+        return self._placed[stream, stamped]
+
+    def state_times(self, times: Array) -> Array:
+        """Of the last state at or before each time."""
+        states = self.times
+        return times if times is states else states[np.searchsorted(states, times, "right") - 1]
+
+    def _place(self, stream: Stream, stamped: bool) -> Array:
         before = np.searchsorted(self._received, stream.columns["received"], "right") - 1
         arrived = np.where(before < 0, self.times[0] - 1, self.times[before] + 1)
         stamps = stream.columns.get("stamp") if stamped and self.is_stamped else None
