@@ -195,7 +195,7 @@ def test_a_second_commander_a_nan_command_and_a_stop_request_each_stop_the_arm(m
     moving.get_moving()
     second = moving.start_policy("__node:=rival")
     moving.wait_until(lambda: moving.status.name == "disarmed")
-    moving.assert_stopped("second commander is sending")
+    second.wait_for("Waiting: a second commander is sending")
     assert not moving.call(Trigger, "/guard/arm", Trigger.Request()).success
     second.kill()
     moving.assert_still()

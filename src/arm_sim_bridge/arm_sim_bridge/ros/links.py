@@ -128,9 +128,10 @@ class GuardLink(Link):
             )
         if now - self._sent > HEARTBEAT_SECONDS:
             self._sent = now
-            self._commands.publish(self._heartbeat)
-            if problem:
+            if problem:  # and no sign of life, so that the guard cannot be armed even if it is lost
                 self._complaints.send(problem)
+            else:
+                self._commands.publish(self._heartbeat)
 
     @property
     def obstacle(self) -> str | None:
