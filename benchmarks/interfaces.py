@@ -1,11 +1,13 @@
 """Time each feature through each interface, on a small input and a large one.
 
 The launch rows need `ros2` and a sourced colcon build. Run nothing else meanwhile.
+The arguments `inspections` and `cloning` run only those rows.
 """
 
 import os
 import shutil
 import subprocess
+import sys
 import tempfile
 import time
 from functools import partial
@@ -21,6 +23,7 @@ from arm_core import load_episodes, load_policy
 from arm_core.rollouts import roll_out
 from arm_core.stopping import StopRequest
 from arm_sim_bridge.ros.lockstep_env import LockstepEnv
+from arm_sim_bridge.tasks import load_task
 from trgail_ros.jobs.nodes import LOCAL_ONLY
 
 REPEATS = 3
@@ -58,6 +61,7 @@ def commands():
             f"`trgail expert --policy`, {episodes:,} demos",
             lambda record=record, names=names: trgail(*record, next(names))(),
         )
+    row("`trgail inspect`, 1,000 demos in our format", trgail("inspect", "1000-0.hdf5"))
 
 
 def inspections():
@@ -70,7 +74,14 @@ def inspections():
         inspect = trgail("inspect", "flat.hdf5")
         name = f"`trgail inspect`, {steps:,} steps in D4RL's layout"
         row(f"{name} ({inspect().megabytes:,.0f} MB)", inspect)
-    row("`trgail inspect`, 1,000 demos in our format", trgail("inspect", "1000-0.hdf5"))
+        if steps == 2_000_000:
+            trgail("convert", "flat.hdf5", "--out", "ours.hdf5")()
+            row("the same in our format, as 2,000 episodes", trgail("inspect", "ours.hdf5"))
+
+
+def cloning():
+    demos = load_task(TASK).shipped_demos
+    row("`trgail bc`, 10 demos, from start-up to report", trgail("bc", demos))
 
 
 def python():
@@ -106,7 +117,6 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
         print_header(TASK.title(), f"median of {REPEATS} (range)")
-        commands()
-        inspections()
-        python()
-        topics()
+        for section in (commands, inspections, cloning, python, topics):
+            if section.__name__ in sys.argv[1:] or not sys.argv[1:]:
+                section()

@@ -20,7 +20,7 @@ def episodes_in(path):
 def imitation(path):
     from gymnasium.spaces import Box
     from imitation.algorithms.bc import BC
-    from imitation.data.types import TransitionsMinimal
+    from imitation.data.types import Transitions
     from stable_baselines3.common.policies import ActorCriticPolicy
 
     obs, acts = map(np.concatenate, zip(*episodes_in(path), strict=True))
@@ -30,7 +30,7 @@ def imitation(path):
         observation_space=spaces[0],
         action_space=spaces[1],
         policy=ActorCriticPolicy(*spaces, lambda _: 1e-3, **layers),
-        demonstrations=TransitionsMinimal(obs, acts, np.full(len(obs), {})),
+        demonstrations=Transitions(obs, acts, np.full(len(obs), {}), obs, np.zeros(len(obs), bool)),
         batch_size=BATCH,
         rng=np.random.default_rng(0),
     )

@@ -14,7 +14,7 @@ INSTALLS = {
     # d3rlpy needs a newer Gymnasium than imitation, and robomimic's egl_probe is only for images.
     ".peer-offline": (
         "torch==2.14.1 torchvision==0.29.1 d3rlpy==2.8.1",
-        "imageio matplotlib psutil tensorboard tensorboardX termcolor",
+        "imageio matplotlib psutil six tensorboard tensorboardX termcolor",
         "--no-deps robomimic==0.3.0",
     ),
 }

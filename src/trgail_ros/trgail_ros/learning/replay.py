@@ -87,11 +87,6 @@ class ReplayLearner(nn.Module):
         )
         self.averaged.load_state_dict(self.policy.state_dict())
 
-    @torch.inference_mode()
-    def act(self, observations: Array) -> Array:
-        """The deterministic actions, as `policy.onnx` will give them."""
-        return self.averaged(torch.from_numpy(observations)).numpy()
-
     def explorer(self) -> Act:
         """For the next episode. Its noise wanders, since an arm filters out what does not."""
         rng = np.random.default_rng(derive_seed(self.seed, Stream.EXPLORATION, len(self.episodes)))

@@ -40,7 +40,7 @@ def prepare_run(options: Train) -> tuple[RunFolder, RunConfig]:
         options.press,
         options.sli_weights,
     )
-    _check_reward_source(config, options)
+    _check_combination(config, options)
     return config.create_run(options.out), config
 
 
@@ -53,7 +53,7 @@ def _reopen(options: Train) -> tuple[RunFolder, RunConfig]:
         _refuse_changes(run, stored, replace(stored, task=task or stored.task))
         asked = _with_options(stored, options)
         _refuse_changes(run, stored, asked)
-        _check_reward_source(asked, options)
+        _check_combination(asked, options)
         # The checkpoint is written first, so a run with neither has not begun.
         if run.checkpoint.exists() or run.policy.exists():
             check_checkpoint(run.checkpoint)
@@ -97,7 +97,7 @@ def _refuse_changes(run: RunFolder, stored: RunConfig, asked: RunConfig) -> None
             )
 
 
-def _check_reward_source(config: RunConfig, options: Train) -> None:
+def _check_combination(config: RunConfig, options: Train) -> None:
     if options.no_ros and (config.success_topic or options.namespace or options.page):
         raise InputError(
             "With --no-ros there is no success topic, namespace or page. Leave it out."
