@@ -32,7 +32,10 @@ METHODS = {
     "replay, no discriminator": REPLAY | {"alpha": 0},
     "PPO": {"steps": 200_000},
 }
-MIXED = {"PPO": {"steps": 300_000}, "PPO, SLI weights": {"steps": 300_000, "sli_weights": True}}
+MIXED = {
+    "PPO": {"steps": 300_000, "sli_weights": "off"},
+    "PPO, SLI weights": {"steps": 300_000, "sli_weights": "on"},
+}
 EVERY, EPISODES_ON_THE_WAY, EPISODES = 4000, 100, 500
 
 

@@ -37,7 +37,7 @@ class GuardShell:
         self._guard = Guard(robot, rate, self._joints.watch, self._controller.move, grip)
         self._picker = JointPicker([*robot.joint_names, *[GRIPPER] * gripper])
         self._reports = node.create_publisher(DiagnosticStatus, names.GUARD_STATE, 10)
-        self._reported, self._reported_mode = 0.0, Mode.DISARMED
+        self._reported, self._reported_mode, self._commanded = 0.0, Mode.DISARMED, 0.0
         node.create_subscription(JointState, names.COMMAND, self._on_command, LATEST_QOS)
         node.create_subscription(String, names.GUARD_FAULT, self._on_fault, 10)
         self._offer(names.ARM, self._guard.arm)
@@ -48,10 +48,15 @@ class GuardShell:
         spinner = QuickSpinner(self._node, executor, service_seconds=0.01)
         try:
             while not stop.requested:
-                spinner.spin_once(POLL_SECONDS)
+                commanded = self._commanded
+                spinner.take(POLL_SECONDS)
                 now = time.monotonic()
                 self._watch(now)
                 self._guard.advance(now)
+                if commanded == self._commanded and now - commanded < POLL_SECONDS:
+                    continue  # the next command is about to come, and chores would delay it
+                spinner.serve()
+                now = time.monotonic()
                 if now - self._reported > REPORT_SECONDS or self._guard.mode != self._reported_mode:
                     for problem in graph_problems(self._node, self._robot, own_publishers=1):
                         self._guard.fault(now, problem)
@@ -68,6 +73,7 @@ class GuardShell:
     def _on_command(self, message: JointState) -> None:
         now, joints = time.monotonic(), len(self._robot.joints)
         self._guard.angles = self._joints.angles
+        self._commanded = now
         self._guard.hear(now, message.header.frame_id)
         if not message.name:
             return  # only a sign of life

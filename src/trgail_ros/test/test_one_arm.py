@@ -24,6 +24,8 @@ from synergy_bc_ros.inspection import Inspection
 from synergy_bc_ros.weighting import weighted_by_sli
 from trgail_ros.cli import main
 from trgail_ros.learning.replay_buffer import Transitions
+from trgail_ros.options import Train
+from trgail_ros.training.preparation import prepare_run
 
 DRAWER = Path(__file__).parents[3] / "examples/drawer_task.py"
 
@@ -119,13 +121,35 @@ def test_sli_weights_repeat_the_better_demos():
     assert counts[0] > 3 * max(counts[-1], 1)
 
 
+def test_sli_weights_are_the_default_for_mixed_demos_under_position_control(quick):
+    run("expert", "--task", "franka_push", "--skill", 0.2, "--out", "mixed.hdf5")
+    for demos, asked, expected in [
+        ("mixed.hdf5", None, True),
+        ("mixed.hdf5", "off", False),
+        (None, None, False),
+    ]:
+        options = Train("franka_push", demos and Path(demos), sli_weights=asked, no_ros=True)
+        assert prepare_run(options)[1].sli_weights == expected
+
+
 def test_the_example_task_goes_through_every_command(quick, small, trgail, capsys):
     assert len(DRAWER.read_text().splitlines()) < 60
     task = ["--task", shutil.copy(DRAWER, "my [drawer].py")]
     run("expert", *task, "--out", "demos.hdf5")
     run("bc", "demos.hdf5", "--out", "clone", "--steps", 1000, "--no-beta")
     serving = trgail("run", "clone", "--episodes", 1)
-    run("train", *task, "--demos", "demos.hdf5", *small, "--steps", 1, "--no-ros", "--sli-weights")
+    run(
+        "train",
+        *task,
+        "--demos",
+        "demos.hdf5",
+        *small,
+        "--steps",
+        1,
+        "--no-ros",
+        "--sli-weights",
+        "on",
+    )
     assert Path(load_policy("runs/my [drawer]-1").task).name == task[1]
     capsys.readouterr()
     run("eval", "clone", "--episodes", 20, "--json")

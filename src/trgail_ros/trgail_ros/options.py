@@ -98,8 +98,8 @@ class Train(PageOptions):
     """Learn in real time on standin, fr3, panda, iiwa, gen3 or a profile's arm."""
     press: bool = False
     """A person reports success, with one press. With --no-ros a simulated one does, late."""
-    sli_weights: bool = False
-    """Weight the demos by their synergy, so that poor ones teach less."""
+    sli_weights: Literal["on", "off"] | None = None
+    """Weight the demos by their synergy. By default, on for mixed ones under position control."""
     resume: bool = False
     """Go on with the run in --out, or else with the newest in runs/."""
     no_ros: bool = False

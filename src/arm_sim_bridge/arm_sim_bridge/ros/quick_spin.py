@@ -22,10 +22,12 @@ class QuickSpinner:
         self._wait_set = rclpy_implementation.WaitSet(*sizes, node.context.handle)
         self._served_at, self._service_seconds = time.monotonic(), service_seconds
 
-    def spin_once(self, seconds: float, serve_first: bool = False) -> None:
-        """`serve_first` suits a caller that is in a hurry once a message has come."""
-        if serve_first and self._serve():
-            return  # the executor may have taken the awaited message
+    def spin_once(self, seconds: float) -> None:
+        self.take(seconds)
+        self.serve()
+
+    def take(self, seconds: float) -> None:
+        """Wait for messages, and call their callbacks."""
         self._wait_set.clear_entities()
         for subscription in self._subscriptions:
             self._wait_set.add_subscription(subscription.handle)
@@ -33,10 +35,9 @@ class QuickSpinner:
         for subscription in self._subscriptions:
             if taken := subscription.handle.take_message(subscription.msg_type, False):
                 subscription.callback(taken[0])
-        if not serve_first:
-            self._serve()
 
-    def _serve(self) -> bool:
+    def serve(self) -> bool:
+        """Give the executor its turn, if that is due. It may take a message too."""
         if due := time.monotonic() - self._served_at > self._service_seconds:
             self._executor.spin_once(0)
             self._served_at = time.monotonic()

@@ -157,7 +157,8 @@ class RealtimeEnv(VectorEnv[Array, Array, Array]):
             if time.monotonic() > deadline:
                 return False
             self._stop.check()
-            self._spinner.spin_once(POLL_SECONDS, serve_first=True)
+            if not self._spinner.serve():  # first, since a state that has come is in a hurry
+                self._spinner.take(POLL_SECONDS)
             now = time.monotonic()
             self.problem = next(iter(self._senses.problems(now)), None)
             self.link.tend(now, self.problem)

@@ -10,10 +10,14 @@ from arm_core.errors import InputError
 from arm_core.robot import HARDWARE_NAMES, profile_path
 from arm_core.runs import RunFolder
 from arm_sim_bridge.tasks import STANDIN, STANDIN_TASK, load_task
+from arm_sim_bridge.tasks.task import Task
+from synergy_bc_ros.inspection import FEWEST_TO_JUDGE
 from trgail_ros.jobs.arms import choose_arm
 from trgail_ros.options import Train
 from trgail_ros.training.presets import load_replay_settings, load_settings, preset_path
 from trgail_ros.training.run_config import Demos, RunConfig
+
+MIXED_BELOW = 0.8  # the share of demos that succeed
 
 
 def prepare_run(options: Train) -> tuple[RunFolder, RunConfig]:
@@ -28,17 +32,18 @@ def prepare_run(options: Train) -> tuple[RunFolder, RunConfig]:
         )
     replays = (options.learner or ("ppo" if options.robot is None else "replay")) == "replay"
     presets, robot = _presets(options, replays), _robot(options)
+    demos = Demos.check(options.demos or task.shipped_demos, options.demo_count, task.name, robot)
     config = RunConfig(
         task.name,
         options.seed or 0,
-        Demos.check(options.demos or task.shipped_demos, options.demo_count, task.name, robot),
+        demos,
         load_settings(task.name, presets, _alpha(options)),
         options.steps,
         options.success_topic,
         load_replay_settings(task.name, presets) if replays else None,
         robot,
         options.press,
-        options.sli_weights,
+        options.sli_weights == "on" if options.sli_weights else _gains_by_weights(task, demos),
     )
     _check_combination(config, options)
     return config.create_run(options.out), config
@@ -79,7 +84,10 @@ def _with_options(stored: RunConfig, options: Train) -> RunConfig:
         "steps": options.steps,
         "success_topic": options.success_topic,
     }
-    flags = {"press": options.press or None, "sli_weights": options.sli_weights or None}
+    flags = {
+        "press": options.press or None,
+        "sli_weights": options.sli_weights and options.sli_weights == "on",
+    }
     given |= {"robot": _robot(options), "replay": replay, **flags}
     changes = {name: value for name, value in given.items() if value is not None}
     settings = replace(settings, **_alpha(options))  # type: ignore[arg-type]
@@ -87,8 +95,8 @@ def _with_options(stored: RunConfig, options: Train) -> RunConfig:
 
 
 def _refuse_changes(run: RunFolder, stored: RunConfig, asked: RunConfig) -> None:
-    for name, value in asked.identity().items():
-        if value != (before := stored.identity().get(name)):
+    for name in stored.identity() | asked.identity():
+        if (value := asked.identity().get(name)) != (before := stored.identity().get(name)):
             was = f"{name} {before}, not {value}"
             if name == "demos" and asked.demos:
                 was = f"other demos than {asked.demos.path} now holds"
@@ -115,6 +123,12 @@ def _check_combination(config: RunConfig, options: Train) -> None:
         arm.nodes()
     if config.demos is None and not options.no_ros:
         raise InputError("An expert's shaped reward is on no topic. Resume it with --no-ros.")
+
+
+def _gains_by_weights(task: Task, demos: Demos) -> bool:
+    """Where they have been measured to help. On the paper's arm SLI often ranks demos wrongly."""
+    mixed = demos.success is not None and demos.success < MIXED_BELOW
+    return task.robot.takes_positions and mixed and demos.count >= FEWEST_TO_JUDGE
 
 
 def _presets(options: Train, replays: bool) -> list[Path]:
