@@ -41,9 +41,10 @@ def relay(node, change):
 
 
 def assert_same_as_in_process(env, task):
+    columns = slice(14, 14 + env.task.layout.action_dim)
     for seed in (5, 6):
         found, expected = (
-            roll_out(arms, lambda observations: np.sin(9 * observations[:, 14:21]), seed)
+            roll_out(arms, lambda observations: np.sin(9 * observations[:, columns]), seed)
             for arms in (env, ArmVectorEnv(task, ARMS))
         )
         np.testing.assert_array_equal(found.observations, expected.observations)

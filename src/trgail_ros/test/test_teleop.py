@@ -93,12 +93,14 @@ def test_the_bag_holds_what_the_simulator_saw_and_did(name, place, teleop, opera
     ):
         operator.node.create_subscription(kind, topic, take, 1000)
     job = teleop("--task", name, "--speed", 1)
+    operator.until(lambda: all(s.get_publisher_count() for s in operator.node.subscriptions))
     operator.drive_to(place, steps=60)
     operator.keep()
     job.press_ctrl_c()
     job.wait()
 
     (episode,) = load_episodes(tmp_path / "bag")
+    operator.until(lambda: len(sent) >= len(episode))  # on a busy machine this node lags
     fields = task.layout.split(episode.observations)
     assert np.linalg.norm(fields["hand"][-1] - place) < 0.03
     for step in range(5, 25):  # while it moves, so that its angles name one state
