@@ -3,6 +3,7 @@
 import json
 import resource
 import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -104,7 +105,9 @@ def test_the_bag_holds_what_the_simulator_saw_and_did(name, place, teleop, opera
     fields = task.layout.split(episode.observations)
     assert np.linalg.norm(fields["hand"][-1] - place) < 0.03
     for step in range(5, 25):  # while it moves, so that its angles name one state
-        state = states[tuple(fields["joint_position"][step])]
+        angles = tuple(fields["joint_position"][step])
+        operator.until(partial(states.get, angles))
+        operator.until(partial(objects.get, str((state := states[angles]).header.stamp)))
         assert fields["joint_velocity"][step].tolist() == state.velocity.tolist()
         seen = objects[str(state.header.stamp)]
         assert fields[task.poses[1]][step].tolist() == [seen.x, seen.y, seen.z]
