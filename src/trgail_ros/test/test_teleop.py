@@ -132,6 +132,7 @@ def test_a_gamepad_moves_the_stand_in_only_while_its_button_is_held_and_it_sends
         JointState, "franka/joint_states", take, qos_profile_sensor_data
     )
     teleop("--robot", "standin")
+    operator.until(lambda: angles and operator.pad.get_subscription_count())
     operator.until(lambda: operator.call("guard/arm"))
     operator.until(lambda: operator.state["phase"] == "ready")
 
