@@ -80,8 +80,10 @@ class Job:
         wait_until(lambda: re.search(pattern, self.output) or self.process.poll() is not None)
         assert re.search(pattern, self.output), self.output
 
-    def wait(self, seconds=240):
-        return self.process.wait(seconds)
+    def wait(self, seconds=200):
+        with suppress(subprocess.TimeoutExpired):
+            return self.process.wait(seconds)
+        pytest.fail(f"still running after {seconds} s:\n{self.output}")
 
     def finish(self):
         assert self.wait() == 0, self.output

@@ -15,11 +15,15 @@ from arm_core.config_files import to_yaml
 METADATA_VERSION = 8
 
 
+def file_of(folder: Path) -> Path:
+    return folder / f"{folder.name}_0.mcap"
+
+
 class BagWriter:
     def __init__(self, folder: Path) -> None:
-        self._folder, self._name = folder, f"{folder.name}_0.mcap"
+        self._path = file_of(folder)
         folder.mkdir(parents=True, exist_ok=True)
-        self._file = (folder / self._name).open("xb")
+        self._file = self._path.open("xb")
         self._writer = Writer(self._file, use_chunking=False)
         self._writer.start(profile="ros2", library="trgail")
         self._types = get_typestore(Stores.ROS2_JAZZY)
@@ -39,6 +43,10 @@ class BagWriter:
         self._writer.add_message(self._topics[topic][0], self._last, raw, self._last)
         self.counts[topic] += 1
 
+    @property
+    def size(self) -> int:
+        return self._file.tell()
+
     def flush(self, to_disk: bool = False) -> None:
         self._file.flush()
         if to_disk:
@@ -48,7 +56,7 @@ class BagWriter:
         self._writer.finish()
         self.flush(to_disk=True)
         self._file.close()
-        write_atomically(self._folder / "metadata.yaml", to_yaml(self._metadata()))
+        write_atomically(self._path.with_name("metadata.yaml"), to_yaml(self._metadata()))
 
     def _metadata(self) -> dict[str, object]:
         extent = {
@@ -76,9 +84,9 @@ class BagWriter:
             "topics_with_message_count": topics,
             "compression_format": "",
             "compression_mode": "",
-            "relative_file_paths": [self._name],
+            "relative_file_paths": [self._path.name],
             # A copy, since YAML would write the same object as an alias.
-            "files": [{"path": self._name, **copy.deepcopy(extent)}],
+            "files": [{"path": self._path.name, **copy.deepcopy(extent)}],
             "custom_data": None,
             "ros_distro": "jazzy",
         }

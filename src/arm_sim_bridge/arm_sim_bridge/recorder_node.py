@@ -23,6 +23,7 @@ from arm_sim_bridge.bag_writer import BagWriter
 from arm_sim_bridge.ros.running import run_node
 
 POLL_SECONDS, REPORT_SECONDS = 0.02, 0.2
+MARKS_PER_TAKE = 2
 DEPTH = 20_000  # messages that may wait while the disk does
 
 
@@ -36,6 +37,7 @@ class Recorder:
         kinds = sensed | {names.SUCCESS: Bool, names.COMMAND: JointState, names.MARKS: String}
         self._sensed = list(map(node.resolve_topic_name, sensed))
         self._marks, self._saved_marks = node.resolve_topic_name(names.MARKS), 0
+        self._ended_at = 0  # the file's size just after the last take
         self._subscriptions: dict[str, Any] = {}
         for name, kind in kinds.items():
             topic = node.resolve_topic_name(name)
@@ -84,6 +86,8 @@ class Recorder:
                 waiting.append((taken[1]["received_timestamp"] or time.time_ns(), topic, taken[0]))
         for received, topic, raw in sorted(waiting, key=lambda message: message[0]):
             self._bag.write(topic, received, raw)
+            if topic == self._marks and self._bag.counts[topic] % MARKS_PER_TAKE == 0:
+                self._ended_at = self._bag.size
         self._bag.flush(to_disk=self._bag.counts[self._marks] > self._saved_marks)
         self._saved_marks = self._bag.counts[self._marks]
 
@@ -92,7 +96,8 @@ class Recorder:
         ready = commands.get_publisher_count() > 0 and all(
             self._bag.counts[t] for t in self._sensed
         )
-        self._reports.publish(String(data=json.dumps({"ready": ready, "marks": self._saved_marks})))
+        state = {"ready": ready, "marks": self._saved_marks, "ended_at": self._ended_at}
+        self._reports.publish(String(data=json.dumps(state)))
 
 
 def record(node: Node, executor: SingleThreadedExecutor, stop: StopRequest) -> None:

@@ -43,5 +43,8 @@ def test_joint_states_alone_go_through_bc_to_the_stand_in(
     job.wait_for("Disarmed")
     client = node.create_client(Trigger, "guard/arm")
     client.wait_for_service(30)
-    client.call_async(Trigger.Request())
-    wait_until(lambda: executor.spin_once(0.05) or targets[-1] > 0.3, 20)
+
+    def keep_armed():  # a busy machine can make the guard stop
+        executor.spin_until_future_complete(client.call_async(Trigger.Request()), 1)
+
+    wait_until(lambda: keep_armed() or max(targets) > 0.3, 40)

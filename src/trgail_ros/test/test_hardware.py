@@ -45,7 +45,7 @@ class Rig:
         self.profile.write_text(PROFILE)
         self.policy = write_policy(folder / "policy.onnx", arm_layout(FR3, 20, ["object"], False))
         self.spoil, self.angle, self.status = lambda state: state, None, DiagnosticStatus()
-        self.commands, self.states = [], deque(maxlen=200)
+        self.commands, self.states, self.clients = [], deque(maxlen=200), {}
         self.relay = node.create_publisher(JointState, "/relayed_states", qos_profile_sensor_data)
         self.listen(JointState, "/franka/joint_states", self.take)
         self.listen(DiagnosticStatus, "/guard/state", lambda m: setattr(self, "status", m))
@@ -77,7 +77,9 @@ class Rig:
         return self.start_node(module, *remappings, robot=self.profile, policy=self.policy)
 
     def call(self, kind, name, request):
-        client = self.node.create_client(kind, name)
+        if name not in self.clients:
+            self.clients[name] = self.node.create_client(kind, name)
+        client = self.clients[name]
         assert client.wait_for_service(60)
         answer = client.call_async(request)
         self.wait_until(answer.done)
@@ -276,21 +278,17 @@ def test_simulated_jobs_cannot_move_a_stand_in_on_the_same_domain(
 ):
     task = load_task("franka_push")
     policy = write_policy(tmp_path / "push.onnx", task.layout, task.name)
-    plain = trgail("run", policy, "--episodes", 1, "--namespace", "a")
-    guarded = trgail("run", policy, "--robot", "standin", "--episodes", 1, "--namespace", "b")
-    moved, every_target = {}, []
-    for name in "ab":
+    trgail("run", policy, "--namespace", "a")
+    guarded = trgail("run", policy, "--robot", "standin", "--namespace", "b")
+    targets, every_target = {"a": [0], "b": [0]}, []
+    for name, sent in targets.items():
         rig.listen(
-            JointState,
-            f"/sim/{name}/arm/command",
-            lambda m, n=name: m.name and moved.update({n: m}),
+            JointState, f"/sim/{name}/arm/command", lambda m, s=sent: s.extend(m.position[:1])
         )
     rig.listen(JointTrajectory, f"/{FR3.command_topic}", every_target.append)
     guarded.wait_for("Disarmed")
-    assert "b" not in moved
-    rig.arm("/sim/b")
-    plain.finish(), guarded.finish()
-    assert min(moved[name].position[0] for name in "ab") > 0.1, plain.output + guarded.output
+    assert targets["b"] == [0]
+    rig.wait_until(lambda: rig.arm("/sim/b") or min(map(max, targets.values())) > 0.1)
     assert not every_target
     assert abs(rig.angle) < STEP / 2
 

@@ -97,7 +97,7 @@ class PageShell:
             frame["places"] = self._scene.places(observation, self._senses.orientations)
             frame["hand"] = observation[self._contract.layout.columns.get(HAND, slice(0))].tolist()
         if self._takes and "recorder" in frame:
-            frame["takes"] = self._takes.rows(frame["recorder"]["marks"])
+            frame["takes"] = self._takes.rows(frame["recorder"]["ended_at"])
         return frame
 
     def _obey(self, message: dict[str, Any]) -> None:

@@ -5,8 +5,11 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
-from arm_core.datasets import load_episodes
+from arm_core.datasets.bags.reading import read_takes
+from arm_core.datasets.bags.streams import Bag
+from arm_core.episode import Episode
 from arm_core.errors import InputError
+from arm_sim_bridge.bag_writer import file_of
 from synergy_bc_ros.inspection import Inspection
 
 Rows = list[dict[str, Any]]
@@ -14,23 +17,25 @@ Rows = list[dict[str, Any]]
 
 class KeptTakes:
     def __init__(self, bag: Path) -> None:
-        self._bag, self._reader, self._marks = bag, ThreadPoolExecutor(1), 0
+        self._file, self._reader, self._read_to = file_of(bag), ThreadPoolExecutor(1), 0
+        self._takes: dict[str, Episode] = {}
         self._reading: Future[Rows] | None = None
         self._rows: Rows = []
 
-    def rows(self, marks: int) -> Rows:
-        """`marks` is the number on the disk. Each take has two, and the second ends it."""
+    def rows(self, ended_at: int) -> Rows:
+        """`ended_at` is the byte at which the last take ends. Each take is read only once."""
         if self._reading and self._reading.done():
             self._rows, self._reading = self._reading.result(), None
-        if self._reading is None and marks // 2 > self._marks // 2:
-            self._marks, self._reading = marks, self._reader.submit(self._read)
+        if self._reading is None and ended_at > self._read_to:
+            self._reading, self._read_to = self._reader.submit(self._read, self._read_to), ended_at
         return self._rows
 
-    def _read(self) -> Rows:
+    def _read(self, since: int) -> Rows:
         try:
-            found = Inspection(load_episodes(self._bag))
+            self._takes |= {take.name: take for take in read_takes(Bag([self._file], since))}
+            found = Inspection(list(self._takes.values()))
         except InputError:
-            return self._rows  # every take so far was discarded
+            return self._rows  # the new takes were discarded
         return [
             {
                 "name": episode.name,

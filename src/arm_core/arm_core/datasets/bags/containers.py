@@ -6,6 +6,7 @@ import sqlite3
 import struct
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, suppress
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import IO, Any
@@ -25,7 +26,8 @@ Subscribe = Callable[[str, str, bool], Take | None]
 """From a topic, its type and whether it is of ROS 1, to what takes its messages, if anything."""
 
 
-def read_messages(path: Path, subscribe: Subscribe) -> None:
+def read_messages(path: Path, subscribe: Subscribe, since: int = 0) -> None:
+    """`since` is the byte at which to begin, in a file of our own recorder."""
     with ExitStack() as stack:
         if magic_of(path).startswith(ZSTD):
             plain = Path(stack.enter_context(TemporaryDirectory()), "plain")
@@ -34,7 +36,11 @@ def read_messages(path: Path, subscribe: Subscribe) -> None:
             path = plain
         if not (magic := magic_of(path)):
             return  # a recorder was killed just as it began this part
-        readers = {MCAP: _read_mcap, SQLITE: _read_sqlite, ROS1: _read_ros1}
+        readers: dict[bytes, Callable[[Path, Subscribe], None]] = {
+            MCAP: partial(_read_mcap, since=since),
+            SQLITE: _read_sqlite,
+            ROS1: _read_ros1,
+        }
         if magic not in readers:
             raise InputError("is not a rosbag, or is damaged at its start. Copy it again.")
         readers[magic](path, subscribe)
@@ -49,7 +55,7 @@ class _WholeRecords(io.BufferedReader):
         return data
 
 
-def _read_mcap(path: Path, subscribe: Subscribe) -> None:
+def _read_mcap(path: Path, subscribe: Subscribe, since: int) -> None:
     types: dict[int, str] = {}
     takers: dict[int, Take | None] = {}
     with path.open("rb") as whole, _WholeRecords(io.FileIO(path)) as unfinished:
@@ -60,7 +66,9 @@ def _read_mcap(path: Path, subscribe: Subscribe) -> None:
         with suppress(*() if finished else (EndOfFile, struct.error)):
             for record in StreamReader(file).records:
                 if type(record) is Message:
-                    if take := takers[record.channel_id]:
+                    if since and file.tell() <= since:
+                        file.seek(since)  # every topic was declared before the first message
+                    elif take := takers[record.channel_id]:
                         take(record.log_time, record.data)
                 elif type(record) is Schema:
                     types[record.id] = record.name

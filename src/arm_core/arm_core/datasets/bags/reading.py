@@ -24,7 +24,7 @@ def read_bag(files: Sequence[Path], options: BagOptions) -> list[Episode]:
     if bag.marks:
         if options.joints or options.split or options.cuts:
             raise InputError("has its takes marked. Leave out --joints, --split and --cuts.")
-        return _takes(bag)
+        return read_takes(bag)
     contract = Contract(options.layout, options.robot) if options.robot and options.layout else None
     stepper = Stepper(bag, options.joints, contract)
     start = int(stepper.timeline.times[0])
@@ -41,7 +41,7 @@ def read_bag(files: Sequence[Path], options: BagOptions) -> list[Episode]:
     return episodes
 
 
-def _takes(bag: Bag) -> list[Episode]:
+def read_takes(bag: Bag) -> list[Episode]:
     episodes, stepper = [], None
     if len(topics := {topic for topic, _ in bag.marks}) > 1:
         raise InputError(

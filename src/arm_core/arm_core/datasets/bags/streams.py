@@ -44,7 +44,7 @@ class Stream:
 
 
 class Bag:
-    def __init__(self, files: Sequence[Path]) -> None:
+    def __init__(self, files: Sequence[Path], since: int = 0) -> None:
         self.types: dict[str, str] = {}
         self.marks: list[tuple[str, str]] = []  # the topic and the text
         self._waiting: dict[tuple[str, str, bool], tuple[list[int], list[bytes]]] = {}
@@ -52,7 +52,7 @@ class Bag:
         self._count = self._values = 0
         try:
             for path in files:
-                read_messages(path, self._subscribe)
+                read_messages(path, self._subscribe, since)
             for key in self._waiting:
                 self._decode(*key)
         except (McapError, SerdeError, sqlite3.Error, struct.error, zstandard.ZstdError) as error:
