@@ -6,10 +6,10 @@ BIN := .venv/bin
 ifneq ($(and $(ROS_DISTRO),$(AMENT_PREFIX_PATH)),)
 READY := .venv/ready-for-sourced-ros
 VENV_OPTIONS := --system-site-packages
-EXTRAS := dev
+EXTRAS := dev,ray
 else
 READY := .venv/ready-with-ros-wheels
-EXTRAS := dev,ros
+EXTRAS := dev,ray,ros
 endif
 
 .PHONY: setup train test

@@ -54,7 +54,7 @@ def wait_until_fixture():
 class Job:
     """A real process in a group of its own, as a shell would start it."""
 
-    def __init__(self, command, folder, log, env=None, terminal=None):
+    def __init__(self, command, folder, log, env=None, terminal=None, pass_fds=()):
         def take_terminal():
             os.setsid()
             os.close(os.open(terminal, os.O_RDWR))
@@ -65,6 +65,7 @@ class Job:
                 list(map(str, command)),
                 cwd=folder,
                 env=env,
+                pass_fds=pass_fds,
                 stdin=subprocess.DEVNULL,
                 stdout=file,
                 stderr=file,

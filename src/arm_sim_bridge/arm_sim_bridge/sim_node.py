@@ -1,10 +1,11 @@
-"""The MuJoCo node. Parameters: `task`, `mode` (realtime or lockstep), `seed` and `speed`."""
+"""The MuJoCo node. Parameters: `task`, `mode` (realtime, lockstep, remote), `seed`, `speed`."""
 
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 
 from arm_core.errors import InputError
 from arm_core.stopping import StopRequest
+from arm_sim_bridge.ros.batch_topics import NEARBY, REMOTE
 from arm_sim_bridge.ros.lockstep_sim import LockstepSim
 from arm_sim_bridge.ros.realtime_sim import RealtimeSim
 from arm_sim_bridge.ros.running import number_parameter, run_node
@@ -17,10 +18,10 @@ def simulate(node: Node, executor: SingleThreadedExecutor, stop: StopRequest) ->
     seed = node.declare_parameter("seed", 0).value
     if mode == "realtime":
         RealtimeSim(node, task, seed).serve(executor, stop, number_parameter(node, "speed", 1))
-    elif mode == "lockstep":
-        LockstepSim(node, task).serve(executor, stop)
+    elif mode in ("lockstep", "remote"):
+        LockstepSim(node, task, REMOTE if mode == "remote" else NEARBY).serve(executor, stop)
     else:
-        raise InputError(f"There is no mode '{mode}'. Choose realtime or lockstep.")
+        raise InputError(f"There is no mode '{mode}'. Choose realtime, lockstep or remote.")
 
 
 def main() -> None:

@@ -101,6 +101,14 @@ def test_a_faulty_success_node_is_named(ros_node, start_sim, sent, cause):
     env.close()
 
 
+def test_a_sim_of_another_task_with_the_same_widths_is_refused(ros_node, start_sim):
+    start_sim(task="striker")
+    env = LockstepEnv(*ros_node, StopRequest(), "pusher", ARMS)
+    with pytest.raises(TrgailError, match=r"sim node runs striker with .* the learner pusher with"):
+        env.reset(seed=0)
+    env.close()
+
+
 def test_a_second_publisher_of_success_is_refused(ros_node, start_sim, wait_until):
     node = ros_node[0]
     start_sim()

@@ -46,6 +46,8 @@ def test_bad_demos(refusal, tmp_path, write, cause):
         ("train --namespace /real_arm", "goes under /sim"),
         ("train --success-topic a:=b", "--success-topic"),
         ("train --no-ros --success-topic mine", "--no-ros"),
+        ("train --remote --no-ros", "--remote is for PPO"),
+        ("sim --remote", "--namespace"),
         ("train --out taken", "already holds files"),
         ("train --out taken/policy.onnx/run", "cannot be made a folder"),
         ("eval nowhere", "no such file"),

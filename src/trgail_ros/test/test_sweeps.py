@@ -1,4 +1,5 @@
 import json
+import socket
 
 import pytest
 from PIL import Image
@@ -83,6 +84,15 @@ def test_a_bad_sweep_file_is_refused_before_any_run(refusal, tmp_path, content, 
     message = refusal("sweep", "mine.yaml")
     assert "mine.yaml: " in message
     assert cause in message
+
+
+def test_a_cluster_that_is_not_there_is_refused(refusal, tmp_path):
+    (tmp_path / "mine.yaml").write_text("methods: random")
+    assert "HOST:PORT" in refusal("sweep", "mine.yaml", "--ray", "cluster")
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        address = f"127.0.0.1:{deaf.getsockname()[1]}"
+        assert "cannot be reached" in refusal("sweep", "mine.yaml", "--ray", address)
 
 
 def test_a_folder_of_other_files_is_left_alone(refusal, tmp_path):

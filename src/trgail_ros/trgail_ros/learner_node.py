@@ -1,6 +1,6 @@
 """The learner node. Its parameter `run` is a run folder that `trgail train` has prepared.
 
-The replay learner also takes the parameters of `commanding.connect`.
+PPO also takes `remote`, and the replay learner the parameters of `commanding.connect`.
 """
 
 import json
@@ -14,6 +14,7 @@ from arm_core.runs import RunFolder
 from arm_core.stopping import StopRequest
 from arm_core.topic_names import SUCCESS
 from arm_sim_bridge.person import say
+from arm_sim_bridge.ros.batch_topics import NEARBY, REMOTE
 from arm_sim_bridge.ros.commanding import connect
 from arm_sim_bridge.ros.lockstep_env import LockstepEnv
 from arm_sim_bridge.ros.messages import Diagnostics
@@ -27,6 +28,7 @@ def learn(node: Node, executor: SingleThreadedExecutor, stop: StopRequest) -> No
     path = node.declare_parameter("run", "").value
     if not path:
         raise InputError("The parameter 'run' is not set. Start this node with train.launch.py.")
+    remote = node.declare_parameter("remote", False).value
     # Importing torch takes seconds, in which Ctrl-C must already be handled.
     from trgail_ros.training.history import History
     from trgail_ros.training.progress import describe
@@ -37,7 +39,7 @@ def learn(node: Node, executor: SingleThreadedExecutor, stop: StopRequest) -> No
 
     def make_env(task: str, arms: int) -> LockstepEnv | RealtimeEnv:
         if not (config := RunConfig.read(run)).replay:
-            return LockstepEnv(node, executor, stop, task, arms)
+            return LockstepEnv(node, executor, stop, task, arms, REMOTE if remote else NEARBY)
         env = connect(node, executor, stop, config.contract().layout)
         real_time.append(env)
         if config.press:
@@ -57,7 +59,7 @@ def learn(node: Node, executor: SingleThreadedExecutor, stop: StopRequest) -> No
     train(run, make_env, stop, watch=watch)
     for env in real_time:
         say(f"{env.missed_periods:,} of {env.periods:,} control periods were missed.")
-    say_what_next(run, stop)
+    say_what_next(run, stop, *["--remote"] * remote)
 
 
 def main() -> None:

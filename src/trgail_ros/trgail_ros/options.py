@@ -106,6 +106,8 @@ class Train(PageOptions):
     """Run the simulator and the learner in one process."""
     namespace: str | None = None
     """Put the topics under /sim/<namespace>. By default, each run has a name of its own."""
+    remote: bool = False
+    """Leave the simulator to `trgail sim --remote` on another host, found by ROS discovery."""
     success_topic: str | None = None
     """Take success from a node of your own on this topic."""
     page: bool = False
@@ -148,6 +150,8 @@ class Sim(Options):
     """Fixes the start of each episode."""
     namespace: str | None = None
     """Put the topics under /sim/<namespace>. By default, each run has a name of its own."""
+    remote: bool = False
+    """Instead, simulate the many arms of `trgail train --remote` on another host."""
 
 
 @dataclass
@@ -274,3 +278,5 @@ class Sweep(Options):
     """By default, runs/<the file's name>. Runs that are finished in it are skipped."""
     workers: int | None = None
     """How many runs go at once. By default, one for each core."""
+    ray: str | None = None
+    """Run on a Ray cluster: auto, HOST:PORT or ray://HOST:PORT. By default, on this machine."""

@@ -1,6 +1,7 @@
 """The lock-step protocol's messages. docs/topics.md describes the exchange."""
 
 import re
+from dataclasses import dataclass
 
 from rclpy.qos import QoSProfile
 from sensor_msgs.msg import JointState
@@ -13,9 +14,17 @@ QOS = QoSProfile(depth=10)
 
 FINISHED = "finished"
 POLL_SECONDS = 0.1
-# Silence is counted in polls and not by the clock, so that Ctrl-Z or a sleeping laptop is no fault.
-SILENT_POLLS = 25
-SILENCE = f"{SILENT_POLLS * POLL_SECONDS:g} s"
+
+
+@dataclass(frozen=True)
+class Patience:
+    """Seconds. They are counted in polls, so that Ctrl-Z or a sleeping laptop is no fault."""
+
+    start: float
+    silence: float
+
+
+NEARBY, REMOTE = Patience(60, 2.5), Patience(600, 20)
 
 
 def stamp_of(message: JointState) -> int:

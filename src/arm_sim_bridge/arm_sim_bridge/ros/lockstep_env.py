@@ -17,7 +17,6 @@ from arm_sim_bridge.envs import Info, TaskVectorEnv
 from arm_sim_bridge.ros import batch_topics as topics
 from arm_sim_bridge.ros.quick_spin import QuickSpinner
 
-CONNECT_SECONDS = 60
 KEEPALIVE_SECONDS = 0.25
 
 
@@ -35,9 +34,11 @@ class LockstepEnv(TaskVectorEnv):
         stop: StopRequest,
         task: str,
         num_envs: int,
+        patience: topics.Patience = topics.NEARBY,
     ) -> None:
         super().__init__(task, num_envs)
-        self._node, self._stop = node, stop
+        self._node, self._stop, self._patience = node, stop, patience
+        self._fingerprint = self.task.fingerprint
         self._period = round(1e9 / self.task.rate)
         self._stamp = time.time_ns()  # later than any that an earlier learner used
         self._answers: dict[str, Array] = {}
@@ -95,27 +96,27 @@ class LockstepEnv(TaskVectorEnv):
         return state.astype(np.float32).reshape(arms, width), achieved
 
     def _await_answers(self) -> None:
-        allowed = topics.SILENT_POLLS if self._connected else CONNECT_SECONDS / topics.POLL_SECONDS
+        allowed = self._patience.silence if self._connected else self._patience.start
         polls, poll_started = 0, time.monotonic()
         while len(self._answers) < 2:
             self._stop.check()
             self._spinner.spin_once(topics.POLL_SECONDS)
             if time.monotonic() - poll_started >= topics.POLL_SECONDS:
                 polls, poll_started = polls + 1, time.monotonic()
-                if polls >= allowed:
-                    raise TrgailError(self._explain_silence())
+                if polls * topics.POLL_SECONDS >= allowed:
+                    raise TrgailError(self._explain_silence(allowed))
                 self._repeat()
         self._connected = True
 
-    def _explain_silence(self) -> str:
+    def _explain_silence(self, seconds: float) -> str:
         if topics.STATE in self._answers:
             topic, who = topics.SUCCESS, "The node that judges success"
         else:
             topic, who = topics.STATE, "The sim node"
         if not self._connected:
-            return f"{who} did not answer on {self._names[topic]} in {CONNECT_SECONDS} s. Start it."
+            return f"{who} did not answer on {self._names[topic]} in {seconds:g} s. Start it."
         return (
-            f"{who} has not answered on {self._names[topic]} for {topics.SILENCE}, "
+            f"{who} has not answered on {self._names[topic]} for {seconds:g} s, "
             "so it has died or lost the network."
         )
 
@@ -129,6 +130,12 @@ class LockstepEnv(TaskVectorEnv):
 
     def _take(self, topic: str, message: JointState) -> None:
         if topics.stamp_of(message) == self._stamp:
+            theirs = message.header.frame_id
+            if topic == topics.STATE and theirs != self._fingerprint and "trgail" in theirs:
+                raise TrgailError(
+                    f"The sim node runs {theirs}, and the learner {self._fingerprint}. "
+                    "Give both the same."
+                )
             self._answers.setdefault(topic, np.frombuffer(message.position))
 
     def _send(self, request: str, torques: Array) -> None:

@@ -15,12 +15,13 @@ from arm_sim_bridge.tasks.task import Task
 
 
 class LockstepSim:
-    def __init__(self, node: Node, task: Task) -> None:
-        self._node, self._task = node, task
+    def __init__(self, node: Node, task: Task, patience: topics.Patience) -> None:
+        self._node, self._task, self._silence = node, task, patience.silence
         self._period = round(1e9 / task.rate)
         self._simulator: Simulator | None = None
         self._stamp = -1  # of the present state
         self._state, self._success = JointState(), JointState()
+        self._state.header.frame_id = task.fingerprint
         self._silent_polls, self._finished = 0, False
         self._states = node.create_publisher(JointState, topics.STATE, topics.QOS)
         self._successes = node.create_publisher(JointState, topics.SUCCESS, topics.QOS)
@@ -32,9 +33,9 @@ class LockstepSim:
         while not (self._finished or stop.requested):
             self._silent_polls += self._simulator is not None
             spinner.spin_once(topics.POLL_SECONDS)
-            if self._silent_polls > topics.SILENT_POLLS:
+            if self._silent_polls * topics.POLL_SECONDS > self._silence:
                 raise TrgailError(
-                    f"The learner has sent nothing on {topics.COMMAND} for {topics.SILENCE}, "
+                    f"The learner has sent nothing on {topics.COMMAND} for {self._silence:g} s, "
                     "so it has died or lost the network. Stopping."
                 )
 

@@ -7,6 +7,7 @@ import mujoco
 import numpy as np
 from mujoco.batch import Batch
 
+from arm_core import __version__
 from arm_core.arrays import Array
 from arm_core.contract import Contract, arm_layout
 from arm_core.errors import InputError
@@ -24,6 +25,7 @@ class Task:
     """A scene whose bodies `poses` are observed. Methods work on many arms at once."""
 
     name: str
+    digest = ""  # of a task's file and its robot
     robot_name = "fr3"
     poses: tuple[str, ...] = ("hand", "object", "goal")
     gripper = False
@@ -44,6 +46,12 @@ class Task:
     @cached_property
     def contract(self) -> Contract:
         return Contract(self.layout, self.robot)
+
+    @property
+    def fingerprint(self) -> str:
+        """What two hosts must share to simulate the same steps."""
+        task = f"{Path(self.name).name} {self.digest}".strip()
+        return f"{task} with trgail {__version__} and MuJoCo {mujoco.__version__}"
 
     @property
     def shipped_demos(self) -> Path:

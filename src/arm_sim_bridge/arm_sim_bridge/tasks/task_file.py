@@ -1,6 +1,7 @@
 """A user's own task: a Python file with one subclass of `Task`, tried once as it is loaded."""
 
 import difflib
+import hashlib
 import inspect
 import runpy
 import traceback
@@ -28,6 +29,8 @@ def load_task_file(path: Path) -> Task:
         task = _instantiate(path)
         _check_fields(task)
         task.robot_name = str(profile_path(task.robot_name, path.parent))
+        text = path.read_text("utf-8-sig", "replace")
+        task.digest = hashlib.sha256(f"{text}{task.robot}".encode()).hexdigest()[:10]
         if task.gripper and not task.robot.gripper:
             raise InputError("'gripper' is true, and the robot's profile has none. Add one to it.")
         if task.has_scene:

@@ -1,18 +1,17 @@
 """`trgail sweep`."""
 
+import importlib.util
 import sys
 from pathlib import Path
 
 from arm_core.atomic import write_atomically
-from arm_core.cores import usable_cores
 from arm_core.errors import InputError, TrgailError
-from arm_core.pages import to_png
 from arm_core.runs import DEFAULT_PARENT, RunFolder
 from arm_core.stopping import StopRequest
 from trgail_ros.options import Sweep
-from trgail_ros.sweeps.plots import plots
+from trgail_ros.sweeps.local_pool import LocalPool
 from trgail_ros.sweeps.results import Results
-from trgail_ros.sweeps.scheduler import missing_work, run_all
+from trgail_ros.sweeps.scheduler import Pool, missing_work, run_all
 from trgail_ros.sweeps.studies import Study, read_studies
 from trgail_ros.sweeps.tables import Result, markdown
 from trgail_ros.sweeps.trials import Table, Trial, expand
@@ -21,6 +20,12 @@ from trgail_ros.sweeps.trials import Table, Trial, expand
 def run(options: Sweep) -> None:
     studies = read_studies(options.file)
     tables = {name: expand(study, options.file) for name, study in studies.items()}
+    if options.ray is not None:
+        if importlib.util.find_spec("ray") is None:
+            raise TrgailError("Ray is not installed. Install trgail with its [ray] extra.")
+        from trgail_ros.sweeps.ray_pool import RayPool, connect
+
+        connect(options.ray)
     results = _open(options.out or DEFAULT_PARENT / options.file.stem)
     wanted = {
         (trial, studies[name].episodes): None
@@ -34,7 +39,12 @@ def run(options: Sweep) -> None:
         skipped = len(wanted) - sum(len(work.episodes) for work in todo.values())
         print(f"{len(wanted)} trials, of which {skipped} are finished already.", file=sys.stderr)
         if todo:
-            run_all(results, todo, options.workers or usable_cores(), stop)
+            pool: Pool = (
+                LocalPool(results, options.workers, len(todo))
+                if options.ray is None
+                else RayPool(results, options.workers)
+            )
+            run_all(results, todo, pool, stop)
         sections = [_report(results, name, studies[name], tables[name]) for name in studies]
         write_atomically(results.folder / "results.md", "\n".join(sections))
     print(*sections, f"Tables and plots: {results.folder / 'results.md'}", sep="\n")
@@ -65,6 +75,9 @@ def _outcome(results: Results, trial: Trial, episodes: int) -> Result | str:
 
 
 def _report(results: Results, name: str, study: Study, table: Table) -> str:
+    from arm_core.pages import to_png  # matplotlib would delay every error
+    from trgail_ros.sweeps.plots import plots
+
     outcomes = {
         cell: [_outcome(results, trial, study.episodes) for trial in trials]
         for cell, trials in table.items()

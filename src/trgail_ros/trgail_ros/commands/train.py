@@ -1,5 +1,7 @@
 """`trgail train`."""
 
+import os
+import shlex
 import sys
 
 from arm_core.runs import RunFolder
@@ -7,7 +9,14 @@ from arm_core.stopping import StopRequest
 from arm_core.topic_names import SUCCESS
 from arm_sim_bridge.tasks import load_task
 from trgail_ros.jobs.arms import choose_arm
-from trgail_ros.jobs.nodes import NodeSpec, Parameters, check_topic, train_nodes
+from trgail_ros.jobs.nodes import (
+    DISCOVERY,
+    NodeSpec,
+    Parameters,
+    across_hosts,
+    check_topic,
+    sim_node,
+)
 from trgail_ros.jobs.supervisor import require_ros, supervise
 from trgail_ros.options import Train
 from trgail_ros.training.preparation import prepare_run
@@ -35,11 +44,21 @@ def plan(options: Train) -> list[NodeSpec]:
     folder, config = prepare_run(options)
     arm = choose_arm(config.robot, load_task(config.task), options.namespace, config.seed)
     pages = [arm.page("train", options, {"press": config.press})] * options.page
+    run: Parameters = {"run": str(folder.path.absolute()), "remote": options.remote}
     if config.replay is None:
         _announce(folder, config, f"with topics under {arm.namespace}")
-        return [*train_nodes(folder.path, config.task, arm.namespace, config.success_topic), *pages]
+        learner = arm.spec("trgail_ros", "learner_node", "learner", run, ends_job=True)
+        if config.success_topic:
+            learner.remappings["batch/success"] = config.success_topic
+        if not options.remote:
+            sim = sim_node(arm.namespace, {"task": config.task, "mode": "lockstep"})
+            return [learner, sim, *pages]
+        words = "sim", "--remote", "--task", config.task, "--namespace", arm.namespace
+        print(f"On the other host: {shlex.join(['trgail', *words])}", file=sys.stderr)
+        if os.environ.get(DISCOVERY) in ("LOCALHOST", "OFF"):
+            print(f"Your {DISCOVERY} finds only the hosts in ROS_STATIC_PEERS.", file=sys.stderr)
+        return [across_hosts(spec) for spec in (learner, *pages)]
     _announce(folder, config, f"on {arm}")
-    run: Parameters = {"run": str(folder.path.absolute())}
     specs = arm.nodes(arm.commander("trgail_ros", "learner_node", "learner", run), *pages)
     for spec in specs:
         if config.success_topic and spec.name in ("learner", "page"):

@@ -1,13 +1,16 @@
 """The nodes of each job, written once for its launch file and its command."""
 
+import os
 import re
 import secrets
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from arm_core.errors import InputError
 
-LOCAL_ONLY = {"ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST", "ROS_STATIC_PEERS": ""}
+DISCOVERY = "ROS_AUTOMATIC_DISCOVERY_RANGE"
+LOCAL_ONLY = {DISCOVERY: "LOCALHOST", "ROS_STATIC_PEERS": ""}
+DDS_PROFILE = "FASTRTPS_DEFAULT_PROFILES_FILE"
 # A node notices within 2.5 s that its partner has died. Then it is told to stop, then killed.
 SECONDS_TO_NOTICE, SECONDS_TO_OBEY = 3.5, 1.0
 SECONDS_TO_WRITE_REPORT = 30.0
@@ -60,15 +63,11 @@ def simulated_node(
     return NodeSpec(package, executable, name, namespace, parameters, clock, ends_job, LOCAL_ONLY)
 
 
-def sim_nodes(task: str, seed: int, namespace: str) -> list[NodeSpec]:
-    parameters: Parameters = {"task": task, "mode": "realtime", "seed": seed}
-    return [simulated_node("arm_sim_bridge", "sim_node", "sim", namespace, parameters, True)]
+def across_hosts(spec: NodeSpec) -> NodeSpec:
+    """Still under /sim, but with the user's own discovery, and DDS profile if there is one."""
+    profile = os.environ.get(DDS_PROFILE) or str(Path(__file__).with_name("across_hosts.xml"))
+    return replace(spec, environment={DDS_PROFILE: profile})
 
 
-def train_nodes(run: Path, task: str, namespace: str, success_topic: str | None) -> list[NodeSpec]:
-    folder: Parameters = {"run": str(run.absolute())}
-    learner = simulated_node("trgail_ros", "learner_node", "learner", namespace, folder, True)
-    if success_topic:
-        learner.remappings["batch/success"] = success_topic
-    parameters: Parameters = {"task": task, "mode": "lockstep"}
-    return [learner, simulated_node("arm_sim_bridge", "sim_node", "sim", namespace, parameters)]
+def sim_node(namespace: str, parameters: Parameters, ends_job: bool = False) -> NodeSpec:
+    return simulated_node("arm_sim_bridge", "sim_node", "sim", namespace, parameters, ends_job)

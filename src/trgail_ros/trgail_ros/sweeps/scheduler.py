@@ -1,16 +1,14 @@
 """Run the trials that are not finished, a few at a time. One that fails stops no other."""
 
-import multiprocessing
-import multiprocessing.connection
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from multiprocessing.process import BaseProcess
+from itertools import islice
+from typing import Protocol
 
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 
-from arm_core.cores import usable_cores
 from arm_core.stopping import StopRequest
 from trgail_ros.sweeps.results import Results
 from trgail_ros.sweeps.trials import Trial
@@ -20,10 +18,25 @@ POLL_SECONDS = 0.2
 
 @dataclass
 class Work:
-    """What is still missing of one trial."""
+    """What is still missing of one trial: its evaluations, and an expert's recordings."""
 
     episodes: set[int] = field(default_factory=set)
     records: set[int] = field(default_factory=set)
+
+
+class Pool(Protocol):
+    """Where trials run. They leave their results, or their errors, in the sweep's folder."""
+
+    @property
+    def size(self) -> int: ...
+
+    def start(self, trial: Trial, work: Work) -> None: ...
+
+    def ended(self, seconds: float) -> list[Trial]:
+        """Those that have ended since the last call. Waits so long for the first."""
+
+    def stop(self) -> None:
+        """End every trial, keeping what can be resumed."""
 
 
 def missing_work(results: Results, wanted: Iterable[tuple[Trial, int]]) -> dict[Trial, Work]:
@@ -38,46 +51,28 @@ def missing_work(results: Results, wanted: Iterable[tuple[Trial, int]]) -> dict[
     return dict(todo)
 
 
-def run_all(results: Results, todo: dict[Trial, Work], workers: int, stop: StopRequest) -> None:
-    # Each trial is forked from a process that has already imported torch.
-    context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload(["trgail_ros.sweeps.worker", "torch.onnx.utils"])
-    threads = max(usable_cores() // min(workers, len(todo)), 1)
-    waiting, running = list(todo), dict[Trial, BaseProcess]()
+def run_all(results: Results, todo: dict[Trial, Work], pool: Pool, stop: StopRequest) -> None:
+    waiting, running = dict(todo), set[Trial]()
     columns = *Progress.get_default_columns()[:2], MofNCompleteColumn()
     with Progress(*columns, console=Console(stderr=True)) as progress:
         bar = progress.add_task("trials", total=len(todo))
-        while running or (waiting and not stop.requested):
-            unfinished = {*waiting, *running}
-            ready = [trial for trial in waiting if trial.expert not in unfinished]
-            for trial in [] if stop.requested else ready[: workers - len(running)]:
-                waiting.remove(trial)
-                results.error(trial).unlink(missing_ok=True)
-                arguments = results, trial, todo[trial].episodes, todo[trial].records, threads
-                running[trial] = context.Process(target=_work, args=arguments, daemon=True)
-                running[trial].start()
-            multiprocessing.connection.wait([p.sentinel for p in running.values()], POLL_SECONDS)
-            for trial, process in list(running.items()):
-                if process.exitcode is not None:
-                    del running[trial]
+        try:
+            while (waiting or running) and not stop.requested:
+                ready = (t for t in waiting if t.expert not in waiting and t.expert not in running)
+                for trial in list(islice(ready, max(pool.size - len(running), 0))):
+                    results.error(trial).unlink(missing_ok=True)
+                    running.add(trial)
+                    pool.start(trial, waiting.pop(trial))
+                for trial in pool.ended(POLL_SECONDS):
+                    running.remove(trial)
                     if not stop.requested:
-                        ending = _ending(results, trial, process.exitcode)
-                        progress.console.print(
-                            f"{trial.name}: {ending}", markup=False, soft_wrap=True
-                        )
+                        line = f"{trial.name}: {_ending(results, trial)}"
+                        progress.console.print(line, markup=False, soft_wrap=True)
                         progress.advance(bar)
-                elif stop.requested:
-                    process.terminate()  # it saves a checkpoint first
+        finally:
+            pool.stop()
 
 
-def _work(*arguments: object) -> None:
-    from trgail_ros.sweeps.worker import work
-
-    work(*arguments)  # type: ignore[arg-type]
-
-
-def _ending(results: Results, trial: Trial, status: int) -> str:
+def _ending(results: Results, trial: Trial) -> str:
     error = results.error(trial)
-    if status and not error.exists():
-        error.write_text(f"Its process ended with status {status}.\n")
-    return f"failed. {error.read_text().splitlines()[0]}" if status else "done"
+    return f"failed. {error.read_text().splitlines()[0]}" if error.exists() else "done"

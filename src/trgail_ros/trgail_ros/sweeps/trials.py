@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from arm_core.errors import naming
-from arm_sim_bridge.tasks import load_task
+from arm_sim_bridge.tasks import TASK_NAMES, load_task
 from trgail_ros.learning.settings import Settings
 from trgail_ros.sweeps.studies import Method, Study
 from trgail_ros.training.presets import load_settings, preset_path
@@ -36,7 +36,10 @@ class Trial:
         """Its folder. Whatever changes the result changes the name."""
         demos = self.expert.name if self.expert else self.demos and self.demos.digest
         settings = self.settings and asdict(self.settings)
-        content = json.dumps([settings, self.steps, demos, self.expert_demos], sort_keys=True)
+        parts: list[object] = [settings, self.steps, demos, self.expert_demos]
+        if self.task not in TASK_NAMES:
+            parts += [self.task, load_task(self.task).digest]
+        content = json.dumps(parts, sort_keys=True)
         digest = hashlib.sha256(content.encode()).hexdigest()[:10]
         return f"{Path(self.task).stem}-{self.method}-seed{self.seed}-{digest}"
 

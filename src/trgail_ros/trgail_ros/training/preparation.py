@@ -114,6 +114,8 @@ def _check_combination(config: RunConfig, options: Train) -> None:
         raise InputError(
             "PPO needs many simulated arms. With --robot or --press use --learner replay."
         )
+    if options.remote and (options.no_ros or config.replay):
+        raise InputError("--remote is for PPO's many arms, over topics. Leave it out.")
     if config.robot and options.no_ros:
         raise InputError("--robot is reached over topics. Leave out --no-ros.")
     if not options.no_ros:

@@ -19,6 +19,8 @@ from trgail_ros.training.tensorboard_log import TensorBoardLog
 
 MakeEnv = Callable[[str, int], Any]
 """From a task's name and a number of arms."""
+Watch = Callable[[History, int], None]
+"""Is shown the history and the budget of steps, whenever the first has changed."""
 
 
 def train(
@@ -26,12 +28,9 @@ def train(
     make_env: MakeEnv,
     stop: StopRequest,
     quiet: bool = False,
-    watch: Callable[[History, int], None] = lambda *_: None,
+    watch: Watch | None = None,
 ) -> History:
-    """Return at the end or on `stop`. A quiet run prints nothing and writes no report.
-
-    `watch` is shown the history and the budget of steps, whenever the first has changed.
-    """
+    """Return at the end or on `stop`. A quiet run prints nothing and writes no report."""
     config = RunConfig.read(run)
     with run.locked():
         with closing(make_env(config.task, 1 if config.replay else config.settings.arms)) as env:
@@ -49,7 +48,8 @@ def train(
                 def on_change(history: History) -> None:
                     log.add({"training": history.iterations, "validation": history.validations})
                     progress.show(history)
-                    watch(history, config.budget)
+                    if watch:
+                        watch(history, config.budget)
 
                 trainer.train(stop, on_change)
         if trainer.history.best and not quiet:
