@@ -1,7 +1,6 @@
 """Read YAML into typed dataclasses, with errors that name the file and the key."""
 
 import dataclasses
-import difflib
 import re
 import types
 import typing
@@ -12,7 +11,7 @@ from typing import Any, TypeVar
 import pydantic
 import yaml
 
-from arm_core.errors import InputError, naming
+from arm_core.errors import InputError, naming, suggestion
 
 T = TypeVar("T")
 
@@ -47,13 +46,19 @@ def to_yaml(content: Mapping[str, Any]) -> str:
 
 
 def read_yaml(path: Path) -> dict[str, Any]:
+    if path.is_file() and path.stat().st_size > MAX_CONFIG_BYTES:
+        raise InputError(f"{path}: larger than 1 MB, so not a config. Check the path.")
     try:
-        if path.stat().st_size > MAX_CONFIG_BYTES:
-            raise InputError(f"{path}: larger than 1 MB, so not a config. Check the path.")
         content = yaml.load(path.read_bytes(), _Loader)
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}. Check the path.") from error
-    except yaml.YAMLError as error:
+    except yaml.MarkedYAMLError as error:
+        marks = {mark.line + 1 for mark in (error.context_mark, error.problem_mark) if mark}
+        lines = " or ".join(map(str, sorted(marks)))
+        remedy = "Indent with spaces." if "'\\t'" in str(error.problem) else "Correct that line."
+        cause = f"not valid YAML in line {lines} ({error.problem})"
+        raise InputError(f"{path}: {cause}. {remedy}") from error
+    except (yaml.YAMLError, RecursionError, ValueError) as error:
         cause = " ".join(str(error).split())[:300]
         raise InputError(f"{path}: not valid YAML ({cause}). Correct that line.") from error
     if not isinstance(content, dict):
@@ -61,11 +66,14 @@ def read_yaml(path: Path) -> dict[str, Any]:
     return content
 
 
-def parse(kind: type[T], content: Mapping[str, Any], source: object) -> T:
-    """Build the dataclass `kind` from plain data. `source` names the data in errors."""
+def parse(kind: type[T], content: Mapping[str, Any], source: object, also: Iterable[str] = ()) -> T:
+    """Build the dataclass `kind` from plain data. `source` names the data in errors.
+
+    `also` are keys that the caller has taken out, which a misspelt one may have meant.
+    """
     try:
         with naming(source):
-            _refuse_unknown_keys(kind, content)
+            refuse_unknown_keys(kind, content, also)
         return pydantic.TypeAdapter(kind).validate_python(content)
     except pydantic.ValidationError as error:
         first = error.errors()[0]
@@ -74,22 +82,15 @@ def parse(kind: type[T], content: Mapping[str, Any], source: object) -> T:
         raise InputError(f"{': '.join(filter(None, where))}: {cause}.") from error
 
 
-def suggestion(name: object, choices: Iterable[str]) -> str:
-    """The remedy for an unknown name: the nearest valid one, or else all of them."""
-    choices = list(choices)
-    nearest = difflib.get_close_matches(str(name), choices, n=1)
-    return f"Did you mean '{nearest[0]}'?" if nearest else f"Choose from: {', '.join(choices)}."
-
-
-def _refuse_unknown_keys(kind: Any, content: Any) -> None:
+def refuse_unknown_keys(kind: Any, content: Any, also: Iterable[str] = ()) -> None:
     if isinstance(content, list):
         for item in content:
-            _refuse_unknown_keys(next(iter(typing.get_args(kind)), None), item)
+            refuse_unknown_keys(next(iter(typing.get_args(kind)), None), item)
     elif typing.get_origin(kind) in (types.UnionType, typing.Union):
-        _refuse_unknown_keys(typing.get_args(kind)[0], content)
+        refuse_unknown_keys(typing.get_args(kind)[0], content)
     elif dataclasses.is_dataclass(kind) and isinstance(content, Mapping):
         fields = typing.get_type_hints(kind)
         for key, value in content.items():
             if key not in fields:
-                raise InputError(f"unknown key '{key}'. {suggestion(key, fields)}")
-            _refuse_unknown_keys(fields[key], value)
+                raise InputError(f"unknown key '{key}'. {suggestion(key, [*fields, *also])}")
+            refuse_unknown_keys(fields[key], value)

@@ -14,6 +14,7 @@ from arm_core import POLICY_FILE
 from arm_core.arrays import Array
 from arm_core.errors import InputError, naming
 from arm_core.layout import Layout
+from arm_core.names import user_path
 
 FORMAT_VERSION = 1
 
@@ -98,7 +99,7 @@ class Policy:
 
 def load_policy(path: str | os.PathLike[str]) -> Policy:
     """Load a policy file, or the one in a run folder."""
-    path = Path(path).expanduser()
+    path = user_path(path)
     if path.is_dir():
         path /= POLICY_FILE
     if not path.is_file():

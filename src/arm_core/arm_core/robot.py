@@ -11,13 +11,12 @@ import numpy as np
 from pydantic import Field
 
 from arm_core.arrays import Array
-from arm_core.config_files import parse, read_yaml, suggestion
+from arm_core.config_files import parse, read_yaml
 from arm_core.errors import InputError
 from arm_core.kinematics import Kinematics
+from arm_core.names import profile_path
 from arm_core.setting_types import NonNegative, Positive
 
-PROFILES = Path(__file__).parent / "robots"
-HARDWARE_NAMES = ("fr3", "panda", "iiwa", "gen3")
 RELATIVE_NAME = r"[A-Za-z_][A-Za-z0-9_]*(/[A-Za-z_][A-Za-z0-9_]*)*"
 
 Number = Annotated[float, Field(allow_inf_nan=False)]
@@ -168,24 +167,13 @@ class RobotProfile:
 def load_robot(name: str) -> RobotProfile:
     """A shipped profile's name, or the path of a file."""
     path = profile_path(name)
-    robot = parse(RobotProfile, _read(path, ()), path)
+    robot = parse(RobotProfile, _read(path, ()), path, also=["extends"])
     if robot.workspace:
         hand, box = Kinematics(robot).hand(robot.start), robot.workspace
         if not (np.less(box.lowest, hand) & np.less(hand, box.highest)).all():
             where = f"outside the workspace, at {hand.round(3).tolist()}"
             raise InputError(f"{path}: start_pose puts the hand {where}. Correct either.")
     return robot
-
-
-def profile_path(name: str, beside: Path = Path()) -> Path:
-    shipped = {path.stem: path for path in PROFILES.glob("*.yaml")}
-    path = shipped.get(name, beside / Path(name).expanduser())
-    if not path.is_file():
-        remedy = (
-            "Check the path." if path.suffix else suggestion(name, ("standin", *HARDWARE_NAMES))
-        )
-        raise InputError(f"{name}: no such robot or profile. {remedy}")
-    return path.absolute()
 
 
 def _read(path: Path, children: tuple[Path, ...]) -> dict[str, Any]:

@@ -47,6 +47,18 @@ def test_every_container_gives_the_same_episode(storage, compression, bag_maker,
     assert_steady(next(bag.iterdir()))
 
 
+def test_a_bag_past_the_limit_is_refused_from_its_metadata(bag_maker, tmp_path):
+    maker = steady(bag_maker())
+    maker.add("/camera/note", 50.5, "std_msgs/String", data="skipped")
+    metadata = maker.write(tmp_path / "bag") / "metadata.yaml"
+    listed = metadata.read_text()
+    metadata.write_text(listed.replace("message_count: 1\n", "message_count: 60000000\n"))
+    assert_steady(tmp_path / "bag")
+    metadata.write_text(listed.replace("message_count: 100\n", "message_count: 60000000\n"))
+    with pytest.raises(InputError, match="bag: holds more than 50,000,000 messages"):
+        load_episodes(tmp_path / "bag")
+
+
 def test_ros_1_and_unstamped_states(bag_maker, tmp_path):
     assert_steady(steady(bag_maker(ros1=True)).write(tmp_path / "old.bag"))
     assert_steady(steady(bag_maker(), stamp=lambda _: 0).write(tmp_path / "unstamped"))

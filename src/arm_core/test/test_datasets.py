@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from arm_core import load_episodes
-from arm_core.datasets import save_episodes
+from arm_core.datasets import save_episodes, sizes
 from arm_core.episode import Episode
 from arm_core.errors import InputError
 from arm_core.layout import Layout, mismatches
@@ -98,6 +98,23 @@ def test_a_file_cut_anywhere_is_refused(tmp_path_factory, share):
     path.write_bytes(path.read_bytes()[: int(share * path.stat().st_size)])
     with pytest.raises(InputError, match=r"d\.hdf5"):
         load_episodes(path)
+
+
+def test_files_past_the_limits_are_refused(tmp_path, monkeypatch):
+    with h5py.File(tmp_path / "wide.hdf5", "w") as file:
+        for key in ("observations", "actions"):
+            file.create_dataset(key, (10**8, 11), np.float32)  # which takes no space yet
+    with pytest.raises(InputError, match=r"wide\.hdf5: holds more than 2,000,000,000 values"):
+        load_episodes(tmp_path / "wide.hdf5")
+    with pytest.raises(InputError, match="more than 500,000 episodes"):
+        load_episodes(write_d4rl(tmp_path / "many.hdf5", 1_500_003))
+    (folder := tmp_path / "parts").mkdir()
+    for name in "ab":
+        save_episodes(folder / f"{name}.hdf5", [make_episode(np.random.default_rng(0), 10)])
+    monkeypatch.setattr(sizes, "MAX_VALUES", 100)
+    assert load_episodes(folder / "a.hdf5")
+    with pytest.raises(InputError, match="parts: holds more than 100 values"):
+        load_episodes(folder)
 
 
 def test_early_d4rl_files_are_cut_at_the_time_limit(tmp_path):

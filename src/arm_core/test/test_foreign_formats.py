@@ -171,6 +171,15 @@ def test_faulty_lerobot_data_is_refused(tmp_path, frames, columns, cause):
         load_episodes(write_lerobot(tmp_path, [[(0, frame) for frame in frames]], **columns))
 
 
+def test_a_lerobot_dataset_past_the_limit_is_refused_from_its_metadata(tmp_path):
+    path = write_lerobot(tmp_path, [[(0, 0), (0, 1)]]) / "meta/info.json"
+    info = json.loads(path.read_text())
+    info["features"]["action"]["shape"] = [10**9]
+    path.write_text(json.dumps(info))
+    with pytest.raises(InputError, match="more than 2,000,000,000 values"):
+        load_episodes(tmp_path)
+
+
 def test_a_cut_parquet_file_is_refused(tmp_path):
     file = write_lerobot(tmp_path, [[(0, 0)]]) / "data/chunk-000/0.parquet"
     file.write_bytes(file.read_bytes()[:-20])

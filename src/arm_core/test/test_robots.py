@@ -7,7 +7,8 @@ from arm_core.contract import Contract, arm_layout, robot_mismatches, unwrap
 from arm_core.errors import InputError
 from arm_core.kinematics import Kinematics
 from arm_core.limits import Limiter
-from arm_core.robot import HARDWARE_NAMES, load_robot
+from arm_core.names import HARDWARE_NAMES
+from arm_core.robot import load_robot
 
 FR3 = load_robot("fr3")
 

@@ -2,7 +2,8 @@
 
 import gymnasium
 
-from arm_sim_bridge.tasks import TASK_NAMES, class_name
+from arm_core.names import TASK_NAMES
+from arm_sim_bridge.tasks import class_name
 
 for _task in TASK_NAMES:
     gymnasium.register(

@@ -7,12 +7,12 @@ import pytest
 from sensor_msgs.msg import JointState
 
 from arm_core.errors import TrgailError
+from arm_core.names import TASK_NAMES
 from arm_core.rollouts import roll_out
 from arm_core.stopping import StopRequest
 from arm_sim_bridge.envs import ArmVectorEnv
 from arm_sim_bridge.ros import batch_topics as topics
 from arm_sim_bridge.ros.lockstep_env import LockstepEnv
-from arm_sim_bridge.tasks import TASK_NAMES
 
 ARMS = 4
 

@@ -6,11 +6,12 @@ from gymnasium.utils.env_checker import check_env
 
 from arm_core import load_episodes
 from arm_core.errors import InputError
+from arm_core.names import TASK_NAMES
 from arm_core.rollouts import roll_out
 from arm_sim_bridge.envs import ArmVectorEnv
 from arm_sim_bridge.scripted import ScriptedArms
 from arm_sim_bridge.simulator import Simulator
-from arm_sim_bridge.tasks import TASK_NAMES, class_name, load_task
+from arm_sim_bridge.tasks import class_name, load_task
 
 every_task = pytest.mark.parametrize("task", TASK_NAMES)
 

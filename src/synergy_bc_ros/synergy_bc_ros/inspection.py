@@ -80,13 +80,11 @@ class Inspection:
     @cached_property
     def tracking(self) -> Tracking | None:
         """Against success if that varies, or else against the return."""
-        from scipy.stats import spearmanr
-
         for measure, values in self.measures.items():
             known = ~np.isnan(values + self.beta)
             beta, values = self.beta[known], values[known]
             if len(values) >= FEWEST_TO_JUDGE and np.ptp(values) > 0 and np.ptp(beta) > 0:
-                return Tracking(measure, *map(float, spearmanr(beta, values)))
+                return Tracking(measure, *_spearman(beta, values))
         return None
 
     def verdict(self) -> str:
@@ -141,6 +139,18 @@ class Inspection:
             "SLI": f"{_range(self.sli, '.3f')} (the {self.kind} SLI)",
             "β": _range(self.beta, "+.2f"),
         }
+
+
+def _spearman(a: Array, b: Array) -> tuple[float, float]:
+    """The correlation and its p-value. Importing scipy.stats would take longer than inspecting."""
+    from scipy.special import betainc
+
+    def ranks(values: Array) -> Array:
+        _, places, counts = np.unique(values, return_inverse=True, return_counts=True)
+        return (counts.cumsum() - counts / 2)[places]
+
+    correlation = float(np.corrcoef(ranks(a), ranks(b))[0, 1])
+    return correlation, float(betainc(len(a) / 2 - 1, 0.5, 1 - correlation**2))
 
 
 def _episodes(count: int) -> str:

@@ -5,9 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from arm_core.setting_types import Count, NonNegative, Positive
-
-Width = Annotated[int, Field(ge=1, le=4096)]
+from arm_core.setting_types import Batch, Count, Layers, NonNegative, Positive, Width
 
 FEWEST_UPDATES, MOST_UPDATES = 4000, 20_000
 STEPS_PER_UPDATE = 4  # of the demos, so that each is seen 64 times
@@ -19,12 +17,12 @@ FINER = 0.15  # an arm under position control answers millimetres
 class CloneSettings:
     network: Literal["mlp", "lstm"] = "mlp"
     head: Literal["gaussian", "mixture"] = "gaussian"
-    layers: Annotated[tuple[Width, ...], Field(min_length=1, max_length=16)] = (192, 192, 192)
+    layers: Annotated[Layers, Field(min_length=1)] = (192, 192, 192)
     memory: Width = 128
     window: Annotated[int, Field(ge=1, le=1000)] = 10
     components: Annotated[int, Field(ge=2, le=100)] = 5
     updates: Count | None = None
-    batch: Annotated[int, Field(ge=1, le=65_536)] = 256
+    batch: Batch = 256
     rate: Positive = 0.003
     weight_decay: NonNegative = 0.0
     input_noise: NonNegative | None = None

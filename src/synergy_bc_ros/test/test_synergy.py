@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.stats import spearmanr
 from sklearn.decomposition import PCA
 
 from arm_core.episode import Episode
@@ -68,3 +69,11 @@ def test_the_verdict_follows_the_outcomes_where_they_are_known():
     assert "does not track success" in inspect(actions, outcome=order % 2 == 0).verdict()
     assert "unchecked" in inspect(actions).verdict()
     assert "unchecked" in inspect(actions, outcome=[None] * 10 + [True] * 10).verdict()
+
+
+@given(st.integers(0, 999), st.integers(2, 30))
+def test_the_rank_correlation_is_scipys_with_ties_too(seed, levels):
+    returns = np.r_[0, 1, np.random.default_rng(seed).integers(levels, size=18)]
+    found = inspect(graded_actions(), rewards=returns[:, None])
+    expected = tuple(spearmanr(found.beta, returns))
+    assert (found.tracking.correlation, found.tracking.p_value) == pytest.approx(expected)

@@ -1,11 +1,15 @@
 """Each gets a short error before any node starts, and nothing is written."""
 
+import sys
+
 import h5py
 import numpy as np
 import pytest
 
-from arm_sim_bridge.tasks import TASK_NAMES, load_task
-from trgail_ros.training.presets import PRESETS, load_settings
+from arm_core.names import TASK_NAMES
+from arm_sim_bridge.tasks import load_task
+from trgail_ros.training.preset_files import PRESETS
+from trgail_ros.training.presets import load_settings
 
 
 def write_demos(path, width=23, value=0.0):
@@ -46,10 +50,11 @@ def test_bad_demos(refusal, tmp_path, write, cause):
         ("train --namespace /real_arm", "goes under /sim"),
         ("train --success-topic a:=b", "--success-topic"),
         ("train --no-ros --success-topic mine", "--no-ros"),
-        ("train --remote --no-ros", "--remote is for PPO"),
+        ("train --remote --learner replay", "--remote is for PPO"),
         ("sim --remote", "--namespace"),
         ("train --out taken", "already holds files"),
         ("train --out taken/policy.onnx/run", "cannot be made a folder"),
+        ("eval ~nobody_here", "no such file"),
         ("eval nowhere", "no such file"),
         ("eval taken", "not an ONNX model"),
         ("eval taken --episodes 0", "--episodes is 0"),
@@ -70,10 +75,18 @@ def test_bad_options(refusal, tmp_path, command, cause):
         ("dicsount: 0.9", "Did you mean 'discount'?"),
         ("discount: 2", "discount: Input should be less than or equal to 1"),
         ("arms: 1\narms: 2", "twice"),
+        ("tasks:\n\tpusher: {}", "Indent with spaces"),
+        ("task: {pusher: {arms: 3}}", "Did you mean 'tasks'?"),
+        ("tasks: {thrower: {arm: 3}}", "Did you mean 'arms'?"),
+        ("replay: {bach: 3}", "Did you mean 'batch'?"),
+        ("arms: 16385", "less than or equal to 16384"),
+        ("discriminator_batch: 1e9", "less than or equal to 65536"),
+        ("#" * 1_000_001, "larger than 1 MB"),
         ("arms: [", "not valid YAML"),
         ("", "holds no settings"),
         ("tasks: {stricker: {arms: 3}}", "Did you mean 'striker'?"),
     ],
+    ids=lambda value: value[:30],
 )
 def test_bad_presets(refusal, tmp_path, content, cause):
     (tmp_path / "mine.yaml").write_text(content)
@@ -82,12 +95,21 @@ def test_bad_presets(refusal, tmp_path, content, cause):
     assert cause in message
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
-def test_a_preset_saved_on_windows_reads_the_same(tmp_path, encoding):
-    text = "policy_rate: 2e-3\r\nclip: 1\r\nmax_steps: 1e6\r\ntasks:\r\n  pusher: {arms: 5}\r\n"
-    (tmp_path / "mine.yaml").write_bytes(text.encode(encoding))
-    found = load_settings("pusher", [tmp_path / "mine.yaml"])
-    assert (found.policy_rate, found.clip, found.max_steps, found.arms) == (0.002, 1, 10**6, 5)
+@pytest.mark.parametrize(
+    "command",
+    [
+        "train --task pushr",
+        "run nowhere",
+        "check --robot fr4",
+        "train --preset x",
+        "bc . --seed -1",
+    ],
+)
+def test_a_wrong_option_is_refused_before_numpy_is_loaded(start, command):
+    job = start(sys.executable, "-X", "importtime", "-m", "trgail_ros", *command.split())
+    assert job.wait() == 1
+    assert "trgail: " in job.output
+    assert "numpy" not in job.output
 
 
 @pytest.mark.parametrize("task", TASK_NAMES)

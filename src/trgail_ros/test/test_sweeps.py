@@ -72,7 +72,7 @@ def test_a_failed_run_stops_no_other_and_shows_in_the_table(sweep, tmp_path):
         ("methods: [ppo]", "'trgail'"),
         ("seeds: []", "at least 1"),
         ("seeds: [1, 1]", "repeats"),
-        (f"seeds: {list(range(200))}\ndemos: {list(range(1, 200))}", "more than 10,000"),
+        (f"seeds: {list(range(200))}\ndemos: {list(range(1, 200))}", "more than 20,000"),
         ("source: '{task}.hdf5'", "pusher.hdf5: no such file"),
         ("source: shipped\ndemos: 50", "holds 10 demos"),
         ("variants: {a: {clipp: 1}}", "Did you mean 'clip'?"),

@@ -1,5 +1,7 @@
 """The `trgail` command."""
 
+import atexit
+import gc
 import importlib
 import signal
 import sys
@@ -11,6 +13,7 @@ import tyro
 
 from arm_core.errors import TrgailError
 from arm_core.stopping import INTERRUPTED
+from trgail_ros.option_checks import check_options
 from trgail_ros.options import (
     Bc,
     Check,
@@ -54,7 +57,7 @@ def parse(arguments: Sequence[str] | None) -> tuple[Any, Options]:
             tyro.conf.DisallowNone,
         ),
     )
-    options.check()
+    check_options(options)
     name = type(options).__name__.lower()
     return importlib.import_module(f"trgail_ros.commands.{name}"), options
 
@@ -72,6 +75,7 @@ def short_errors() -> Iterator[None]:
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
+    atexit.register(gc.freeze)  # or Python would spend half a second on sweeping up after torch
     with short_errors():
         command, options = parse(arguments)
         command.run(options)

@@ -10,9 +10,10 @@ from arm_core.datasets.fields import for_task, select_fields
 from arm_core.episode import Episode
 from arm_core.errors import InputError, naming
 from arm_core.layout import Layout
+from arm_core.names import STANDIN, STANDIN_TASK
 from arm_core.robot import RobotProfile, load_robot
 from arm_sim_bridge.gymnasium_tasks import GymnasiumTask
-from arm_sim_bridge.tasks import DEFAULT_RATE, STANDIN, STANDIN_TASK, AnyTask, find_task, load_task
+from arm_sim_bridge.tasks import DEFAULT_RATE, AnyTask, find_task, load_task
 from trgail_ros.options import DemoOptions
 
 OUTCOMES = {"success": True, "failure": False, "unknown": None}
@@ -22,12 +23,6 @@ def load_demos(options: DemoOptions) -> tuple[list[Episode], AnyTask | None]:
     """The episodes, and the task if its simulator can run them."""
     task = None if options.task is None else find_task(options.task)
     robot, layout = _arm(options.robot, task)
-    if options.joints and robot:
-        raise InputError(
-            "With --robot or --task, the profile gives the joints. Leave out --joints."
-        )
-    if options.split and options.cuts:
-        raise InputError("--split and --cuts each divide the bag. Leave one of them out.")
     bag = BagOptions(options.joints, robot, layout, options.split, tuple(map(_cut, options.cuts)))
     episodes = load_episodes(options.demos, options.mask, bag)
     with naming(options.demos):

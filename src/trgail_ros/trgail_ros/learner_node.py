@@ -3,6 +3,7 @@
 PPO also takes `remote`, and the replay learner the parameters of `commanding.connect`.
 """
 
+import gc
 import json
 from pathlib import Path
 
@@ -64,6 +65,7 @@ def learn(node: Node, executor: SingleThreadedExecutor, stop: StopRequest) -> No
 
 def main() -> None:
     run_node("learner", learn)
+    gc.freeze()  # or Python would spend half a second on sweeping up after torch
 
 
 if __name__ == "__main__":

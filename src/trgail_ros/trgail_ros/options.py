@@ -3,39 +3,14 @@
 Only the standard library is imported: `ros2 launch` reads this outside our environment.
 """
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
-
-from arm_core.errors import InputError
-
-RANGES = {
-    "seed": (0, 2**63 - 1),
-    "steps": (0, 10**11),
-    "alpha": (0, 1),
-    "split": (0.2, 3600),
-    "speed": (0.1, 4),
-    "port": (0, 65_535),
-    "skill": (0, 1),
-    "episodes": (1, 1_000_000),
-    "demo_count": (1, 1_000_000),
-    "workers": (1, 1024),
-    "beta": (-1000, 1000),
-}
 
 
 @dataclass
 class Options:
-    def check(self) -> None:
-        """Refuse numbers out of range, and expand `~`, which a shell leaves in `demos:=~/x`."""
-        for field in fields(self):
-            value = getattr(self, field.name)
-            if isinstance(value, Path):
-                setattr(self, field.name, value.expanduser())
-            elif value is not None and field.name in RANGES:
-                low, high = RANGES[field.name]
-                if not low <= value <= high:
-                    raise InputError(f"{flag(field.name)} is {value}. Use {low} to {high:,}.")
+    """`option_checks` says what they may be."""
 
 
 def flag(name: str) -> str:

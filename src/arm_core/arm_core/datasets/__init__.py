@@ -3,7 +3,7 @@
 import hashlib
 import math
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -17,9 +17,11 @@ from arm_core.datasets.d4rl import read_d4rl
 from arm_core.datasets.lerobot import read_lerobot
 from arm_core.datasets.minari import read_minari_arrow, read_minari_hdf5
 from arm_core.datasets.robomimic import read_robomimic
+from arm_core.datasets.sizes import check_size, within_limits
 from arm_core.datasets.writing import save_episodes
 from arm_core.episode import Episode
 from arm_core.errors import InputError, naming
+from arm_core.names import user_path
 
 __all__ = ["digest", "load_episodes", "save_episodes"]
 
@@ -30,17 +32,17 @@ def load_episodes(
     path: str | os.PathLike[str], mask: str | None = None, bag: BagOptions | None = None
 ) -> list[Episode]:
     """Every episode, or those of a robomimic file's `mask`. All have one layout."""
-    path = Path(path).expanduser()
+    path = user_path(path)
     with _reading(path):
         bag = bag or BagOptions()
         if bags := find_bags(path):
             _refuse_mask(mask)
-            found = _read_bags(bags, bag)
+            found: Iterable[Episode] = _read_bags(bags, bag)
         elif path.exists() and (bag.joints or bag.split or bag.cuts):
             raise InputError("is not a rosbag. Leave out --joints, --split and --cuts.")
         else:
             found = _read(path, mask)
-        episodes = [episode for episode in found if len(episode)]
+        episodes = within_limits(found)
         if not episodes:
             raise InputError("holds no episodes. Record at least one.")
         first = episodes[0]
@@ -86,6 +88,7 @@ def _read_bags(bags: dict[str, list[Path]], options: BagOptions) -> list[Episode
     for name, files in bags.items():
         with _reading(name):
             episodes += [replace(e, name=f"{name}/{e.name}") for e in read_bag(files, options)]
+        episodes = within_limits(episodes)
     # The rate of a foreign bag is measured, so it differs a little from one to the next.
     first = episodes[0].layout
     return [
@@ -96,7 +99,7 @@ def _read_bags(bags: dict[str, list[Path]], options: BagOptions) -> list[Episode
     ]
 
 
-def _read(path: Path, mask: str | None) -> list[Episode]:
+def _read(path: Path, mask: str | None) -> Iterable[Episode]:
     if not path.exists():
         raise InputError("no such file. Check the path.")
     if not path.is_dir():
@@ -113,19 +116,17 @@ def _read(path: Path, mask: str | None) -> list[Episode]:
     return _read_each_file(path, mask)
 
 
-def _read_each_file(folder: Path, mask: str | None) -> list[Episode]:
+def _read_each_file(folder: Path, mask: str | None) -> Iterator[Episode]:
     files = [file for file in folder.glob("[!.]*") if file.suffix.lower() in HDF5_SUFFIXES]
     if not files:
         raise InputError(f"is a folder with no demos in it. {FORMATS}")
-    episodes = []
     for name in in_natural_order(file.name for file in files):
         with _reading(name):
-            found = _read_file(folder / name, mask)
-        episodes += [replace(episode, name=f"{name}/{episode.name}") for episode in found]
-    return episodes
+            for episode in _read_file(folder / name, mask):
+                yield replace(episode, name=f"{name}/{episode.name}")
 
 
-def _read_file(path: Path, mask: str | None) -> list[Episode]:
+def _read_file(path: Path, mask: str | None) -> Iterator[Episode]:
     if path.stat().st_size == 0:
         raise InputError("the file is empty. Copy or record it again.")
     if path.suffix == ".parquet":
@@ -134,10 +135,12 @@ def _read_file(path: Path, mask: str | None) -> list[Episode]:
         raise InputError(f"not an HDF5 file. {FORMATS}")
     with h5py.File(path, "r") as file:
         if isinstance(file.get("data"), h5py.Group):
-            return read_robomimic(file, mask)
+            yield from read_robomimic(file, mask)
+            return
         _refuse_mask(mask)
+        check_size(episodes=len(file))
         is_minari = len(file) and all(name.startswith("episode_") for name in file)
-        return read_minari_hdf5(file) if is_minari else read_d4rl(file)
+        yield from read_minari_hdf5(file) if is_minari else read_d4rl(file)
 
 
 def _refuse_mask(mask: str | None) -> None:

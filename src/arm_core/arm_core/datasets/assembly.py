@@ -12,7 +12,6 @@ from arm_core.episode import Episode
 from arm_core.errors import InputError
 from arm_core.layout import Layout
 
-MAX_VALUES = 1_000_000_000  # in one array: 4 GB as float32
 MAX_MAGNITUDE = 1e12  # a sum of squares of larger values can overflow float32
 MOST_BYTES_OF_STATE = 64  # more bytes than this in a step are a picture
 
@@ -29,14 +28,12 @@ def is_table(shape: tuple[int, ...], dtype: np.dtype[Any]) -> bool:
 
 def as_table(name: str, values: Array) -> Array:
     """Finite float32 (rows, width)."""
-    with np.errstate(over="ignore"):
-        table = values.astype(np.float32, copy=False)
-    table = table[:, None] if table.ndim == 1 else table
-    if table.size and not -MAX_MAGNITUDE < table.min() <= table.max() < MAX_MAGNITUDE:
-        row, column = np.argwhere(~(np.abs(table) < MAX_MAGNITUDE))[0]
+    table = values[:, None] if values.ndim == 1 else values
+    if table.size and not -MAX_MAGNITUDE < float(table.min()) <= float(table.max()) < MAX_MAGNITUDE:
+        row, column = np.argwhere(~(np.abs(table, dtype=float) < MAX_MAGNITUDE))[0]
         value = f"{table[row, column]:g}".replace("nan", "NaN")
         raise InputError(f"'{name}' holds {value} in row {row}. Remove that episode.")
-    return table
+    return table.astype(np.float32, copy=False)
 
 
 def check_rows(name: str, table: Array, rows: int, steps: int) -> Array:

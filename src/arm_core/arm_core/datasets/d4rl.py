@@ -7,6 +7,7 @@ import numpy as np
 
 from arm_core.datasets.assembly import as_column, check_rows
 from arm_core.datasets.hdf5 import read_optional, read_table
+from arm_core.datasets.sizes import check_size
 from arm_core.episode import Episode
 from arm_core.errors import InputError
 from arm_core.layout import Layout
@@ -15,6 +16,7 @@ TIME_LIMIT = 1000  # steps; early files do not mark where it struck
 
 
 def read_d4rl(file: h5py.File) -> list[Episode]:
+    check_size(values=sum(getattr(file.get(k), "size", 0) for k in ("observations", "actions")))
     actions = read_table(file, "actions")
     steps = len(actions)
     observations = check_rows("observations", read_table(file, "observations"), steps, steps)
@@ -33,6 +35,7 @@ def read_d4rl(file: h5py.File) -> list[Episode]:
     cuts = sorted({0, steps} | {int(row) + 1 for flag in flags for row in np.flatnonzero(flag)})
     if timeouts is None:
         cuts = [cut for a, b in pairwise(cuts) for cut in range(a, b, TIME_LIMIT)] + [steps]
+    check_size(episodes=len(cuts) - 1)
     layout = Layout.from_widths(observations.shape[1], actions.shape[1])
     return [
         Episode(

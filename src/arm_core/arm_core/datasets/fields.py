@@ -6,9 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from arm_core.config_files import suggestion
 from arm_core.episode import Episode
-from arm_core.errors import InputError
+from arm_core.errors import InputError, suggestion
 from arm_core.layout import Layout, mismatches
 
 

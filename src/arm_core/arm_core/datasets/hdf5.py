@@ -6,7 +6,8 @@ import h5py
 import numpy as np
 
 from arm_core.arrays import Array
-from arm_core.datasets.assembly import MAX_VALUES, as_table, in_natural_order, is_table
+from arm_core.datasets.assembly import as_table, in_natural_order, is_table
+from arm_core.datasets.sizes import check_size
 from arm_core.errors import InputError
 
 
@@ -17,14 +18,14 @@ def read_optional(group: h5py.Group, key: str) -> Array | None:
         dataset = h5py.h5d.open(group.id, key.encode())
     except KeyError:
         return None
-    shape, dtype = dataset.shape, dataset.dtype
+    usual = h5py.h5t.NATIVE_FLOAT if dataset.get_type() == h5py.h5t.NATIVE_FLOAT else None
+    shape, dtype = dataset.shape, np.dtype(np.float32) if usual else dataset.dtype
     try:
         if not is_table(shape, dtype):
             raise InputError(f"'{key}' is {dtype} of shape {shape}. Store a row of numbers a step.")
-        if math.prod(shape) > MAX_VALUES:
-            raise InputError(f"'{key}' has more than {MAX_VALUES:,} values. Use fewer episodes.")
+        check_size(values=math.prod(shape))
         values = np.empty(shape, dtype)
-        dataset.read(h5py.h5s.ALL, h5py.h5s.ALL, values)
+        dataset.read(h5py.h5s.ALL, h5py.h5s.ALL, values, usual)
         return as_table(key, values)
     except InputError as error:
         raise InputError(f"{_where(group)}{error}") from error

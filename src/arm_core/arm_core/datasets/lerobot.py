@@ -1,6 +1,7 @@
 """LeRobot v2 and v3: Parquet files of steps. The totals in their metadata are often wrong."""
 
 import json
+import math
 from itertools import pairwise
 from pathlib import Path
 
@@ -8,6 +9,7 @@ import numpy as np
 
 from arm_core.datasets.arrow import tables_of
 from arm_core.datasets.assembly import assemble
+from arm_core.datasets.sizes import check_size
 from arm_core.episode import Episode
 from arm_core.errors import InputError
 
@@ -31,6 +33,8 @@ def read_lerobot(folder: Path) -> list[Episode]:
     observed = [name for name in features if name.startswith("observation")]
     acted = ["action"] if "action" in features else [n for n in features if n.startswith("action")]
     columns = [*observed, *acted, *(name for name in OUTCOMES if name in features), *ORDER]
+    width = sum(math.prod(info["features"][name].get("shape", ())) for name in (*observed, *acted))
+    check_size(values=width * sum(parquet.read_metadata(file).num_rows for file in files))
     table = pyarrow.concat_tables([parquet.read_table(file, columns=columns) for file in files])
     table = table.sort_by([(name, "ascending") for name in ORDER])
     numbers, frames = (table[name].to_numpy() for name in ORDER)

@@ -1,6 +1,7 @@
 """Minari's datasets, in HDF5, Arrow or Parquet. They store the final observation too."""
 
 import json
+from collections.abc import Iterator
 from pathlib import Path
 
 import h5py
@@ -9,35 +10,33 @@ from arm_core.arrays import Array
 from arm_core.datasets.arrow import tables_of
 from arm_core.datasets.assembly import Tables, assemble, check_rows, in_natural_order
 from arm_core.datasets.hdf5 import field_names, read_table
+from arm_core.datasets.sizes import check_size
 from arm_core.episode import Episode
 from arm_core.errors import InputError
 
 SUCCESS_KEYS = ("infos/is_success", "infos/success")
 
 
-def read_minari_hdf5(file: h5py.File) -> list[Episode]:
-    episodes = []
+def read_minari_hdf5(file: h5py.File) -> Iterator[Episode]:
     for name in in_natural_order(file):
         group = file[name]
         wanted = ("observations", "actions", "rewards", *SUCCESS_KEYS)
         keys = [key for key in field_names(group) if key.startswith(wanted)]
-        episodes.append(_episode(name, {key: read_table(group, key) for key in keys}, padded=False))
-    return episodes
+        yield _episode(name, {key: read_table(group, key) for key in keys}, padded=False)
 
 
-def read_minari_arrow(data: Path) -> list[Episode]:
+def read_minari_arrow(data: Path) -> Iterator[Episode]:
     from pyarrow import dataset
 
     metadata = json.loads((data / "metadata.json").read_bytes())
-    episodes = []
+    check_size(episodes=metadata["total_episodes"])
     for number in range(metadata["total_episodes"]):
         files = sorted((data / str(number)).glob("part-*"))
         if not files:
             raise InputError(f"episode {number} is missing. Download or copy the dataset again.")
         table = dataset.dataset(files, format=metadata["data_format"]).to_table()
         tables = {key.replace(".", "/"): values for key, values in tables_of(table).items()}
-        episodes.append(_episode(f"episode_{number}", tables, padded=True))
-    return episodes
+        yield _episode(f"episode_{number}", tables, padded=True)
 
 
 def _episode(name: str, tables: Tables, padded: bool) -> Episode:

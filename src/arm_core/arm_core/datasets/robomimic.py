@@ -1,35 +1,48 @@
 """robomimic's HDF5 layout. Ours is the same, with a version and a `Layout` added."""
 
 import json
+from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
 
 import h5py
 
-from arm_core.config_files import suggestion
 from arm_core.datasets.assembly import assemble, in_natural_order
 from arm_core.datasets.hdf5 import field_names, read_optional, read_table
+from arm_core.datasets.sizes import check_size
 from arm_core.episode import Episode
-from arm_core.errors import InputError
+from arm_core.errors import InputError, suggestion
 from arm_core.layout import Layout
 
 FORMAT_VERSION = 1
 
 
-def read_robomimic(file: h5py.File, mask: str | None) -> list[Episode]:
+def read_robomimic(file: h5py.File, mask: str | None) -> Iterator[Episode]:
     data = file["data"]
-    names = [name for name in in_natural_order(data) if data.get(name, getclass=True) is h5py.Group]
-    if mask is not None:
-        names = _masked(file, mask, names)
+    check_size(episodes=len(data))
+    names = in_natural_order(data)
+    names = names if mask is None else _masked(file, mask, names)
+    read = _reader(data)
+    # A file that was cut down may claim the steps of the whole, but it lacks their bytes.
+    claimed_steps = 0 if mask else int(data.attrs.get("total", 0))
+    for name in names:
+        if isinstance(demo := data[name], h5py.Group):
+            episode = read(demo, name)
+            claimed = claimed_steps * (episode.layout.obs_dim + episode.layout.action_dim)
+            if claimed_steps and claimed <= file.id.get_filesize():
+                check_size(values=claimed)
+            claimed_steps = 0
+            yield episode
+
+
+def _reader(data: h5py.Group) -> Callable[[h5py.Group, str], Episode]:
     version = data.attrs.get("trgail_format_version")
     if version is None:
-        return [_read_foreign(data[name], name) for name in names]
+        return _read_foreign
     if version > FORMAT_VERSION:
         raise InputError("was written by a newer trgail. Upgrade trgail to read it.")
-    layout = Layout.from_json(data.attrs["layout"])
     task = json.loads(data.attrs["env_args"])["env_name"] or None
-    return [
-        replace(_read_ours(data[name], name, layout), layout=layout, task=task) for name in names
-    ]
+    return partial(_read_ours, Layout.from_json(data.attrs["layout"]), task)
 
 
 def _masked(file: h5py.File, mask: str, names: list[str]) -> list[str]:
@@ -55,13 +68,13 @@ def _read_foreign(demo: h5py.Group, name: str) -> Episode:
     return replace(episode, teleoperated=True)
 
 
-def _read_ours(demo: h5py.Group, name: str, layout: Layout) -> Episode:
+def _read_ours(layout: Layout, task: str | None, demo: h5py.Group, name: str) -> Episode:
     attributes = demo.attrs
     has_final, outcome = attributes["has_final_observation"], attributes.get("outcome")
     episode = _read(demo, attributes.get("name", name), list(layout.columns), has_final, outcome)
     if (episode.layout.fields, episode.layout.action_dim) != (layout.fields, layout.action_dim):
         raise InputError(f"'data/{name}' has other widths than the file's layout. Export it again.")
-    return replace(episode, teleoperated=True) if "teleoperated" in attributes else episode
+    return replace(episode, layout=layout, task=task, teleoperated="teleoperated" in attributes)
 
 
 def _read(

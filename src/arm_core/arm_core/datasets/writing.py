@@ -2,17 +2,22 @@
 
 import json
 from collections.abc import Sequence
+from functools import cache, lru_cache
 from pathlib import Path
+from typing import Any
 
 import h5py
 import numpy as np
+from h5py import h5d, h5p, h5s, h5t
 
+from arm_core.arrays import Array
 from arm_core.atomic import replacing
 from arm_core.datasets.robomimic import FORMAT_VERSION
 from arm_core.episode import Episode
 from arm_core.errors import InputError
 
 GYM_ENV_TYPE = 2  # robomimic's EnvType.GYM_TYPE
+CHUNK_ROWS = 8192
 
 
 def check_new_file(path: Path) -> None:
@@ -61,4 +66,28 @@ def _write_episode(demo: h5py.Group, episode: Episode) -> None:
         columns |= {f"{group}/{name}": v for name, v in episode.layout.split(observations).items()}
     for key, values in columns.items():
         if values is not None:
-            demo.create_dataset(key, data=values, fletcher32=True)
+            _write_array(demo, key, np.ascontiguousarray(values))
+
+
+def _write_array(group: h5py.Group, key: str, values: Array) -> None:
+    """h5py's low level, with what the episodes share made once, is several times as fast."""
+    kind, space, storage = _description(values.shape, values.dtype)
+    dataset = h5d.create(group.id, key.encode(), kind, space, storage, _with_parents())
+    dataset.write(h5s.ALL, h5s.ALL, values, kind)
+
+
+@lru_cache
+def _description(shape: tuple[int, ...], dtype: np.dtype[Any]) -> tuple[Any, Any, Any]:
+    storage = h5p.create(h5p.DATASET_CREATE)
+    storage.set_chunk((min(shape[0], CHUNK_ROWS), *shape[1:]))
+    storage.set_fletcher32()
+    storage.set_obj_track_times(False)
+    return h5t.py_create(dtype, logical=True), h5s.create_simple(shape), storage
+
+
+@cache
+def _with_parents() -> Any:
+    link = h5p.create(h5p.LINK_CREATE)
+    link.set_create_intermediate_group(True)
+    link.set_char_encoding(h5t.CSET_UTF8)
+    return link

@@ -206,6 +206,7 @@ class RealtimeEnv(VectorEnv[Array, Array, Array]):
         while not self.wait(lambda: not obstacle(), PATIENCE_SECONDS):
             if told != (told := obstacle()):
                 say(f"Waiting: {told}.")
+        self._stop.check()  # Ctrl-C disarms the guard too, which is no reason to ask for arming
         if self.link.mode == Mode.DISARMED:
             service = self._node.resolve_service_name(names.ARM)
             self._terminal.forget_typed()

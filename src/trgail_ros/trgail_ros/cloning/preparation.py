@@ -51,8 +51,6 @@ class CloneJob:
 
 
 def prepare_job(options: Bc) -> CloneJob:
-    if options.no_beta and options.beta is not None:
-        raise InputError("With --no-beta there is no β to give. Leave one of them out.")
     settings = _settings(options)
     episodes, task = load_demos(options)
     with naming(options.demos):

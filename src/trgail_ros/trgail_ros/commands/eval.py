@@ -15,8 +15,6 @@ def run(options: Eval) -> None:
     if options.robot is not None:
         _on_arm(options)
         return
-    if options.namespace is not None:
-        raise InputError("Without --robot there are no topics. Leave out --namespace.")
     policy, task = load_for_task(options.policy, options.task)
     beta = policy.beta if options.beta is None else options.beta
     episodes = options.episodes or (SLOW_EPISODES if isinstance(task, GymnasiumTask) else EPISODES)

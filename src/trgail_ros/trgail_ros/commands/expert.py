@@ -9,6 +9,7 @@ import numpy as np
 from arm_core.datasets import save_episodes
 from arm_core.datasets.writing import check_new_file
 from arm_core.errors import InputError
+from arm_core.names import DEFAULT_TASK
 from arm_core.rollouts import Act, Stream, derive_seed
 from arm_core.stopping import StopRequest
 from arm_sim_bridge.envs import ArmVectorEnv
@@ -17,15 +18,16 @@ from arm_sim_bridge.tasks.task import Task
 from trgail_ros.hints import command_line
 from trgail_ros.options import Expert
 from trgail_ros.simulated_runs import load_for_task, record
-from trgail_ros.training.presets import load_settings, preset_path
+from trgail_ros.training.preset_files import preset_path
+from trgail_ros.training.presets import load_settings
 from trgail_ros.training.run_config import RunConfig
-
-MAX_DEMOS = 20_000  # about 1 GB
 
 
 def run(options: Expert) -> None:
-    _check(options)
-    own = None if options.policy else load_task("pusher" if options.task is None else options.task)
+    if options.out:
+        check_new_file(options.out)
+    name = options.task or DEFAULT_TASK
+    own = None if options.policy else load_task(name)
     task: AnyTask
     if own and own.has_script:
         if options.steps is not None:
@@ -37,7 +39,7 @@ def run(options: Expert) -> None:
     else:
         if options.skill is not None:
             raise InputError("--skill is for a task's script, and none runs here. Leave it out.")
-        path = options.policy or _train_expert(options)
+        path = options.policy or _train_expert(load_task(name).name, options)
         policy, task = load_for_task(path, None)
         if options.task is not None and find_task(options.task).name != task.name:
             raise InputError(f"{path}: is for {task.name}, not {options.task}. Leave out --task.")
@@ -57,17 +59,7 @@ def _scripted(task: Task, skill: float, seed: int) -> Callable[[], Act]:
     return lambda: ScriptedArms(task, skill, rng)
 
 
-def _check(options: Expert) -> None:
-    if options.episodes > MAX_DEMOS:
-        raise InputError(f"--episodes is {options.episodes}. Record at most {MAX_DEMOS:,}.")
-    if options.out:
-        check_new_file(options.out)
-    if options.policy and options.steps is not None:
-        raise InputError("With --policy nothing is trained. Leave out --steps.")
-
-
-def _train_expert(options: Expert) -> Path:
-    task = load_task("pusher" if options.task is None else options.task).name
+def _train_expert(task: str, options: Expert) -> Path:
     settings = load_settings(task, [preset_path("expert")])
     folder = RunConfig(task, options.seed, None, settings, options.steps).create_run(None)
     print(f"Training an expert for {task} into {folder.path}.", file=sys.stderr)

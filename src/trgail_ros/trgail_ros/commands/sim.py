@@ -2,7 +2,6 @@
 
 import sys
 
-from arm_core.errors import InputError
 from arm_sim_bridge.tasks import load_task
 from trgail_ros.jobs.nodes import NodeSpec, Parameters, across_hosts, sim_namespace, sim_node
 from trgail_ros.jobs.supervisor import require_ros, supervise
@@ -17,8 +16,6 @@ def plan(options: Sim) -> list[NodeSpec]:
     require_ros()
     task, namespace = load_task(options.task), sim_namespace(options.namespace, "arm")
     task.scene()  # which says so if there is none
-    if options.remote and options.namespace is None:
-        raise InputError("--remote needs the learner's --namespace. `train --remote` prints it.")
     print(f"Simulating {task.name} with topics under {namespace}. Ctrl-C stops.", file=sys.stderr)
     mode = "remote" if options.remote else "realtime"
     parameters: Parameters = {"task": task.name, "mode": mode, "seed": options.seed}

@@ -6,8 +6,9 @@ from pathlib import Path
 
 from arm_core.contract import robot_mismatches
 from arm_core.errors import InputError
+from arm_core.names import DEFAULT_TASK, STANDIN, STANDIN_TASK
 from arm_core.runs import free_numbered
-from arm_sim_bridge.tasks import STANDIN, STANDIN_TASK, load_task
+from arm_sim_bridge.tasks import load_task
 from trgail_ros.hints import command_line
 from trgail_ros.jobs.arms import choose_arm
 from trgail_ros.jobs.nodes import NodeSpec, Parameters
@@ -22,10 +23,8 @@ def run(options: Teleop) -> None:
 
 
 def plan(options: Teleop) -> list[NodeSpec]:
-    name = options.task or {None: "pusher", STANDIN: STANDIN_TASK}.get(options.robot)
+    name = options.task or {None: DEFAULT_TASK, STANDIN: STANDIN_TASK}.get(options.robot)
     task = None if name is None else load_task(name)
-    if options.speed is not None and options.robot is not None:
-        raise InputError("Only the plain simulator can be slowed. Leave out --speed.")
     arm = choose_arm(options.robot, task, options.namespace, options.seed)
     arm = replace(arm, speed=options.speed or SIMULATED_SPEED)
     if wrong := robot_mismatches(arm.layout, arm.profile):

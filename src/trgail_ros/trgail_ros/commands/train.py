@@ -14,7 +14,6 @@ from trgail_ros.jobs.nodes import (
     NodeSpec,
     Parameters,
     across_hosts,
-    check_topic,
     sim_node,
 )
 from trgail_ros.jobs.supervisor import require_ros, supervise
@@ -40,7 +39,6 @@ def run(options: Train) -> None:
 
 def plan(options: Train) -> list[NodeSpec]:
     require_ros()
-    check_topic(options.success_topic)
     folder, config = prepare_run(options)
     arm = choose_arm(config.robot, load_task(config.task), options.namespace, config.seed)
     pages = [arm.page("train", options, {"press": config.press})] * options.page

@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING
 from arm_core.contract import GRIPPER, HAND, arm_layout, robot_mismatches
 from arm_core.errors import InputError
 from arm_core.layout import Layout, mismatches
+from arm_core.names import STANDIN, STANDIN_TASK, is_gymnasium_id, profile_path
 from arm_core.policy import load_policy
-from arm_core.robot import RELATIVE_NAME, RobotProfile, load_robot, profile_path
-from arm_sim_bridge.tasks import DEFAULT_RATE, STANDIN, STANDIN_TASK, load_task
+from arm_core.robot import RELATIVE_NAME, RobotProfile, load_robot
+from arm_sim_bridge.tasks import DEFAULT_RATE, load_task
 from trgail_ros.jobs.nodes import NodeSpec, Parameters, sim_namespace, simulated_node
 from trgail_ros.jobs.supervisor import require_ros
 from trgail_ros.options import Eval, PageOptions, Run
@@ -138,7 +139,7 @@ def policy_on_arm(options: Run | Eval) -> tuple[Arm, Parameters]:
     beta = policy.beta if options.beta is None else options.beta
     policy.check_beta(beta)
     name = policy.task if options.task is None else options.task
-    if name and re.search(r"-v\d+$", name):
+    if name and is_gymnasium_id(name):
         raise InputError(f"{options.policy}: {name} has no topics. Measure it with `trgail eval`.")
     task = None if name is None else load_task(name)
     arm = choose_arm(options.robot, task, options.namespace, options.seed)

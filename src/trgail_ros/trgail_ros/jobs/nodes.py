@@ -45,11 +45,6 @@ def sim_namespace(chosen: str | None, task: str) -> str:
     return f"/sim/{name}"
 
 
-def check_topic(topic: str | None) -> None:
-    if topic is not None and not re.fullmatch(f"/?{NAME}(/{NAME})?", topic, re.ASCII):
-        raise InputError(f"--success-topic is '{topic}'. Give a name such as 'judge/success'.")
-
-
 def simulated_node(
     package: str,
     executable: str,

@@ -5,9 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from arm_core.setting_types import Count, NonNegative, Positive, Share
-
-Layers = tuple[Annotated[int, Field(ge=1, le=4096)], ...]
+from arm_core.setting_types import Batch, Count, Layers, NonNegative, Positive, Share
 
 
 @dataclass(frozen=True)
@@ -47,7 +45,7 @@ class Settings:
     critic_rate: Positive
 
     discriminator_updates: Count
-    discriminator_batch: Count
+    discriminator_batch: Batch
     discriminator_noise: NonNegative
     discriminator_rate: Positive
     gradient_penalty: NonNegative

@@ -10,13 +10,14 @@ from pydantic import Field
 
 from arm_core.config_files import parse, read_yaml
 from arm_core.errors import InputError
-from trgail_ros.options import RANGES
+from trgail_ros.option_checks import MAX_RECORDED_DEMOS, RANGES
 
-MAX_RUNS = 10_000
+MAX_RUNS = 20_000
 
 Method = Literal["expert", "random", "bc", "gail", "sparse", "trgail"]
 Seed = Annotated[int, Field(ge=0, le=RANGES["seed"][1])]
 Steps = Annotated[int, Field(ge=0, le=RANGES["steps"][1])]
+DemoCount = Annotated[int, Field(ge=1, le=MAX_RECORDED_DEMOS)]
 NOT_EMPTY = Field(min_length=1)
 
 
@@ -26,7 +27,7 @@ class Study:
 
     tasks: Annotated[tuple[str, ...], NOT_EMPTY] = ("pusher",)
     methods: Annotated[tuple[Method, ...], NOT_EMPTY] = ("trgail",)
-    demos: Annotated[tuple[Annotated[int, Field(ge=1, le=20_000)], ...], NOT_EMPTY] = (10,)
+    demos: Annotated[tuple[DemoCount, ...], NOT_EMPTY] = (10,)
     seeds: Annotated[tuple[Seed, ...], NOT_EMPTY] = (0, 1, 2)
     source: str = "expert"
     expert_steps: Annotated[tuple[Steps | None, ...], NOT_EMPTY] = (None,)
@@ -35,11 +36,16 @@ class Study:
     steps: Steps | None = None
     episodes: Annotated[int, Field(ge=1, le=RANGES["episodes"][1])] = 1000
 
+    @property
+    def _lists(self) -> list[tuple[object, ...]]:
+        return [self.tasks, self.methods, self.demos, self.seeds, self.expert_steps]
+
+    @property
+    def runs(self) -> int:
+        return math.prod(map(len, self._lists)) * max(len(self.variants), 1)
+
     def __post_init__(self) -> None:
-        lists = [self.tasks, self.methods, self.demos, self.seeds, self.expert_steps]
-        if math.prod(map(len, lists)) * max(len(self.variants), 1) > MAX_RUNS:
-            raise InputError(f"asks for more than {MAX_RUNS:,} runs. Split it")
-        for values in lists:
+        for values in self._lists:
             if len(set(values)) < len(values):
                 raise InputError(f"{list(values)} repeats a value. List each once")
         if self.source != "expert" and self.expert_steps != (None,):
@@ -60,7 +66,9 @@ def read_studies(path: Path) -> dict[str, Study]:
                 "and 'key: value' lines."
             )
         source = f"{path}: {name}" if keys else path
-        result[str(name)] = parse(Study, _as_lists(shared | keys), source)
+        result[str(name)] = parse(Study, _as_lists(shared | keys), source, also=["studies"])
+    if sum(study.runs for study in result.values()) > MAX_RUNS:
+        raise InputError(f"{path}: asks for more than {MAX_RUNS:,} runs. Split it.")
     return result
 
 

@@ -9,10 +9,12 @@ from pathlib import Path
 from typing import Any
 
 from arm_core.errors import naming
-from arm_sim_bridge.tasks import TASK_NAMES, load_task
+from arm_core.names import TASK_NAMES, user_path
+from arm_sim_bridge.tasks import load_task
 from trgail_ros.learning.settings import Settings
 from trgail_ros.sweeps.studies import Method, Study
-from trgail_ros.training.presets import load_settings, preset_path
+from trgail_ros.training.preset_files import preset_path
+from trgail_ros.training.presets import load_settings
 from trgail_ros.training.run_config import Demos
 
 WITHOUT_DEMOS = ("expert", "random", "sparse")
@@ -80,7 +82,7 @@ def expand(study: Study, file: Path) -> Table:
 def _trial(
     study: Study, beside: Path, row: Row, changes: dict[str, Any], task: str, seed: int
 ) -> Trial:
-    loaded = load_task(str(beside / Path(task).expanduser()) if task.endswith(".py") else task)
+    loaded = load_task(str(beside / user_path(task)) if Path(task).suffix else task)
     task, shipped = loaded.name, loaded.shipped_demos
     if row.method == "random":
         return Trial(task, "random", seed)
@@ -99,9 +101,7 @@ def _trial(
     # Sparse RL takes only the scales of states and actions from the shipped demos.
     own_file = row.method != "sparse" and study.source != "shipped"
     path = (
-        beside / Path(study.source.replace("{task}", Path(task).stem)).expanduser()
-        if own_file
-        else shipped
+        beside / user_path(study.source.replace("{task}", Path(task).stem)) if own_file else shipped
     )
     return Trial(task, row.method, seed, settings, steps, _checked(path, row.demos, task))
 

@@ -7,14 +7,15 @@ from pathlib import Path
 from arm_core.checkpoints import check_checkpoint
 from arm_core.contract import robot_mismatches
 from arm_core.errors import InputError
-from arm_core.robot import HARDWARE_NAMES, profile_path
+from arm_core.names import DEFAULT_TASK, HARDWARE_NAMES, STANDIN, STANDIN_TASK, profile_path
 from arm_core.runs import RunFolder
-from arm_sim_bridge.tasks import STANDIN, STANDIN_TASK, load_task
+from arm_sim_bridge.tasks import load_task
 from arm_sim_bridge.tasks.task import Task
 from synergy_bc_ros.inspection import FEWEST_TO_JUDGE
 from trgail_ros.jobs.arms import choose_arm
 from trgail_ros.options import Train
-from trgail_ros.training.presets import load_replay_settings, load_settings, preset_path
+from trgail_ros.training.preset_files import preset_path
+from trgail_ros.training.presets import load_replay_settings, load_settings
 from trgail_ros.training.run_config import Demos, RunConfig
 
 MIXED_BELOW = 0.8  # the share of demos that succeed
@@ -23,7 +24,7 @@ MIXED_BELOW = 0.8  # the share of demos that succeed
 def prepare_run(options: Train) -> tuple[RunFolder, RunConfig]:
     if options.resume:
         return _reopen(options)
-    task = load_task(options.task or ("pusher" if options.robot is None else STANDIN_TASK))
+    task = load_task(options.task or (DEFAULT_TASK if options.robot is None else STANDIN_TASK))
     if options.robot is None:
         task.scene()  # which says so if there is none
     if options.demos is None and not task.shipped_demos.is_file():
@@ -106,18 +107,14 @@ def _refuse_changes(run: RunFolder, stored: RunConfig, asked: RunConfig) -> None
 
 
 def _check_combination(config: RunConfig, options: Train) -> None:
-    if options.no_ros and (config.success_topic or options.namespace or options.page):
-        raise InputError(
-            "With --no-ros there is no success topic, namespace or page. Leave it out."
-        )
+    if options.no_ros and (config.success_topic or config.robot):
+        raise InputError("This run's success or arm is reached over topics. Leave out --no-ros.")
     if config.replay is None and (config.robot or config.press):
         raise InputError(
             "PPO needs many simulated arms. With --robot or --press use --learner replay."
         )
-    if options.remote and (options.no_ros or config.replay):
-        raise InputError("--remote is for PPO's many arms, over topics. Leave it out.")
-    if config.robot and options.no_ros:
-        raise InputError("--robot is reached over topics. Leave out --no-ros.")
+    if options.remote and config.replay:
+        raise InputError("--remote is for PPO's many arms. Leave it out.")
     if not options.no_ros:
         arm = choose_arm(config.robot, load_task(config.task), options.namespace, config.seed)
         if wrong := robot_mismatches(arm.layout, arm.profile):

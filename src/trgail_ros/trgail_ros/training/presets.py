@@ -4,22 +4,15 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from arm_core.config_files import parse, read_yaml, suggestion
-from arm_core.errors import InputError
-from arm_sim_bridge.tasks import STANDIN_TASK, TASK_NAMES, load_task
+from arm_core.config_files import parse, read_yaml, refuse_unknown_keys
+from arm_core.errors import InputError, naming, suggestion
+from arm_core.names import STANDIN_TASK, TASK_NAMES
+from arm_sim_bridge.tasks import load_task
 from trgail_ros.learning.settings import ReplaySettings, Settings
+from trgail_ros.training.preset_files import PRESETS
 
-PRESETS = Path(__file__).parents[1] / "presets"
-
-
-def preset_path(preset: str, beside: Path = Path()) -> Path:
-    """The file of a shipped preset's name, or of a path that is relative to `beside`."""
-    shipped = {path.stem: path for path in sorted(PRESETS.glob("*.yaml"))}
-    path = shipped.get(preset, beside / Path(preset).expanduser())
-    if not path.exists():
-        remedy = "Check the path." if path.suffix else suggestion(preset, shipped)
-        raise InputError(f"{preset}: no such preset or file. {remedy}")
-    return path
+SECTIONS = "tasks", "replay"
+MAX_STEPS_AT_ONCE = 5_000_000  # in one iteration, which holds about 1 kB for each
 
 
 def load_settings(
@@ -31,7 +24,14 @@ def load_settings(
         values |= _values(path, task)
         values.pop("replay", None)
         settings = parse(Settings, values, path)
-    return parse(Settings, values | dict(changes), "variant") if changes else settings
+    source = "variant" if changes else path
+    settings = parse(Settings, values | dict(changes), source) if changes else settings
+    if settings.arms * (horizon := load_task(task).horizon) > MAX_STEPS_AT_ONCE:
+        raise InputError(
+            f"{source}: {settings.arms:,} arms of {horizon:,} steps are more than "
+            f"{MAX_STEPS_AT_ONCE:,} steps at once. Give fewer 'arms' in a --preset."
+        )
+    return settings
 
 
 def load_replay_settings(task: str, presets: Sequence[Path]) -> ReplaySettings:
@@ -52,6 +52,10 @@ def _values(path: Path, task: str) -> dict[str, Any]:
         raise InputError(f"{path}: 'tasks' must give each task its 'key: value' lines.")
     for name in sections.keys() - set(TASK_NAMES):
         raise InputError(f"{path}: there is no task '{name}'. {suggestion(name, TASK_NAMES)}")
+    with naming(path):  # also in the parts that this run does not use
+        for part in (values, *sections.values()):
+            refuse_unknown_keys(Settings, {k: part[k] for k in part if k != "replay"}, SECTIONS)
+            refuse_unknown_keys(ReplaySettings, part.get("replay"))
     if task not in TASK_NAMES and load_task(task).robot.takes_positions:
         task = STANDIN_TASK  # a user's own task starts from the settings of its kind
     own = sections.get(task, {})

@@ -8,9 +8,10 @@ from arm_core.contract import Contract, arm_layout
 from arm_core.datasets import digest
 from arm_core.episode import Episode
 from arm_core.errors import InputError
+from arm_core.names import STANDIN
 from arm_core.robot import load_robot
 from arm_core.runs import RunFolder
-from arm_sim_bridge.tasks import STANDIN, load_task
+from arm_sim_bridge.tasks import load_task
 from synergy_bc_ros.weighting import weighted_by_sli
 from trgail_ros.demo_loading import load_demos
 from trgail_ros.learning.settings import ReplaySettings, Settings

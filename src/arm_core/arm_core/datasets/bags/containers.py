@@ -18,6 +18,7 @@ from mcap.stream_reader import StreamReader
 from rosbags import rosbag1
 
 from arm_core.datasets.bags.finding import MCAP, ROS1, SQLITE, ZSTD, magic_of
+from arm_core.datasets.sizes import check_size
 from arm_core.errors import InputError
 
 Take = Callable[[int, bytes], None]
@@ -107,6 +108,7 @@ def _read_ros1(path: Path, subscribe: Subscribe) -> None:
                 c.id: subscribe(c.topic, c.msgtype, True) for c in bag.connections
             }
             wanted = [connection for connection in bag.connections if takers[connection.id]]
+            check_size(messages=sum(connection.msgcount for connection in wanted))
             messages: Iterator[Any] = bag.messages(wanted) if wanted else iter(())
             for connection, time, data in messages:
                 takers[connection.id](time, data)

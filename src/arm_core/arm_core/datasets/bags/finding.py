@@ -1,9 +1,11 @@
 """Which bags a path holds. metadata.yaml is often wrong or absent, so it is not needed."""
 
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from arm_core.config_files import read_yaml
 from arm_core.datasets.assembly import in_natural_order
 from arm_core.errors import InputError, naming
 
@@ -46,6 +48,18 @@ def _recordings(folder: Path) -> dict[str, list[Path]]:
 def magic_of(path: Path) -> bytes:
     with path.open("rb") as file:
         return file.read(8)
+
+
+def listed_topics(files: Sequence[Path]) -> list[tuple[str, str, int]]:
+    """Each topic, its type and its number of messages, if a metadata.yaml lists these files."""
+    with suppress(InputError, LookupError, TypeError, ValueError):
+        if _listed_parts(folder := files[0].parent) == len(files):
+            listed = read_yaml(folder / "metadata.yaml")["rosbag2_bagfile_information"]
+            return [
+                (t["topic_metadata"]["name"], t["topic_metadata"]["type"], int(t["message_count"]))
+                for t in listed["topics_with_message_count"]
+            ]
+    return []
 
 
 def _listed_parts(folder: Path) -> int:

@@ -12,10 +12,10 @@ from mcap.exceptions import McapError
 from rosbags.serde import SerdeError
 
 from arm_core.arrays import Array
-from arm_core.datasets.assembly import MAX_VALUES
 from arm_core.datasets.bags.containers import Take, read_messages
 from arm_core.datasets.bags.decoding import Shape, by_shape, decode
-from arm_core.datasets.bags.finding import ZSTD
+from arm_core.datasets.bags.finding import ZSTD, listed_topics
+from arm_core.datasets.sizes import check_size
 from arm_core.errors import InputError
 from arm_core.topic_names import MARKS
 
@@ -50,6 +50,7 @@ class Bag:
         self._waiting: dict[tuple[str, str, bool], tuple[list[int], list[bytes]]] = {}
         self._parts: dict[tuple[object, ...], tuple[Stream, list[dict[str, Array]]]] = {}
         self._count = self._values = 0
+        check_size(messages=sum(n for *topic, n in listed_topics(files) if _is_wanted(*topic)))
         try:
             for path in files:
                 read_messages(path, self._subscribe, since)
@@ -70,8 +71,7 @@ class Bag:
             return lambda _, raw: self.marks.append(
                 (topic, decode(_plain(raw), kind, is_ros1).data)
             )
-        wanted = kind in (JOINTS, POSE, TRAJECTORY, NUMBER, FLAG) and "batch/" not in topic
-        if not (wanted or (kind == ROW and topic.endswith(("/commands", "/command")))):
+        if not _is_wanted(topic, kind):
             return None
         times, messages = self._waiting.setdefault((topic, kind, is_ros1), ([], []))
 
@@ -103,10 +103,15 @@ class Bag:
                 columns = {n: v[:, places] if v.ndim == 2 else v for n, v in columns.items()}
             parts.append(columns | {"received": received[indices]})
             self._values += sum(values.size for values in columns.values())
-        if self._values > MAX_VALUES:
-            raise InputError(f"holds more than {MAX_VALUES:,} values. Split it, or drop topics.")
+        check_size(values=self._values, messages=self._count)
         times.clear()
         messages.clear()
+
+
+def _is_wanted(topic: str, kind: str) -> bool:
+    if kind == ROW:
+        return topic.endswith(("/commands", "/command"))
+    return kind in (JOINTS, POSE, TRAJECTORY, NUMBER, FLAG) and "batch/" not in topic
 
 
 def _plain(raw: bytes) -> bytes:

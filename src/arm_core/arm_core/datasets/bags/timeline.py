@@ -5,9 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from arm_core.arrays import Array
-from arm_core.config_files import suggestion
 from arm_core.datasets.bags.streams import JOINTS, Bag, Stream
-from arm_core.errors import InputError
+from arm_core.errors import InputError, suggestion
 from arm_core.topic_names import COMMAND
 
 SAME_CLOCK_WITHIN = 1e9  # ns

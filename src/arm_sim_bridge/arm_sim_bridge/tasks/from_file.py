@@ -12,7 +12,7 @@ import numpy as np
 
 from arm_core.contract import GRIPPER, HAND, LOWEST_RATE, POSITION, VELOCITY
 from arm_core.errors import InputError
-from arm_core.robot import profile_path
+from arm_core.names import profile_path
 from arm_sim_bridge.simulator import Simulator
 from arm_sim_bridge.tasks.task import Task
 
@@ -23,14 +23,11 @@ TRIAL_ARMS = 2
 
 @cache
 def load_task_file(path: Path) -> Task:
-    if not path.is_file():
-        raise InputError(f"{path}: no such file. Give the task's file with --task.")
     try:
         task = _instantiate(path)
         _check_fields(task)
         task.robot_name = str(profile_path(task.robot_name, path.parent))
-        text = path.read_text("utf-8-sig", "replace")
-        task.digest = hashlib.sha256(f"{text}{task.robot}".encode()).hexdigest()[:10]
+        task.digest = _digest(path, task)
         if task.gripper and not task.robot.gripper:
             raise InputError("'gripper' is true, and the robot's profile has none. Add one to it.")
         if task.has_scene:
@@ -43,6 +40,12 @@ def load_task_file(path: Path) -> Task:
             cause = f"{type(error).__name__}: {cause}. Correct the task."
         raise InputError(f"{path}{f', line {line}' * bool(line)}: {cause}") from error
     return task
+
+
+def _digest(path: Path, task: Task) -> str:
+    """It does not depend on how an editor has saved the file."""
+    lines = filter(None, map(str.rstrip, path.read_text("utf-8-sig", "replace").splitlines()))
+    return hashlib.sha256(repr([*lines, task.robot]).encode()).hexdigest()[:10]
 
 
 def _instantiate(path: Path) -> Task:
