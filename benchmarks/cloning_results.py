@@ -18,7 +18,7 @@ from measuring import TRGAIL, mean_and_range, print_header, print_row
 
 from arm_core import load_episodes
 from arm_core.policy import Policy
-from arm_sim_bridge.tasks import find_task
+from arm_sim_bridge.gymnasium_tasks import find_task
 from synergy_bc_ros.beta_choice import Supported
 from synergy_bc_ros.cloner import Cloner
 from synergy_bc_ros.inspection import Inspection

@@ -21,7 +21,6 @@ INSTALLS = {
 
 
 def run_peer(name, script, *arguments):
-    """The JSON on the script's last line of output."""
     home = HERE / name
     if not (home / "ready").exists():
         venv.create(home, with_pip=True)
@@ -35,4 +34,4 @@ def run_peer(name, script, *arguments):
         str(HERE.parent / "src" / p) for p in ("arm_core", "arm_sim_bridge")
     )
     with tempfile.TemporaryDirectory() as folder:
-        return measure(home / "bin/python", HERE / script, *arguments, env=env, cwd=folder).json()
+        return measure(home / "bin/python", HERE / script, *arguments, env=env, cwd=folder)

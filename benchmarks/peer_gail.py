@@ -1,7 +1,8 @@
-"""`imitation`'s GAIL on our simulator. versus_peer.py runs it in an environment of its own."""
+"""`imitation`'s GAIL on our simulator. It runs in an environment of its own."""
 
 import argparse
 import json
+import math
 import time
 
 import numpy as np
@@ -81,7 +82,8 @@ def main():
     parser.add_argument("task")
     parser.add_argument("demos")
     parser.add_argument("--seed", type=int, required=True)
-    parser.add_argument("--seconds", type=float, required=True)
+    parser.add_argument("--seconds", type=float, default=math.inf)
+    parser.add_argument("--steps", type=int, default=math.inf)
     parser.add_argument("--sim-threads", type=int, required=True)
     parser.add_argument("--target", type=float, help="stop at this success rate")
     args = parser.parse_args()
@@ -121,7 +123,7 @@ def main():
         custom_logger=logger.configure(format_strs=[]),
     )
     steps, seconds, curve = 0, 0.0, []
-    while seconds < args.seconds:
+    while seconds < args.seconds and steps < args.steps:
         started = time.perf_counter()
         gail.train(CHECK_EVERY * gail.gen_train_timesteps)
         seconds += time.perf_counter() - started

@@ -31,7 +31,7 @@ class ScriptedHand:
         probe.node.create_subscription(String, "teleop/state", hear, 1)
 
     def take(self, operator):
-        while self.state.get("phase") != "ready":
+        while self.state.get("phase") != "ready" or self.senses.problems(time.monotonic()):
             self.probe.spin(0.1)
         self.probe.spin(0.2)
         while self.state["steps"] < TASK.horizon - 2:

@@ -19,7 +19,7 @@ TARGET = 0.95
 
 
 def peer(task, demos, seed, *options):
-    return run_peer(".peer", "peer_gail.py", task, demos, "--seed", seed, *options)
+    return run_peer(".peer", "peer_gail.py", task, demos, "--seed", seed, *options).json()
 
 
 def ours(task, demos, seed, *options, preset=None, fresh=True):

@@ -1,7 +1,7 @@
 """Any Gymnasium environment as a task on which to evaluate. This needs no MuJoCo of ours."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any, Union
 
 import gymnasium
 import numpy as np
@@ -11,6 +11,11 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from arm_core.arrays import Array
 from arm_core.errors import InputError
 from arm_core.layout import Layout
+from arm_core.names import is_gymnasium_id
+from arm_sim_bridge.tasks import load_task
+
+if TYPE_CHECKING:
+    from arm_sim_bridge.tasks.task import Task
 
 MOST_STEPS = 100_000  # in an episode
 
@@ -80,3 +85,11 @@ def _make(name: str) -> gymnasium.Env[Any, Any]:
         cause = " ".join(str(error).split())[:250].rstrip(".?")
         remedy = "Check the id, and that its package is installed."
         raise InputError(f"Gymnasium cannot make '{name}' ({cause}). {remedy}") from error
+
+
+AnyTask = Union["Task", GymnasiumTask]
+
+
+def find_task(name: str) -> AnyTask:
+    """One of ours, or the Gymnasium environment of an id such as Hopper-v5."""
+    return GymnasiumTask(name) if is_gymnasium_id(name) else load_task(name)

@@ -109,7 +109,7 @@ def test_a_wrong_option_is_refused_before_numpy_is_loaded(start, command):
     job = start(sys.executable, "-X", "importtime", "-m", "trgail_ros", *command.split())
     assert job.wait() == 1
     assert "trgail: " in job.output
-    assert "numpy" not in job.output
+    assert " numpy\n" not in job.output
 
 
 @pytest.mark.parametrize("task", TASK_NAMES)

@@ -12,8 +12,8 @@ from arm_core.errors import InputError, naming
 from arm_core.layout import Layout
 from arm_core.names import STANDIN, STANDIN_TASK
 from arm_core.robot import RobotProfile, load_robot
-from arm_sim_bridge.gymnasium_tasks import GymnasiumTask
-from arm_sim_bridge.tasks import DEFAULT_RATE, AnyTask, find_task, load_task
+from arm_sim_bridge.gymnasium_tasks import AnyTask, GymnasiumTask, find_task
+from arm_sim_bridge.tasks import DEFAULT_RATE, load_task
 from trgail_ros.options import DemoOptions
 
 OUTCOMES = {"success": True, "failure": False, "unknown": None}

@@ -10,8 +10,7 @@ from arm_core.evaluation import Evaluation, evaluate
 from arm_core.layout import mismatches
 from arm_core.policy import Policy, load_policy
 from arm_core.rollouts import Act, Env, Stream, derive_seed, roll_out
-from arm_sim_bridge.gymnasium_tasks import GymnasiumEnv, GymnasiumTask
-from arm_sim_bridge.tasks import AnyTask, find_task
+from arm_sim_bridge.gymnasium_tasks import AnyTask, GymnasiumEnv, GymnasiumTask, find_task
 
 EVALUATION_ARMS = 250
 RECORDING_ARMS = 50  # fixed, so that a short recording is the start of a longer one

@@ -1,6 +1,7 @@
 """Write our dataset file, which robomimic can read too."""
 
 import json
+import os
 from collections.abc import Sequence
 from functools import cache, lru_cache
 from pathlib import Path
@@ -15,6 +16,7 @@ from arm_core.atomic import replacing
 from arm_core.datasets.robomimic import FORMAT_VERSION
 from arm_core.episode import Episode
 from arm_core.errors import InputError
+from arm_core.names import user_path
 
 GYM_ENV_TYPE = 2  # robomimic's EnvType.GYM_TYPE
 CHUNK_ROWS = 8192
@@ -27,9 +29,11 @@ def check_new_file(path: Path) -> None:
         raise InputError(f"{path.parent}: no such folder. Make it, or choose another.")
 
 
-def save_episodes(path: Path, episodes: Sequence[Episode], source: str = "") -> None:
+def save_episodes(
+    path: str | os.PathLike[str], episodes: Sequence[Episode], source: str = ""
+) -> None:
     """Write episodes of one layout to a new file. `source` says where they came from."""
-    check_new_file(path)
+    check_new_file(path := user_path(path))
     env_args = {"env_name": episodes[0].task or "", "type": GYM_ENV_TYPE, "env_kwargs": {}}
     with replacing(path) as scratch, h5py.File(scratch, "w", libver="v110") as file:
         data = file.create_group("data")

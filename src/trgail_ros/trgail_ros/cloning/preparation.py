@@ -11,7 +11,7 @@ from arm_core.datasets import digest
 from arm_core.errors import InputError, naming
 from arm_core.policy import NO_BETA, BetaChoice
 from arm_core.runs import RunFolder
-from arm_sim_bridge.tasks import AnyTask
+from arm_sim_bridge.gymnasium_tasks import AnyTask
 from synergy_bc_ros.beta_choice import Supported
 from synergy_bc_ros.inspection import Inspection
 from synergy_bc_ros.settings import CloneSettings

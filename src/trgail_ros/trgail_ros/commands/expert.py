@@ -13,7 +13,8 @@ from arm_core.names import DEFAULT_TASK
 from arm_core.rollouts import Act, Stream, derive_seed
 from arm_core.stopping import StopRequest
 from arm_sim_bridge.envs import ArmVectorEnv
-from arm_sim_bridge.tasks import AnyTask, find_task, load_task
+from arm_sim_bridge.gymnasium_tasks import AnyTask, find_task
+from arm_sim_bridge.tasks import load_task
 from arm_sim_bridge.tasks.task import Task
 from trgail_ros.hints import command_line
 from trgail_ros.options import Expert

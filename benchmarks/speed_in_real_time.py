@@ -1,9 +1,5 @@
-"""Time the policy node, the guard and the recorder. This script plays the arm's driver.
+"""The part of speed.py for the policy node, the guard and the recorder. It plays the driver."""
 
-Run nothing else meanwhile.
-"""
-
-import argparse
 import signal
 import subprocess
 import sys
@@ -23,13 +19,14 @@ from arm_core.contract import arm_layout
 from arm_core.datasets.bags.streams import Bag
 from arm_core.episode import Episode
 from arm_core.robot import load_robot
+from arm_sim_bridge.bag_writer import file_of
 from arm_sim_bridge.ros.messages import LATEST_QOS, doubles, set_time
 from arm_sim_bridge.ros.quick_spin import QuickSpinner
 from synergy_bc_ros.cloner import Cloner
 from synergy_bc_ros.settings import CloneSettings
 
-FR3, RATE = load_robot("fr3"), 500
-LAYOUT = arm_layout(FR3, RATE, ["hand"], gripper=False)
+FR3, SECONDS = load_robot("fr3"), 60
+SERVING_RATES, RECORDING_RATES = (50, 500), (100, 1000)
 
 
 class Driver:
@@ -38,7 +35,8 @@ class Driver:
     def __init__(self, probe):
         self.probe, self.mode, self.sent, self.latencies = probe, "", {}, []
         self.states = probe.node.create_publisher(JointState, FR3.state_topic, 10_000)
-        self.state, self.count = JointState(name=FR3.joint_names, velocity=[0.0] * 7), 0
+        self.state = JointState(name=FR3.joint_names, velocity=[0.0] * 7)
+        self.count = self.stamp = 0
         probe.node.create_subscription(JointTrajectory, FR3.command_topic, self.on_command, 10)
         on_status = lambda status: setattr(self, "mode", status.name)  # noqa: E731
         probe.node.create_subscription(DiagnosticStatus, "guard/state", on_status, LATEST_QOS)
@@ -53,13 +51,15 @@ class Driver:
         for tick in range(round(rate * seconds)):
             self.count += 1
             self.state.position = doubles(FR3.start + 1e-6 * (self.count % 1000))
-            set_time(self.state.header.stamp, round(self.count * 1e9 / rate))
+            self.stamp += round(1e9 / rate)
+            set_time(self.state.header.stamp, self.stamp)
             self.sent[self.count % 1000] = time.perf_counter()
             self.states.publish(self.state)
             while (left := began + (tick + 1) / rate - time.perf_counter()) > 0:
                 self.spinner.spin_once(left)
 
     def start(self, module, **parameters):
+        parameters = {"robot": "fr3"} | parameters
         words = [w for name, value in parameters.items() for w in ("-p", f"{name}:={value}")]
         command = [
             sys.executable,
@@ -69,7 +69,7 @@ class Driver:
             "-r",
             f"__ns:={self.probe.namespace}",
         ]
-        return subprocess.Popen([*command, "-p", "robot:=fr3", *words], stderr=subprocess.DEVNULL)
+        return subprocess.Popen([*command, *words], stderr=subprocess.DEVNULL)
 
 
 def end(*processes):
@@ -78,13 +78,20 @@ def end(*processes):
         process.wait()
 
 
-def serving(driver, folder, seconds):
+def layout_at(rate):
+    return arm_layout(FR3, rate, ["hand"], gripper=False)
+
+
+def megabytes(process):
+    return f"{psutil.Process(process.pid).memory_info().rss / 1e6:.0f}"
+
+
+def serving(driver, folder, rate):
     """The default network, cloned from an arm that stands still, so it answers with its angles."""
-    observations = np.random.default_rng(0).random((100, LAYOUT.obs_dim), np.float32)
-    episode = Episode(LAYOUT, observations, np.zeros((100, 7), np.float32))
-    (policy := folder / "policy.onnx").write_bytes(
-        Cloner([episode], np.zeros(1), CloneSettings(), 0).export()
-    )
+    layout, policy = layout_at(rate), folder / "policy.onnx"
+    observations = np.random.default_rng(0).random((100, layout.obs_dim), np.float32)
+    episode = Episode(layout, observations, np.zeros((100, 7), np.float32))
+    policy.write_bytes(Cloner([episode], np.zeros(1), CloneSettings(), 0).export())
     starts = []
     for _ in range(5):
         began, node = time.perf_counter(), driver.start("synergy_bc_ros.policy_node", policy=policy)
@@ -93,47 +100,53 @@ def serving(driver, folder, seconds):
         starts.append(time.perf_counter() - began)
         end(node)
         time.sleep(0.5)
-    print_row("the policy node's start, until its topics are seen", f"{spread(starts, '.2f')} s")
-    node = driver.start("synergy_bc_ros.policy_node", policy=policy)
-    guard = driver.start("arm_sim_bridge.guard_node", rate=RATE)
+    (profile := folder / "arm.yaml").write_text(f"{{extends: fr3, state_rate: {rate}}}")
+    node = driver.start("synergy_bc_ros.policy_node", policy=policy, robot=profile)
+    guard = driver.start("arm_sim_bridge.guard_node", rate=rate, robot=profile)
+    driver.mode = ""
     while driver.mode != "running":
         driver.probe.request("guard/arm")
-        driver.play(RATE, 0.5)
+        driver.play(rate, 0.5)
     driver.latencies.clear()
-    driver.play(RATE, seconds)
+    driver.play(rate, SECONDS)
     middle, high = 1e3 * np.percentile(driver.latencies, (50, 99))
-    print_row("from joint state to guarded command", f"median {middle:.2f} ms, p99 {high:.2f} ms")
-    print_row(f"states answered at {RATE} Hz", f"{len(driver.latencies):,} of {RATE * seconds:,}")
-    print_row(
-        "the policy node's memory", f"{psutil.Process(node.pid).memory_info().rss / 1e6:.0f} MB"
-    )
+    figures = {
+        "serving at": f"{rate} Hz",
+        "from joint state to guarded command, ms": f"median {middle:.2f}, p99 {high:.2f}",
+        "states answered": f"{len(driver.latencies):,} of {rate * SECONDS:,}",
+        "the policy node's start, until its topics are seen, s": spread(starts, ".2f"),
+        "its MB, and the guard's": f"{megabytes(node)}, {megabytes(guard)}",
+    }
     end(node, guard)
+    return figures
 
 
-def recording(driver, folder, seconds):
+def recording(driver, folder, rate):
     time.sleep(1)
-    node = driver.start(
-        "arm_sim_bridge.recorder_node", bag=folder / "bag", layout=f"'{LAYOUT.to_json()}'"
-    )
+    bag, layout = folder / f"bag{rate}", f"'{layout_at(20).to_json()}'"
+    node = driver.start("arm_sim_bridge.recorder_node", bag=bag, layout=layout)
     while not driver.states.get_subscription_count():
         time.sleep(0.0005)
-    driver.play(1000, seconds)
+    driver.play(rate, SECONDS)
     time.sleep(0.5)
+    memory = megabytes(node)
     end(node)
-    (states,) = Bag([folder / "bag/bag_0.mcap"]).streams
-    print_row(
-        "recorded at 1 kHz, from the moment of matching", f"{len(states):,} of {1000 * seconds:,}"
-    )
+    (states,) = Bag([file_of(bag)]).streams
+    return {
+        "recording at": f"{rate:,} Hz",
+        "messages kept, from the moment of matching": f"{len(states):,} of {rate * SECONDS:,}",
+        "the recorder's MB": memory,
+    }
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seconds", type=int, default=60)
-    seconds, driver = parser.parse_args().seconds, Driver(Probe())
-    print_header("", "")
+    driver = Driver(Probe())
+    print_header("over topics, for a minute", "usual", "10×")
     with tempfile.TemporaryDirectory() as folder:
-        serving(driver, Path(folder), seconds)
-        recording(driver, Path(folder), seconds)
+        for job, rates in ((serving, SERVING_RATES), (recording, RECORDING_RATES)):
+            usual, tenfold = (job(driver, Path(folder), rate) for rate in rates)
+            for name in usual:
+                print_row(name, usual[name], tenfold[name])
 
 
 if __name__ == "__main__":
