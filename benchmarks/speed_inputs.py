@@ -2,6 +2,7 @@
 
 import json
 import struct
+import warnings
 from functools import cache
 from pathlib import Path
 
@@ -71,6 +72,7 @@ def minari(episodes):
         for _ in range(episodes)
     ]
     spaces = {"observation_space": Box(0, 1, (seen,)), "action_space": Box(0, 1, (done,))}
+    warnings.filterwarnings("ignore", module="minari")  # it asks for an author and the like
     made = minari.create_dataset_from_buffers(f"n{episodes}-v0", buffers, **spaces)
     return made.storage.data_path.parent
 

@@ -6,6 +6,9 @@ import torch
 from torch import Tensor, nn
 from torch.optim.adam import adam
 
+# A dead unit's moments decay into subnormal numbers, with which a processor is many times slower.
+NEGLIGIBLE, TIDY_EVERY = 1e-30, 100
+
 
 class Adam(nn.Module):
     """torch's fused Adam, without the compiler that `torch.optim.Adam` imports (1.3 s, 70 MB).
@@ -16,6 +19,7 @@ class Adam(nn.Module):
     def __init__(self, parameters: Iterable[Tensor], weight_decay: float = 0.0) -> None:
         super().__init__()
         self._weights, self._weight_decay = list(parameters), weight_decay
+        self._descents = 0
         self._state: list[list[Tensor]] = [[], [], []]
         for index, weight in enumerate(self._weights):
             for kind, shape in enumerate((weight.shape, weight.shape, ())):
@@ -43,3 +47,7 @@ class Adam(nn.Module):
                 eps=1e-8,
                 maximize=False,
             )
+        self._descents += 1
+        if self._descents % TIDY_EVERY == 0:
+            for moment in (*first_moments, *second_moments):
+                moment.copy_(moment.hardshrink(NEGLIGIBLE))

@@ -28,12 +28,15 @@ def is_table(shape: tuple[int, ...], dtype: np.dtype[Any]) -> bool:
 
 def as_table(name: str, values: Array) -> Array:
     """Finite float32 (rows, width)."""
-    table = values[:, None] if values.ndim == 1 else values
-    if table.size and not -MAX_MAGNITUDE < float(table.min()) <= float(table.max()) < MAX_MAGNITUDE:
-        row, column = np.argwhere(~(np.abs(table, dtype=float) < MAX_MAGNITUDE))[0]
+    with np.errstate(all="ignore"):
+        table = (values[:, None] if values.ndim == 1 else values).astype(np.float32, copy=False)
+        # The sum of squares takes one quick pass, and is small unless a value may be wrong.
+        is_suspect = not np.vdot(table, table) < MAX_MAGNITUDE**2
+    if is_suspect and (wrong := ~(np.abs(table) < MAX_MAGNITUDE)).any():
+        row, column = np.unravel_index(wrong.argmax(), wrong.shape)
         value = f"{table[row, column]:g}".replace("nan", "NaN")
         raise InputError(f"'{name}' holds {value} in row {row}. Remove that episode.")
-    return table.astype(np.float32, copy=False)
+    return table
 
 
 def check_rows(name: str, table: Array, rows: int, steps: int) -> Array:

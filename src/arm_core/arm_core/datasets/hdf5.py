@@ -11,6 +11,17 @@ from arm_core.datasets.sizes import check_size
 from arm_core.errors import InputError
 
 
+def read_flag(group: h5py.Group, name: str) -> bool | None:
+    """An attribute of one truth value, or None if there is none."""
+    if not h5py.h5a.exists(group.id, name.encode()):
+        return None
+    attribute = h5py.h5a.open(group.id, name.encode())
+    if attribute.get_storage_size() != 1:
+        return bool(group.attrs[name])
+    attribute.read(value := np.empty((), bool), attribute.get_type())
+    return bool(value)
+
+
 def read_optional(group: h5py.Group, key: str) -> Array | None:
     """The array `key` as (rows, width), or None if there is none."""
     # h5py's low level is three times as fast, which tells in a file of many short episodes.
@@ -41,13 +52,27 @@ def read_table(group: h5py.Group, key: str) -> Array:
     return table
 
 
-def field_names(group: h5py.Group) -> list[str]:
+class FieldFinder:
+    """Finding the tables takes longer than reading them, so alike episodes share the answer."""
+
+    def __init__(self) -> None:
+        self._found: dict[tuple[bytes, ...], list[str]] = {}
+
+    def names(self, group: h5py.Group) -> list[str]:
+        members: list[bytes] = []
+        group.id.links.visit(members.append)
+        if (key := tuple(members)) not in self._found:
+            self._found[key] = _field_names(group)
+        return self._found[key]
+
+
+def _field_names(group: h5py.Group) -> list[str]:
     """The paths of the tables in a group and in those nested in it. Images are left out."""
     names = []
     for name in in_natural_order(group):
         member = group[name]
         if isinstance(member, h5py.Group):
-            names += [f"{name}/{inner}" for inner in field_names(member)]
+            names += [f"{name}/{inner}" for inner in _field_names(member)]
         elif is_table(member.shape, member.dtype):
             names.append(name)
     return names

@@ -9,7 +9,7 @@ import h5py
 from arm_core.arrays import Array
 from arm_core.datasets.arrow import tables_of
 from arm_core.datasets.assembly import Tables, assemble, check_rows, in_natural_order
-from arm_core.datasets.hdf5 import field_names, read_table
+from arm_core.datasets.hdf5 import FieldFinder, read_table
 from arm_core.datasets.sizes import check_size
 from arm_core.episode import Episode
 from arm_core.errors import InputError
@@ -18,10 +18,11 @@ SUCCESS_KEYS = ("infos/is_success", "infos/success")
 
 
 def read_minari_hdf5(file: h5py.File) -> Iterator[Episode]:
+    finder = FieldFinder()
     for name in in_natural_order(file):
         group = file[name]
         wanted = ("observations", "actions", "rewards", *SUCCESS_KEYS)
-        keys = [key for key in field_names(group) if key.startswith(wanted)]
+        keys = [key for key in finder.names(group) if key.startswith(wanted)]
         yield _episode(name, {key: read_table(group, key) for key in keys}, padded=False)
 
 

@@ -8,7 +8,7 @@ from functools import partial
 import h5py
 
 from arm_core.datasets.assembly import assemble, in_natural_order
-from arm_core.datasets.hdf5 import field_names, read_optional, read_table
+from arm_core.datasets.hdf5 import FieldFinder, read_flag, read_optional, read_table
 from arm_core.datasets.sizes import check_size
 from arm_core.episode import Episode
 from arm_core.errors import InputError, suggestion
@@ -38,7 +38,7 @@ def read_robomimic(file: h5py.File, mask: str | None) -> Iterator[Episode]:
 def _reader(data: h5py.Group) -> Callable[[h5py.Group, str], Episode]:
     version = data.attrs.get("trgail_format_version")
     if version is None:
-        return _read_foreign
+        return partial(_read_foreign, FieldFinder())
     if version > FORMAT_VERSION:
         raise InputError("was written by a newer trgail. Upgrade trgail to read it.")
     task = json.loads(data.attrs["env_args"])["env_name"] or None
@@ -57,28 +57,29 @@ def _masked(file: h5py.File, mask: str, names: list[str]) -> list[str]:
     return [name for name in names if name in chosen]
 
 
-def _read_foreign(demo: h5py.Group, name: str) -> Episode:
+def _read_foreign(finder: FieldFinder, demo: h5py.Group, name: str) -> Episode:
     if "obs" not in demo:
         raise InputError(
             f"'data/{name}' has no 'obs', like a raw robosuite recording. "
             "Add them with robomimic's dataset_states_to_obs.py."
         )
-    outcome = demo.attrs.get("success")  # Isaac Lab's
-    episode = _read(demo, name, field_names(demo["obs"]), "next_obs" in demo, outcome)
+    outcome = read_flag(demo, "success")  # Isaac Lab's
+    episode = _read(demo, name, finder.names(demo["obs"]), "next_obs" in demo, outcome)
     return replace(episode, teleoperated=True)
 
 
 def _read_ours(layout: Layout, task: str | None, demo: h5py.Group, name: str) -> Episode:
-    attributes = demo.attrs
-    has_final, outcome = attributes["has_final_observation"], attributes.get("outcome")
-    episode = _read(demo, attributes.get("name", name), list(layout.columns), has_final, outcome)
+    flags = "has_final_observation", "outcome", "teleoperated"
+    has_final, outcome, by_hand = (read_flag(demo, flag) for flag in flags)
+    own_name = demo.attrs["name"] if "name" in demo.attrs else name  # noqa: SIM401 (get is slower)
+    episode = _read(demo, own_name, list(layout.columns), bool(has_final), outcome)
     if (episode.layout.fields, episode.layout.action_dim) != (layout.fields, layout.action_dim):
         raise InputError(f"'data/{name}' has other widths than the file's layout. Export it again.")
-    return replace(episode, layout=layout, task=task, teleoperated="teleoperated" in attributes)
+    return replace(episode, layout=layout, task=task, teleoperated=bool(by_hand))
 
 
 def _read(
-    demo: h5py.Group, name: str, fields: list[str], has_final: bool, outcome: object
+    demo: h5py.Group, name: str, fields: list[str], has_final: bool, outcome: bool | None
 ) -> Episode:
     after = {f: read_optional(demo, f"next_obs/{f}") for f in fields} if has_final else {}
     return assemble(
@@ -87,6 +88,6 @@ def _read(
         read_table(demo, "actions"),
         final={field: table for field, table in after.items() if table is not None},
         success=read_optional(demo, "success"),
-        outcome=None if outcome is None else bool(outcome),
+        outcome=outcome,
         rewards=read_optional(demo, "rewards"),
     )
