@@ -4,6 +4,8 @@ from typing import Annotated
 
 from pydantic import Field
 
+MAX_ARMS = 16_384
+
 Share = Annotated[float, Field(ge=0, le=1)]
 Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 NonNegative = Annotated[float, Field(ge=0, allow_inf_nan=False)]

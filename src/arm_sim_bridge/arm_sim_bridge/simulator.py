@@ -11,10 +11,10 @@ from arm_core.arrays import Array
 from arm_core.contract import POSITION, VELOCITY
 from arm_core.cores import usable_cores
 from arm_core.errors import InputError
+from arm_core.setting_types import MAX_ARMS
 from arm_sim_bridge.drives import ServoDrive, TorqueDrive
 from arm_sim_bridge.tasks.task import Fields, Task
 
-MAX_ARMS = 16_384
 ARMS_PER_THREAD = 8  # with fewer, waking a thread costs more than it saves
 
 

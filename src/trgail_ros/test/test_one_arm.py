@@ -132,6 +132,13 @@ def test_sli_weights_are_the_default_for_mixed_demos_under_position_control(quic
         assert prepare_run(options)[1].sli_weights == expected
 
 
+def test_under_another_success_topic_the_demos_own_success_is_not_learned(quick):
+    for topic, known in ((None, True), ("judge/success", False)):
+        _, config = prepare_run(Train(learner="replay", success_topic=topic))
+        labels = [label for demo in config.load_demos() for label in (demo.success, demo.outcome)]
+        assert {label is not None for label in labels} == {known}
+
+
 def test_the_example_task_goes_through_every_command(quick, small, trgail, capsys):
     assert len(DRAWER.read_text().splitlines()) < 60
     task = ["--task", shutil.copy(DRAWER, "my [drawer].py")]

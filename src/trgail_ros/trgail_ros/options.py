@@ -40,6 +40,14 @@ class DemoOptions(Options):
 
 
 @dataclass(kw_only=True)
+class ArmOptions(Options):
+    robot: str | None = None
+    """standin, fr3, panda, iiwa, gen3 or a profile's path. By default, the task's simulator."""
+    namespace: str | None = None
+    """The driver's namespace, if not the profile's. A simulated arm's goes under /sim."""
+
+
+@dataclass(kw_only=True)
 class PageOptions(Options):
     host: str = "127.0.0.1"
     """Where the page listens. Whoever has its address can drive the arm."""
@@ -130,7 +138,7 @@ class Sim(Options):
 
 
 @dataclass
-class Eval(Options):
+class Eval(ArmOptions):
     """Measure a policy's success on fresh episodes, simulated or on an arm."""
 
     policy: Path
@@ -145,20 +153,14 @@ class Eval(Options):
     """The synergy score to ask for. By default, the policy's own."""
     json: bool = False
     """Print one JSON object."""
-    robot: str | None = None
-    """standin, fr3, panda, iiwa, gen3 or a profile's path. By default, the task's simulator."""
-    namespace: str | None = None
-    """The driver's namespace, if not the profile's. A simulated arm's goes under /sim."""
 
 
 @dataclass
-class Run(PageOptions):
+class Run(PageOptions, ArmOptions):
     """Run a policy in real time, on the simulator or, through the guard, on an arm."""
 
     policy: Path
     """A policy.onnx, or the run folder that holds it."""
-    robot: str | None = None
-    """standin, fr3, panda, iiwa, gen3 or a profile's path. By default, the task's simulator."""
     task: str | None = None
     """By default, the task on which the policy was trained."""
     beta: float | None = None
@@ -169,38 +171,30 @@ class Run(PageOptions):
     """Fixes the start of each simulated episode."""
     page: bool = False
     """Show it in a browser page."""
-    namespace: str | None = None
-    """The driver's namespace, if not the profile's. A simulated arm's goes under /sim."""
 
 
 @dataclass
-class Teleop(PageOptions):
+class Teleop(PageOptions, ArmOptions):
     """Drive the arm from a browser page or a gamepad, and record the takes in a rosbag."""
 
     out: Path | None = None
     """A new or empty folder for the bag. By default, bags/<task>-<n>."""
     task: str | None = None
     """pusher by default, franka_push on the stand-in, and none on a real arm."""
-    robot: str | None = None
-    """standin, fr3, panda, iiwa, gen3 or a profile's path. By default, the task's simulator."""
     speed: float | None = None
     """Of the simulator's time. By default 0.5, so that a take fits into an episode."""
     seed: int = 0
     """Fixes the start of each simulated take."""
-    namespace: str | None = None
-    """The driver's namespace, if not the profile's. A simulated arm's goes under /sim."""
 
 
-@dataclass
-class Check(Options):
+@dataclass(kw_only=True)
+class Check(ArmOptions):
     """Listen to an arm, without commanding it, and report what does not match its profile."""
 
     robot: str = "standin"
     """standin, fr3, panda, iiwa, gen3 or a profile's path."""
     task: str | None = None
     """Check this task's poses and gripper too."""
-    namespace: str | None = None
-    """The driver's namespace, if not the profile's. A simulated arm's goes under /sim."""
 
 
 @dataclass

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from arm_core.setting_types import Batch, Count, Layers, NonNegative, Positive, Share
+from arm_core.setting_types import MAX_ARMS, Batch, Count, Layers, NonNegative, Positive, Share
 
 
 @dataclass(frozen=True)
@@ -14,7 +14,7 @@ class Settings:
 
     alpha: Share
     fade_imitation: bool
-    arms: Annotated[int, Field(ge=1, le=16_384)]
+    arms: Annotated[int, Field(ge=1, le=MAX_ARMS)]
     max_steps: Annotated[int, Field(ge=0)]
     stop_at: Share | None
     keep: Literal["best", "last"]

@@ -1,6 +1,6 @@
 """Everything that decides a run's result, as its `config.yaml` stores it."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 from arm_core.config_files import parse
@@ -67,7 +67,10 @@ class RunConfig:
 
     def load_demos(self) -> list[Episode]:
         episodes = self.demos.load(self.task, self.robot) if self.demos else []
-        return weighted_by_sli(episodes) if self.sli_weights else episodes
+        episodes = weighted_by_sli(episodes) if self.sli_weights else episodes
+        if self.success_topic:  # what the demos record may be the success of another goal
+            return [replace(episode, success=None, outcome=None) for episode in episodes]
+        return episodes
 
     def contract(self) -> Contract:
         task = load_task(self.task)

@@ -1,4 +1,4 @@
-"""The colcon build, and the launch files under the real `ros2 launch`."""
+"""The wheel, the colcon build, and the launch files under the real `ros2 launch`."""
 
 import json
 import os
@@ -7,6 +7,7 @@ import re
 import shutil
 import subprocess
 import sys
+import zipfile
 from pathlib import Path
 
 import pytest
@@ -55,6 +56,24 @@ def test_colcon_installs_all_that_training_needs(install, sourced, small, tmp_pa
     sourced(programs / "trgail", "train", *small, "--steps", 1, "--out", "run").finish()
     assert str(install / "arm_sim_bridge") in (tmp_path / "run/config.yaml").read_text()
     assert (tmp_path / "run/report.html").is_file()
+
+
+def test_the_wheel_holds_every_file_of_the_packages(tmp_path):
+    source, unwanted = tmp_path / "source", shutil.ignore_patterns("__pycache__", "*.egg-info")
+    for folder in ("src", "config", "launch"):
+        shutil.copytree(ROOT / folder, source / folder, symlinks=True, ignore=unwanted)
+    for file in ("pyproject.toml", "README.md", "LICENSE"):
+        shutil.copy(ROOT / file, source)
+    expected = {
+        str(Path(folder, name).relative_to(package))
+        for package in source.glob("src/*/")
+        for folder, _, names in os.walk(package / package.name, followlinks=True)
+        for name in names
+    }
+    build = "pip", "wheel", "--no-deps", "--no-build-isolation", source
+    subprocess.run([sys.executable, "-m", *build], cwd=tmp_path, check=True, capture_output=True)
+    with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
+        assert {name for name in wheel.namelist() if ".dist-info" not in name} == expected
 
 
 @needs_launch
