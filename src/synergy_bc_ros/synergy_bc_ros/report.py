@@ -7,6 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from arm_core.arrays import Array
 from arm_core.pages import to_png, write_page
 from synergy_bc_ros.inspection import Inspection
 
@@ -30,7 +31,7 @@ def write_report(path: Path, source: str, inspection: Inspection) -> None:
     )
 
 
-def _thinned(indices: np.ndarray, most: int) -> np.ndarray:
+def _thinned(indices: Array, most: int) -> Array:
     return indices[np.linspace(0, len(indices) - 1, min(most, len(indices))).astype(int)]
 
 
