@@ -27,6 +27,7 @@ from arm_sim_bridge.ros.quick_spin import QuickSpinner
 from arm_sim_bridge.ros.running import number_parameter, run_node
 from arm_sim_bridge.ros.senses import Senses
 
+TRIES = 2  # DDS can lose the answer to a client that it has only just found
 FIND_SECONDS, LISTEN_SECONDS, ANSWER_SECONDS = 8.0, 2.0, 2.0
 RATE_TOLERANCE = 0.2
 STREAMING = "interpolate_from_desired_state"
@@ -75,20 +76,22 @@ class Check:
         found = controllers(self._node, self._robot)
         self.facts["controller"] = ", ".join(found) or "none"
         for controller in found:
+            client = self._node.create_client(GetParameters, f"{controller}/get_parameters")
             for name, expected in _expected_parameters(self._robot).items():
-                if (value := self._parameter(controller, name)) != expected:
+                if (value := self._parameter(client, name)) != expected:
                     self._note(f"{controller} has {name} {value}, not {expected}")
                 if value is None:
                     break
 
-    def _parameter(self, controller: str, name: str) -> Any:
-        client = self._node.create_client(GetParameters, f"{controller}/get_parameters")
+    def _parameter(self, client: Any, name: str) -> Any:
         if not client.wait_for_service(ANSWER_SECONDS):
             return None
-        answer = client.call_async(GetParameters.Request(names=[name]))
-        self._executor.spin_until_future_complete(answer, ANSWER_SECONDS)
-        values = answer.result().values if answer.done() else ()
-        return parameter_value_to_python(values[0]) if values else None
+        for _ in range(TRIES):
+            answer = client.call_async(GetParameters.Request(names=[name]))
+            self._executor.spin_until_future_complete(answer, ANSWER_SECONDS)
+            if answer.done():
+                return next(map(parameter_value_to_python, answer.result().values), None)
+        return None
 
     def _count(self, message: JointState) -> None:
         self._stamps.append(nanoseconds(message.header.stamp))

@@ -81,9 +81,13 @@ class Rig:
             self.clients[name] = self.node.create_client(kind, name)
         client = self.clients[name]
         assert client.wait_for_service(60)
-        answer = client.call_async(request)
-        self.wait_until(answer.done)
-        return answer.result()
+
+        def ask():  # DDS can lose the answer to a client that it has only just found
+            answer, deadline = client.call_async(request), time.monotonic() + 2
+            self.wait_until(lambda: answer.done() or time.monotonic() > deadline)
+            return answer.done() and answer.result()
+
+        return self.wait_until(ask)
 
     def arm(self, namespace=""):
         self.wait_until(

@@ -83,6 +83,7 @@ def test_on_the_stand_in_a_press_ends_an_episode_and_a_stop_spoils_none(
     node.create_subscription(
         JointState, "arm/command", lambda m: m.name and commands.append(m), 200
     )
+    ask = Trigger.Request()
     presses = node.create_publisher(Bool, "task/success", 1)
     arm, stop = (node.create_client(Trigger, f"guard/{name}") for name in ("arm", "stop"))
     job = trgail(
@@ -94,12 +95,11 @@ def test_on_the_stand_in_a_press_ends_an_episode_and_a_stop_spoils_none(
         wait_until(lambda: executor.spin_once(0.01) or len(commands) >= goal, 40)
 
     job.wait_for("Disarmed")
-    arm.wait_for_service(30)
-    arm.call_async(Trigger.Request())
-    after_steps(12)
+    wait_until(lambda: executor.spin_until_future_complete(arm.call_async(ask), 1) or commands)
+    after_steps(12 - len(commands))
     presses.publish(Bool(data=True))
     after_steps(32)
-    stop.call_async(Trigger.Request())
+    stop.call_async(ask)
     job.wait_for("a stop was asked for")
     job.press_ctrl_c()
     job.wait()

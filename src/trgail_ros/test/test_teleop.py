@@ -29,6 +29,8 @@ class Operator:
         for topic in ("teleop/state", "recorder/state"):
             self.node.create_subscription(String, topic, self.hear, 1)
         self.targets = self.node.create_publisher(PointStamped, "teleop/target", 1)
+        # Made early, since DDS can lose the answer to a client that it has only just found.
+        self.clients = {n: self.node.create_client(Trigger, n) for n in ("take/keep", "guard/arm")}
         self.pad = self.node.create_publisher(Joy, "joy", 1)
 
     def hear(self, message):
@@ -44,7 +46,7 @@ class Operator:
             self.executor.spin_once(0.01)
 
     def call(self, service):
-        client = self.node.create_client(Trigger, service)
+        client = self.clients[service]
         self.until(client.service_is_ready)
         answer = client.call_async(Trigger.Request())
         self.until(answer.done)
@@ -133,8 +135,8 @@ def test_a_gamepad_moves_the_stand_in_only_while_its_button_is_held_and_it_sends
     )
     teleop("--robot", "standin")
     operator.until(lambda: angles and operator.pad.get_subscription_count())
-    operator.until(lambda: operator.call("guard/arm"))
-    operator.until(lambda: operator.state["phase"] == "ready")
+    arm = partial(operator.clients["guard/arm"].call_async, Trigger.Request())
+    operator.until(lambda: operator.state["phase"] == "ready", arm)
 
     def travel(seconds, hold=None):
         pad = Joy(axes=[1.0, 0, 0, 0, 0], buttons=[0, 0, 0, 0, hold or 0])

@@ -181,10 +181,13 @@ class RealtimeEnv(VectorEnv[Array, Array, Array]):
         offered = self._resets.service_is_ready
         if offered():
             answer = self._resets.call_async(Trigger.Request())
-            self.wait(lambda: answer.done() or self.interruption() or not offered())
+            # DDS can lose the answer to a client that it has only just found.
+            seconds = np.inf if self.guarded else SIM_TIMEOUT
+            self.wait(lambda: answer.done() or self.interruption() or not offered(), seconds)
             if not answer.done():
                 self.halt(f"{names.RESET} did not answer")
-            elif not answer.result().success:
+                return False
+            if not answer.result().success:
                 self.halt(f"{names.RESET} failed: {answer.result().message}")
             self.wait(lambda: False, SETTLE_SECONDS)
         return self.link.mode == Mode.READY and not self.problem
