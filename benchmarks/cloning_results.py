@@ -37,7 +37,7 @@ BETAS = (3, 2, 1, 0, -1, -2, -3)
 def demos_of(folder, name, seed):
     if name in LOCOMOTION:
         return load_episodes(folder / f"{name}.hdf5")
-    (mixed := folder / f"{name}-{seed}").mkdir(exist_ok=True)
+    (mixed := folder / f"{name}-{seed}").mkdir(parents=True, exist_ok=True)
     for steps in EXPERT_STEPS:
         if not (out := mixed / f"{steps or 'finished'}.hdf5").exists():
             expert = ["expert", f"--task={name}", f"--seed={seed}", "--episodes=50", f"--out={out}"]

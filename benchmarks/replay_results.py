@@ -64,7 +64,7 @@ def curve(path, task, seed, options):
 
 
 def mixed_demos(folder, seed):
-    (demos := folder / f"mixed-{seed}").mkdir(exist_ok=True)
+    (demos := folder / f"mixed-{seed}").mkdir(parents=True, exist_ok=True)
     for index, skill in enumerate((0, 0.3, 0.6, 1)):
         if not (out := demos / f"{skill}.hdf5").exists():
             script = ["--skill", skill, "--episodes", 5, "--seed", 4 * seed + index]
@@ -109,7 +109,7 @@ def main():
     parser.add_argument("--seeds", type=int, nargs="+", default=[0, 1, 2])
     parser.add_argument("--workers", type=int, default=2)
     args = parser.parse_args()
-    args.folder.mkdir(exist_ok=True)
+    args.folder.mkdir(parents=True, exist_ok=True)
     jobs = {}
     with ProcessPoolExecutor(args.workers) as pool:
 

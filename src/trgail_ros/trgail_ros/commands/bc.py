@@ -28,5 +28,8 @@ def run(options: Bc) -> None:
     elif not options.no_beta:
         print("The demos do not differ in SLI, so this is plain cloning, with no β.")
     print(f"Report: {shown(folder.report)}")
-    task = () if episodes[0].task else ("--task", "TASK")
-    print(f"Next: {command_line('eval', folder.policy, *task)}")
+    if options.robot and not episodes[0].task:
+        print(f"Next: {command_line('run', folder.policy, '--robot', options.robot)}")
+    else:
+        task = () if episodes[0].task else ("--task", "TASK")
+        print(f"Next: {command_line('eval', folder.policy, *task)}")
