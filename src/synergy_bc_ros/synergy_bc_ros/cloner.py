@@ -11,6 +11,7 @@ from torch import Tensor, nn
 
 from arm_core.arrays import Array
 from arm_core.cloning import maximise_likelihood
+from arm_core.cores import usable_cores
 from arm_core.episode import Episode
 from arm_core.errors import TrgailError
 from arm_core.optimiser import Adam
@@ -24,6 +25,8 @@ from synergy_bc_ros.splitting import split
 ROUND = 500  # updates between two measurements of the loss
 MEASURED_STEPS = 4096
 MOST_STEPS_FOR_SCALES = 1_000_000
+# A second thread gains a fifth, and costs many times that if it has to wait for a busy core.
+CORES_FOR_TWO_THREADS = 4
 
 
 class Steps:
@@ -64,6 +67,8 @@ class Cloner(nn.Module):
         self, episodes: Sequence[Episode], betas: Array, settings: CloneSettings, seed: int
     ) -> None:
         super().__init__()
+        threads = 2 if usable_cores() >= CORES_FOR_TWO_THREADS else 1
+        torch.set_num_threads(min(torch.get_num_threads(), threads))
         self._settings, self._seed = settings, seed
         self._layout, self._task = episodes[0].layout, episodes[0].task
         self.updates = settings.updates_for(sum(map(len, episodes)))

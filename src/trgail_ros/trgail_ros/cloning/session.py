@@ -5,7 +5,6 @@ from collections.abc import Callable
 from contextlib import closing
 from dataclasses import replace
 
-import torch
 from rich.console import Console
 from rich.progress import track
 
@@ -24,11 +23,9 @@ from trgail_ros.training.history import Row
 from trgail_ros.training.tensorboard_log import TensorBoardLog
 
 CHOOSING_ARMS = 50
-MOST_THREADS = 2  # the networks are too small to gain from more
 
 
 def clone(run: RunFolder, job: CloneJob, check_stop: Callable[[], None]) -> BetaChoice:
-    torch.set_num_threads(min(torch.get_num_threads(), MOST_THREADS))
     with run.locked():
         cloner = Cloner(job.inspection.episodes, job.betas, job.settings, job.options.seed)
         losses = _fit(run, job, cloner, check_stop)
