@@ -37,8 +37,8 @@ def connect(address: str) -> None:
             socket.create_connection((match[1], int(match[2])), CONNECT_SECONDS).close()
         ray.init(address, logging_level=logging.ERROR, log_to_driver=False)
     except (OSError, OverflowError, RuntimeError) as error:
-        cause = " ".join(str(error).split())[:200].rstrip(".")
-        remedy = "Check the address, or start a cluster with `ray start`."
+        cause = " ".join(str(error).split()).partition(". ")[0][:200].rstrip(".")
+        remedy = "Check the address and the token, or start a cluster with `ray start`."
         raise InputError(f"{address}: Ray cannot be reached ({cause}). {remedy}") from error
 
 
