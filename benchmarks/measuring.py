@@ -14,7 +14,7 @@ from pathlib import Path
 from statistics import mean, median
 
 TRGAIL = Path(sys.executable).with_name("trgail")
-SAMPLE_SECONDS = 0.1
+SAMPLE_SECONDS, SECONDS_TO_END = 0.1, 5
 
 
 @dataclass
@@ -63,7 +63,9 @@ def measure(*command, status=0, until=None, **options):
         ended.set()
         if line:
             os.killpg(process.pid, signal.SIGINT)
-            process.communicate()
+            with suppress(subprocess.TimeoutExpired):
+                process.communicate(timeout=SECONDS_TO_END)
+            process.kill()  # a shell's background job ignores Ctrl-C
         elif until or process.returncode != status:
             errors.seek(0)
             sys.exit(f"{command} failed:\n{output}{errors.read()}")

@@ -28,7 +28,7 @@ from trgail_ros.jobs.nodes import LOCAL_ONLY
 
 HERE, NAMES = Path(__file__).resolve().parent, (f"out-{number}" for number in count())
 PEER_HOMES = {"imitation": ".peer", "d3rlpy": ".peer-offline", "robomimic": ".peer-offline"}
-REPEATS, LONG_SECONDS = 3, 15
+REPEATS, LONG_SECONDS = 3, 10
 
 
 @dataclass
@@ -175,8 +175,8 @@ def reading():
     yield Case("`convert`: LeRobot", "command", on(inputs.lerobot, convert), 500, "demos")
 
 
-def repeated(run, size, repeats):
-    runs = [run(size)]
+def repeated(run, size, repeats, first=None):
+    runs = [first or run(size)]
     return runs + [run(size) for _ in range(repeats - 1 if runs[0].seconds < LONG_SECONDS else 0)]
 
 
@@ -191,9 +191,9 @@ def print_case(case, repeats):
     memory = ", ".join(f"{max(run.megabytes for run in runs):,.0f}" for runs in ours)
     versus = ""
     if case.peers:
-        tried = [(repeated(run, case.size, repeats), name, run) for name, run in case.peers]
-        usual, name, run = min(tried, key=lambda entry: middle(entry[0]))
-        theirs = usual, repeated(run, sizes[1], repeats)
+        tried = [(run(case.size), name, run) for name, run in case.peers]
+        first, name, run = min(tried, key=lambda entry: entry[0].seconds)
+        theirs = repeated(run, case.size, repeats, first), repeated(run, sizes[1], repeats)
         ratios = (f"{middle(a) / middle(b):.1f}×" for a, b in zip(theirs, ours, strict=True))
         versus = f"{', '.join(ratios)} {name}"
     size = f"{case.size:,} {case.unit}" if case.size else ""

@@ -25,7 +25,7 @@ from arm_sim_bridge.ros.quick_spin import QuickSpinner
 from synergy_bc_ros.cloner import Cloner
 from synergy_bc_ros.settings import CloneSettings
 
-FR3, SECONDS = load_robot("fr3"), 60
+FR3, SECONDS = load_robot("fr3"), (10, 60)
 SERVING_RATES, RECORDING_RATES = (50, 500), (100, 1000)
 
 
@@ -86,7 +86,7 @@ def megabytes(process):
     return f"{psutil.Process(process.pid).memory_info().rss / 1e6:.0f}"
 
 
-def serving(driver, folder, rate):
+def serving(driver, folder, rate, seconds):
     """The default network, cloned from an arm that stands still, so it answers with its angles."""
     layout, policy = layout_at(rate), folder / "policy.onnx"
     observations = np.random.default_rng(0).random((100, layout.obs_dim), np.float32)
@@ -108,12 +108,12 @@ def serving(driver, folder, rate):
         driver.probe.request("guard/arm")
         driver.play(rate, 0.5)
     driver.latencies.clear()
-    driver.play(rate, SECONDS)
+    driver.play(rate, seconds)
     middle, high = 1e3 * np.percentile(driver.latencies, (50, 99))
     figures = {
         "serving at": f"{rate} Hz",
         "from joint state to guarded command, ms": f"median {middle:.2f}, p99 {high:.2f}",
-        "states answered": f"{len(driver.latencies):,} of {rate * SECONDS:,}",
+        "states answered": f"{len(driver.latencies):,} of {rate * seconds:,}",
         "the policy node's start, until its topics are seen, s": spread(starts, ".2f"),
         "its MB, and the guard's": f"{megabytes(node)}, {megabytes(guard)}",
     }
@@ -121,30 +121,32 @@ def serving(driver, folder, rate):
     return figures
 
 
-def recording(driver, folder, rate):
+def recording(driver, folder, rate, seconds):
     time.sleep(1)
     bag, layout = folder / f"bag{rate}", f"'{layout_at(20).to_json()}'"
     node = driver.start("arm_sim_bridge.recorder_node", bag=bag, layout=layout)
     while not driver.states.get_subscription_count():
         time.sleep(0.0005)
-    driver.play(rate, SECONDS)
+    driver.play(rate, seconds)
     time.sleep(0.5)
     memory = megabytes(node)
     end(node)
     (states,) = Bag([file_of(bag)]).streams
     return {
         "recording at": f"{rate:,} Hz",
-        "messages kept, from the moment of matching": f"{len(states):,} of {rate * SECONDS:,}",
+        "messages kept, from the moment of matching": f"{len(states):,} of {rate * seconds:,}",
         "the recorder's MB": memory,
     }
 
 
 def main():
     driver = Driver(Probe())
-    print_header("over topics, for a minute", "usual", "10×")
+    print_header("over topics", "usual, for 10 s", "10×, for a minute")
     with tempfile.TemporaryDirectory() as folder:
         for job, rates in ((serving, SERVING_RATES), (recording, RECORDING_RATES)):
-            usual, tenfold = (job(driver, Path(folder), rate) for rate in rates)
+            usual, tenfold = (
+                job(driver, Path(folder), *run) for run in zip(rates, SECONDS, strict=True)
+            )
             for name in usual:
                 print_row(name, usual[name], tenfold[name])
 

@@ -19,7 +19,6 @@ class Adam(nn.Module):
     def __init__(self, parameters: Iterable[Tensor], weight_decay: float = 0.0) -> None:
         super().__init__()
         self._weights, self._weight_decay = list(parameters), weight_decay
-        self._descents = 0
         self._state: list[list[Tensor]] = [[], [], []]
         for index, weight in enumerate(self._weights):
             for kind, shape in enumerate((weight.shape, weight.shape, ())):
@@ -47,7 +46,6 @@ class Adam(nn.Module):
                 eps=1e-8,
                 maximize=False,
             )
-        self._descents += 1
-        if self._descents % TIDY_EVERY == 0:
+        if steps[0].is_cpu and steps[0].item() % TIDY_EVERY == 0:
             for moment in (*first_moments, *second_moments):
                 moment.copy_(moment.hardshrink(NEGLIGIBLE))

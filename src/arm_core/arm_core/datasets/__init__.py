@@ -77,26 +77,23 @@ def _reading(source: object) -> Iterator[None]:
         raise InputError(f"{source}: cut short or damaged. Copy or record it again.") from error
 
 
-def _read_bags(bags: dict[str, list[Path]], options: BagOptions) -> list[Episode]:
+def _read_bags(bags: dict[str, list[Path]], options: BagOptions) -> Iterator[Episode]:
     from arm_core.datasets.bags.reading import read_bag  # its libraries are slow to import
 
     if len(bags) == 1:
-        return read_bag(next(iter(bags.values())), options)
+        yield from read_bag(next(iter(bags.values())), options)
+        return
     if options.cuts:
         raise InputError(f"holds {len(bags)} bags, and --cuts is for one. Give that one.")
-    episodes = []
+    rate = None
     for name, files in bags.items():
         with _reading(name):
-            episodes += [replace(e, name=f"{name}/{e.name}") for e in read_bag(files, options)]
-        episodes = within_limits(episodes)
-    # The rate of a foreign bag is measured, so it differs a little from one to the next.
-    first = episodes[0].layout
-    return [
-        replace(episode, layout=replace(episode.layout, rate=first.rate))
-        if math.isclose(episode.layout.rate or 0, first.rate or 0, rel_tol=0.05)
-        else episode
-        for episode in episodes
-    ]
+            for episode in read_bag(files, options):
+                # The rate of a foreign bag is measured, so it differs a little from the first's.
+                layout, rate = episode.layout, rate or episode.layout.rate
+                if math.isclose(layout.rate or 0, rate or 0, rel_tol=0.05):
+                    layout = replace(layout, rate=rate)
+                yield replace(episode, name=f"{name}/{episode.name}", layout=layout)
 
 
 def _read(path: Path, mask: str | None) -> Iterable[Episode]:
