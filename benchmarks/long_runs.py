@@ -18,15 +18,10 @@ from teleop_results import TASK, ScriptedHand
 from arm_sim_bridge.scripted import ScriptedOperator
 
 SAMPLE_SECONDS, STRETCHES = 5, 6
-ENDLESS = "--steps", 10**10
 
 
 def training(probe, folder):
-    return ["train", *ENDLESS], lambda: time.sleep(1)
-
-
-def replay(probe, folder):
-    return ["train", "--learner", "replay", "--robot", "standin", *ENDLESS], arming(probe)
+    return ["train", "--steps", 10**10], lambda: time.sleep(1)
 
 
 def serving(probe, folder):
@@ -73,7 +68,7 @@ def watch(part, probe, minutes):
 
 
 def main():
-    parts = {part.__name__: part for part in (training, replay, serving, recording)}
+    parts = {part.__name__: part for part in (training, serving, recording)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--parts", nargs="+", choices=parts, default=list(parts))
     parser.add_argument("--minutes", type=float, default=30)
