@@ -95,7 +95,13 @@ def test_on_the_stand_in_a_press_ends_an_episode_and_a_stop_spoils_none(
         wait_until(lambda: executor.spin_once(0.01) or len(commands) >= goal, 40)
 
     job.wait_for("Disarmed")
-    wait_until(lambda: executor.spin_until_future_complete(arm.call_async(ask), 1) or commands)
+    arm.wait_for_service(30)
+
+    def is_armed():
+        executor.spin_until_future_complete(arm.call_async(ask), 0.1)
+        return "Armed" in job.output
+
+    wait_until(is_armed)
     after_steps(12 - len(commands))
     presses.publish(Bool(data=True))
     after_steps(32)
