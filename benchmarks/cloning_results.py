@@ -17,14 +17,14 @@ import torch
 from measuring import TRGAIL, mean_and_range, print_header, print_row
 
 from arm_core import load_episodes
-from arm_core.policy import Policy
-from arm_sim_bridge.gymnasium_tasks import find_task
-from synergy_bc_ros.beta_choice import Supported
-from synergy_bc_ros.cloner import Cloner
-from synergy_bc_ros.inspection import Inspection
-from synergy_bc_ros.settings import CloneSettings
-from trgail_ros.cloning.session import CHOOSING_ARMS
-from trgail_ros.simulated_runs import evaluate_in_simulation, make_env
+from arm_core.policy.policy_file import Policy
+from arm_sim_bridge.gymnasium_tasks.task import find_task
+from synergy_bc_ros.cloning.beta_choice import Supported
+from synergy_bc_ros.cloning.clone_settings import CloneSettings
+from synergy_bc_ros.cloning.sli_bc import Cloner
+from synergy_bc_ros.sli.inspection import Inspection
+from trgail_ros.training.clone_session import CHOOSING_ARMS
+from trgail_ros.training.simulated_runs import evaluate_in_simulation, make_env
 
 LOCOMOTION = {"halfcheetah": "HalfCheetah-v5", "walker2d": "Walker2d-v5", "hopper": "Hopper-v5"}
 ARMS = ("pusher", "striker", "thrower")

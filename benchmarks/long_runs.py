@@ -15,7 +15,7 @@ from measuring import TRGAIL, measure, print_header, print_row
 from ros_probe import Probe
 from teleop_results import TASK, ScriptedHand
 
-from arm_sim_bridge.scripted import ScriptedOperator
+from arm_sim_bridge.teleop.scripted_operator import ScriptedOperator
 
 SAMPLE_SECONDS, STRETCHES = 5, 6
 

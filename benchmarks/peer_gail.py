@@ -18,8 +18,8 @@ from stable_baselines3 import PPO
 from stable_baselines3.common.vec_env import VecEnv
 
 from arm_core import load_episodes
-from arm_sim_bridge.simulator import Simulator
-from arm_sim_bridge.tasks import load_task
+from arm_sim_bridge.setups.task_loading import load_task
+from arm_sim_bridge.sim.simulator import Simulator
 
 ARMS, MINIBATCH, EPOCHS = 48, 1200, 4
 CHECK_EVERY = 10  # rounds

@@ -22,8 +22,8 @@ from measuring import TRGAIL, Measured, measure, print_header, print_row, spread
 from peer_envs import run_peer
 from speed_inputs import TASK
 
-from arm_core.checkpoints import load_checkpoint
-from arm_sim_bridge.tasks import load_task
+from arm_core.runs.checkpoints import load_checkpoint
+from arm_sim_bridge.setups.task_loading import load_task
 from trgail_ros.jobs.nodes import LOCAL_ONLY
 
 HERE, NAMES = Path(__file__).resolve().parent, (f"out-{number}" for number in count())

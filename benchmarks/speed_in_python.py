@@ -38,8 +38,8 @@ def act(run, calls):
 
 
 def clone(path, updates):
-    from synergy_bc_ros.cloner import Cloner
-    from synergy_bc_ros.settings import CloneSettings
+    from synergy_bc_ros.cloning.clone_settings import CloneSettings
+    from synergy_bc_ros.cloning.sli_bc import Cloner
 
     episodes, settings = arm_core.load_episodes(path), CloneSettings(updates=int(updates))
     return Cloner(episodes, np.linspace(-1, 1, len(episodes)), settings, seed=0).fit
@@ -59,12 +59,12 @@ def simulate(arms):
 def simulate_over_topics(arms):
     from ros_probe import Probe
 
-    from arm_core.stopping import StopRequest
+    from arm_core.support.stopping import StopRequest
     from arm_sim_bridge.ros.lockstep_env import LockstepEnv
 
     probe = Probe()
     arguments = f"--ros-args -r __ns:={probe.namespace} -p mode:=lockstep".split()
-    sim = subprocess.Popen([sys.executable, "-m", "arm_sim_bridge.sim_node", *arguments])
+    sim = subprocess.Popen([sys.executable, "-m", "arm_sim_bridge.nodes.sim_node", *arguments])
     env = LockstepEnv(probe.node, probe.executor, StopRequest(), "pusher", int(arms))
     return episode(env), env.close, sim.wait
 

@@ -15,15 +15,15 @@ from ros_probe import Probe
 from sensor_msgs.msg import JointState
 from trajectory_msgs.msg import JointTrajectory
 
-from arm_core.contract import arm_layout
 from arm_core.datasets.bags.streams import Bag
-from arm_core.episode import Episode
-from arm_core.robot import load_robot
-from arm_sim_bridge.bag_writer import file_of
+from arm_core.datasets.episode import Episode
+from arm_core.robot.profile_files import load_robot
+from arm_core.spaces.arm_interface import arm_layout
 from arm_sim_bridge.ros.messages import LATEST_QOS, doubles, set_time
 from arm_sim_bridge.ros.quick_spin import QuickSpinner
-from synergy_bc_ros.cloner import Cloner
-from synergy_bc_ros.settings import CloneSettings
+from arm_sim_bridge.teleop.bag_writer import file_of
+from synergy_bc_ros.cloning.clone_settings import CloneSettings
+from synergy_bc_ros.cloning.sli_bc import Cloner
 
 FR3, SECONDS = load_robot("fr3"), (10, 60)
 SERVING_RATES, RECORDING_RATES = (50, 500), (100, 1000)
@@ -94,15 +94,18 @@ def serving(driver, folder, rate, seconds):
     policy.write_bytes(Cloner([episode], np.zeros(1), CloneSettings(), 0).export())
     starts = []
     for _ in range(5):
-        began, node = time.perf_counter(), driver.start("synergy_bc_ros.policy_node", policy=policy)
+        began, node = (
+            time.perf_counter(),
+            driver.start("synergy_bc_ros.nodes.policy_node", policy=policy),
+        )
         while not driver.probe.node.count_publishers(f"{driver.probe.namespace}/diagnostics"):
             time.sleep(0.005)
         starts.append(time.perf_counter() - began)
         end(node)
         time.sleep(0.5)
     (profile := folder / "arm.yaml").write_text(f"{{extends: fr3, state_rate: {rate}}}")
-    node = driver.start("synergy_bc_ros.policy_node", policy=policy, robot=profile)
-    guard = driver.start("arm_sim_bridge.guard_node", rate=rate, robot=profile)
+    node = driver.start("synergy_bc_ros.nodes.policy_node", policy=policy, robot=profile)
+    guard = driver.start("arm_sim_bridge.nodes.guard_node", rate=rate, robot=profile)
     driver.mode = ""
     while driver.mode != "running":
         driver.probe.request("guard/arm")
@@ -124,7 +127,7 @@ def serving(driver, folder, rate, seconds):
 def recording(driver, folder, rate, seconds):
     time.sleep(1)
     bag, layout = folder / f"bag{rate}", f"'{layout_at(20).to_json()}'"
-    node = driver.start("arm_sim_bridge.recorder_node", bag=bag, layout=layout)
+    node = driver.start("arm_sim_bridge.nodes.recorder_node", bag=bag, layout=layout)
     while not driver.states.get_subscription_count():
         time.sleep(0.0005)
     driver.play(rate, seconds)

@@ -15,9 +15,9 @@ from rosbags.rosbag2 import StoragePlugin, Writer
 from rosbags.typesys import Stores, get_typestore
 
 from arm_core.datasets import save_episodes
-from arm_core.episode import Episode
-from arm_core.robot import load_robot
-from arm_sim_bridge.tasks import load_task
+from arm_core.datasets.episode import Episode
+from arm_core.robot.profile_files import load_robot
+from arm_sim_bridge.setups.task_loading import load_task
 
 TASK, STEPS, WIDTHS = "striker", 100, {"observations": 17, "actions": 6}
 TYPES, STATE = get_typestore(Stores.ROS2_JAZZY), "sensor_msgs/msg/JointState"

@@ -15,9 +15,9 @@ from ros_probe import Probe
 from std_msgs.msg import String
 
 from arm_core import load_episodes
-from arm_sim_bridge.ros.senses import Senses
-from arm_sim_bridge.scripted import ScriptedOperator
-from arm_sim_bridge.tasks import load_task
+from arm_sim_bridge.ros.sensors import Senses
+from arm_sim_bridge.setups.task_loading import load_task
+from arm_sim_bridge.teleop.scripted_operator import ScriptedOperator
 
 TASK, TAKES = load_task("franka_push"), 20
 
@@ -25,7 +25,7 @@ TASK, TAKES = load_task("franka_push"), 20
 class ScriptedHand:
     def __init__(self, probe):
         self.probe, self.state = probe, {}
-        self.senses = Senses(probe.node, TASK.contract, TASK.robot.safety)
+        self.senses = Senses(probe.node, TASK.interface, TASK.robot.safety)
         self.targets = probe.node.create_publisher(PointStamped, "teleop/target", 1)
         hear = lambda message: self.state.update(json.loads(message.data))  # noqa: E731
         probe.node.create_subscription(String, "teleop/state", hear, 1)

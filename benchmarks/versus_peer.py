@@ -12,7 +12,7 @@ from statistics import median
 from measuring import TRGAIL, measure, print_header, print_row, spread
 from peer_envs import run_peer
 
-from arm_core.checkpoints import load_checkpoint
+from arm_core.runs.checkpoints import load_checkpoint
 
 TASK_NAMES = ("pusher", "striker", "thrower")
 TARGET = 0.95

@@ -5,6 +5,7 @@ import re
 import signal
 import subprocess
 import sys
+import tempfile
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -26,6 +27,7 @@ os.environ |= {
     "OMP_NUM_THREADS": "1",  # the other workers need the other cores
     "ROS_PYTHON_CHECK_FIELDS": "1",
     "COLUMNS": "200",
+    "XDG_STATE_HOME": tempfile.mkdtemp(prefix="trgail-tests-"),  # the tasks that were named
 }
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")

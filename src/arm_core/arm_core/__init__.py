@@ -1,20 +1,21 @@
-"""Layouts, episodes, policies and evaluation, with neither ROS nor MuJoCo."""
+"""Robots, layouts, episodes, policies and runs, with neither ROS nor MuJoCo."""
 
-import importlib
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from arm_core.support.lazy_names import lazy_names
 
 if TYPE_CHECKING:
-    from arm_core.datasets import load_episodes
-    from arm_core.policy import load_policy
+    from arm_core import datasets
+    from arm_core.datasets.loading import load_episodes
+    from arm_core.policy.policy_file import load_policy
 
-__all__ = ["POLICY_FILE", "__version__", "load_episodes", "load_policy"]
+__all__ = ["__version__", "datasets", "load_episodes", "load_policy"]
 __version__ = "0.1.0"
-POLICY_FILE = "policy.onnx"
-_HOMES = {"load_episodes": "arm_core.datasets", "load_policy": "arm_core.policy"}
-
-
-def __getattr__(name: str) -> Any:
-    # Imported on first use, so that `trgail --help` does not wait for h5py and onnxruntime.
-    if name not in _HOMES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(importlib.import_module(_HOMES[name]), name)
+__getattr__ = lazy_names(
+    __name__,
+    {
+        "datasets": "arm_core.datasets",
+        "load_episodes": "arm_core.datasets.loading",
+        "load_policy": "arm_core.policy.policy_file",
+    },
+)

@@ -4,9 +4,9 @@ import pytest
 import torch
 from playwright.sync_api import sync_playwright
 
-from arm_core.policy import BetaChoice
-from arm_core.policy_export import export_graph
-from trgail_ros.cli import main
+from arm_core.policy.export import export_graph
+from arm_core.policy.policy_file import BetaChoice
+from trgail_ros.cli.main import main
 
 SMALL = "arms: 16\nclone_updates: 100\ncritic_warmup: 1\nminibatch: 400\n"
 

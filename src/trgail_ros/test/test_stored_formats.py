@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from arm_core import load_episodes, load_policy
-from trgail_ros.cli import main
+from trgail_ros.cli.main import main
 
 STORED = Path(__file__).with_name("format_1")
 

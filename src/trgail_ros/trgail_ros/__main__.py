@@ -1,3 +1,3 @@
-from trgail_ros.cli import main
+from trgail_ros.cli.main import main
 
 main()

@@ -2,9 +2,9 @@
 
 from typing import TYPE_CHECKING
 
-from arm_core.arrays import Array
 from arm_core.datasets.assembly import as_table, is_table
-from arm_core.errors import InputError
+from arm_core.support.arrays import Array
+from arm_core.support.errors import InputError
 
 if TYPE_CHECKING:
     import pyarrow

@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from arm_core.arrays import Array
-from arm_core.episode import Episode
-from arm_core.errors import InputError
-from arm_core.layout import Layout
+from arm_core.datasets.episode import Episode
+from arm_core.spaces.layout import Layout
+from arm_core.support.arrays import Array
+from arm_core.support.errors import InputError
 
 MAX_MAGNITUDE = 1e12  # a sum of squares of larger values can overflow float32
 MOST_BYTES_OF_STATE = 64  # more bytes than this in a step are a picture
@@ -104,4 +104,4 @@ def in_natural_order(names: Iterable[str]) -> list[str]:
 
 @cache
 def _layout(fields: tuple[tuple[str, int], ...], action_dim: int, rate: float | None) -> Layout:
-    return Layout(fields, action_dim, rate=rate)
+    return Layout.of_vectors(dict(fields), action_dim, rate)

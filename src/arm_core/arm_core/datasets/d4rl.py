@@ -6,11 +6,11 @@ import h5py
 import numpy as np
 
 from arm_core.datasets.assembly import as_column, check_rows
+from arm_core.datasets.episode import Episode
 from arm_core.datasets.hdf5 import read_optional, read_table
 from arm_core.datasets.sizes import check_size
-from arm_core.episode import Episode
-from arm_core.errors import InputError
-from arm_core.layout import Layout
+from arm_core.spaces.layout import Layout
+from arm_core.support.errors import InputError
 
 TIME_LIMIT = 1000  # steps; early files do not mark where it struck
 

@@ -6,9 +6,10 @@ from pathlib import Path
 
 import numpy as np
 
-from arm_core.episode import Episode
-from arm_core.errors import InputError, suggestion
-from arm_core.layout import Layout, mismatches
+from arm_core.datasets.episode import Episode
+from arm_core.spaces.fields import Field
+from arm_core.spaces.layout import Layout, mismatches
+from arm_core.support.errors import InputError, suggestion
 
 
 def select_fields(episodes: Sequence[Episode], names: Sequence[str]) -> list[Episode]:
@@ -21,7 +22,7 @@ def select_fields(episodes: Sequence[Episode], names: Sequence[str]) -> list[Epi
     if list(names) == list(layout.columns):
         return list(episodes)
     columns = np.r_[tuple(layout.columns[name] for name in names)]
-    chosen = replace(layout, fields=tuple((name, dict(layout.fields)[name]) for name in names))
+    chosen = replace(layout, fields=tuple(map(layout.field, names)))
     return [
         replace(
             episode,
@@ -48,7 +49,7 @@ def for_task(
         episodes = select_fields(episodes, list(layout.columns))
     compared = episodes[0].layout
     if not (by_name or compared.action_kind):
-        compared = replace(compared, fields=(("obs", compared.obs_dim),))
+        compared = replace(compared, fields=(Field.vector("obs", compared.obs_dim),))
     if wrong := mismatches(compared, layout):
         raise InputError(f"does not fit {task}: {'; '.join(wrong)}. Give demos of {task}.")
     if not (by_name or in_order or len(found.fields) == 1):

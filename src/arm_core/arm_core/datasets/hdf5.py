@@ -5,10 +5,10 @@ import math
 import h5py
 import numpy as np
 
-from arm_core.arrays import Array
 from arm_core.datasets.assembly import as_table, in_natural_order, is_table
 from arm_core.datasets.sizes import check_size
-from arm_core.errors import InputError
+from arm_core.support.arrays import Array
+from arm_core.support.errors import InputError
 
 
 def read_flag(group: h5py.Group, name: str) -> bool | None:

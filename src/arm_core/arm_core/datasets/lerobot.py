@@ -9,9 +9,9 @@ import numpy as np
 
 from arm_core.datasets.arrow import tables_of
 from arm_core.datasets.assembly import assemble
+from arm_core.datasets.episode import Episode
 from arm_core.datasets.sizes import check_size
-from arm_core.episode import Episode
-from arm_core.errors import InputError
+from arm_core.support.errors import InputError
 
 PICTURES = ("image", "video")
 OUTCOMES = ("next.reward", "next.success")

@@ -6,13 +6,13 @@ from pathlib import Path
 
 import h5py
 
-from arm_core.arrays import Array
 from arm_core.datasets.arrow import tables_of
 from arm_core.datasets.assembly import Tables, assemble, check_rows, in_natural_order
+from arm_core.datasets.episode import Episode
 from arm_core.datasets.hdf5 import FieldFinder, read_table
 from arm_core.datasets.sizes import check_size
-from arm_core.episode import Episode
-from arm_core.errors import InputError
+from arm_core.support.arrays import Array
+from arm_core.support.errors import InputError
 
 SUCCESS_KEYS = ("infos/is_success", "infos/success")
 

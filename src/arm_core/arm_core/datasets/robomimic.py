@@ -8,13 +8,13 @@ from functools import partial
 import h5py
 
 from arm_core.datasets.assembly import assemble, in_natural_order
+from arm_core.datasets.episode import Episode
 from arm_core.datasets.hdf5 import FieldFinder, read_flag, read_optional, read_table
 from arm_core.datasets.sizes import check_size
-from arm_core.episode import Episode
-from arm_core.errors import InputError, suggestion
-from arm_core.layout import Layout
+from arm_core.spaces.layout import Layout
+from arm_core.support.errors import InputError, suggestion
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 def read_robomimic(file: h5py.File, mask: str | None) -> Iterator[Episode]:
@@ -42,7 +42,7 @@ def _reader(data: h5py.Group) -> Callable[[h5py.Group, str], Episode]:
     if version > FORMAT_VERSION:
         raise InputError("was written by a newer trgail. Upgrade trgail to read it.")
     task = json.loads(data.attrs["env_args"])["env_name"] or None
-    return partial(_read_ours, Layout.from_json(data.attrs["layout"]), task)
+    return partial(_read_ours, Layout.from_json(data.attrs["layout"], version), task)
 
 
 def _masked(file: h5py.File, mask: str, names: list[str]) -> list[str]:
@@ -73,7 +73,7 @@ def _read_ours(layout: Layout, task: str | None, demo: h5py.Group, name: str) ->
     has_final, outcome, by_hand = (read_flag(demo, flag) for flag in flags)
     own_name = demo.attrs["name"] if "name" in demo.attrs else name  # noqa: SIM401 (get is slower)
     episode = _read(demo, own_name, list(layout.columns), bool(has_final), outcome)
-    if (episode.layout.fields, episode.layout.action_dim) != (layout.fields, layout.action_dim):
+    if (episode.layout.widths, episode.layout.action_dim) != (layout.widths, layout.action_dim):
         raise InputError(f"'data/{name}' has other widths than the file's layout. Export it again.")
     return replace(episode, layout=layout, task=task, teleoperated=bool(by_hand))
 

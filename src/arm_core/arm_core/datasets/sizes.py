@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable
 
-from arm_core.episode import Episode
-from arm_core.errors import InputError
+from arm_core.datasets.episode import Episode
+from arm_core.support.errors import InputError
 
 MAX_EPISODES = 500_000
 MAX_VALUES = 2_000_000_000  # 8 GB as float32

@@ -11,12 +11,12 @@ import h5py
 import numpy as np
 from h5py import h5d, h5p, h5s, h5t
 
-from arm_core.arrays import Array
-from arm_core.atomic import replacing
+from arm_core.datasets.episode import Episode
 from arm_core.datasets.robomimic import FORMAT_VERSION
-from arm_core.episode import Episode
-from arm_core.errors import InputError
-from arm_core.names import user_path
+from arm_core.support.arrays import Array
+from arm_core.support.atomic_files import replacing
+from arm_core.support.errors import InputError
+from arm_core.support.lookup import user_path
 
 GYM_ENV_TYPE = 2  # robomimic's EnvType.GYM_TYPE
 CHUNK_ROWS = 8192

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from rclpy.qos import QoSProfile
 from sensor_msgs.msg import JointState
 
-from arm_core.arrays import Array
+from arm_core.support.arrays import Array
 from arm_sim_bridge.ros.messages import doubles, nanoseconds, set_time
 
 STATE, COMMAND, SUCCESS = "batch/state", "batch/command", "batch/success"

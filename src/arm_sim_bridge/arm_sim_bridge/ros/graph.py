@@ -2,7 +2,7 @@
 
 from rclpy.node import Node
 
-from arm_core.robot import RobotProfile
+from arm_core.robot.profile import RobotProfile
 
 RECORDERS = ("recorder", "rosbag2_recorder")
 

@@ -3,24 +3,24 @@
 import threading
 import time
 from functools import partial
-from typing import Any
 
 import numpy as np
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 from sensor_msgs.msg import JointState
 
-from arm_core.arrays import Array
-from arm_core.errors import InputError, TrgailError
-from arm_core.stopping import StopRequest
-from arm_sim_bridge.envs import Info, TaskVectorEnv
+from arm_core.rollouts.environment import Environment, Ready, Step, always_ready
+from arm_core.support.arrays import Array
+from arm_core.support.errors import TrgailError
+from arm_core.support.stopping import StopRequest
 from arm_sim_bridge.ros import batch_topics as topics
 from arm_sim_bridge.ros.quick_spin import QuickSpinner
+from arm_sim_bridge.tasks.task import Task
 
 KEEPALIVE_SECONDS = 0.25
 
 
-class LockstepEnv(TaskVectorEnv):
+class LockstepEnv(Environment):
     """The reward is the success topic's 0 or 1.
 
     Only answers with the awaited stamp are taken. The last command is repeated whenever a
@@ -32,11 +32,13 @@ class LockstepEnv(TaskVectorEnv):
         node: Node,
         executor: SingleThreadedExecutor,
         stop: StopRequest,
-        task: str,
-        num_envs: int,
+        task: Task,
+        arms: int,
         patience: topics.Patience = topics.NEARBY,
     ) -> None:
-        super().__init__(task, num_envs)
+        super().__init__(task.layout, arms, task.interface.lowest, task.interface.highest)
+        self.task = task
+        self._steps = 0
         self._node, self._stop, self._patience = node, stop, patience
         self._fingerprint = self.task.fingerprint
         self._period = round(1e9 / self.task.rate)
@@ -53,21 +55,19 @@ class LockstepEnv(TaskVectorEnv):
         self._closing = threading.Event()
         self._repeater = threading.Thread(target=self._repeat_while_idle, daemon=True)
 
-    def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[Array, Info]:
-        if options:
-            raise InputError("A reset over topics takes a seed and no options.")
-        super().reset(seed=seed)
-        seed = int(self.np_random.integers(2**63)) if seed is None else seed
+    def reset(self, seed: int, ready: Ready = always_ready) -> Array:
         self._steps = 0
-        observations, _ = self._exchange(topics.reset_request(seed, self.num_envs), np.empty(0))
+        observations, _ = self._exchange(topics.reset_request(seed, self.arms), np.empty(0))
         self._refuse_rival_publishers()
-        return observations, {}
+        return observations
 
-    def step(self, actions: Array) -> tuple[Array, Array, Array, Array, Info]:
+    def step(self, actions: Array) -> Step:
         observations, success = self._exchange("", actions)
-        return self._finish_step(observations, success.astype(np.float32), success)
+        self._steps += 1
+        ended = self._steps >= self.task.horizon
+        return Step(observations, success.astype(np.float32), success, ended)
 
-    def close_extras(self, **_: Any) -> None:
+    def close(self) -> None:
         self._closing.set()
         if self._repeater.is_alive():
             self._repeater.join()
@@ -81,7 +81,7 @@ class LockstepEnv(TaskVectorEnv):
         self._answers = {}
         self._await_answers()
         state, success = self._answers[topics.STATE], self._answers[topics.SUCCESS]
-        arms, width = self.num_envs, self.task.layout.obs_dim
+        arms, width = self.arms, self.task.layout.obs_dim
         if state.size != arms * width or not np.isfinite(state).all():
             raise TrgailError(
                 f"{self._names[topics.STATE]} must hold {arms} × {width} finite values. "

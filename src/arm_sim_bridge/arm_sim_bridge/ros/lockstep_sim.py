@@ -5,12 +5,12 @@ from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 from sensor_msgs.msg import JointState
 
-from arm_core.arrays import Array
-from arm_core.errors import InputError, TrgailError
-from arm_core.stopping import StopRequest
+from arm_core.support.arrays import Array
+from arm_core.support.errors import InputError, TrgailError
+from arm_core.support.stopping import StopRequest
 from arm_sim_bridge.ros import batch_topics as topics
 from arm_sim_bridge.ros.quick_spin import QuickSpinner
-from arm_sim_bridge.simulator import Simulator
+from arm_sim_bridge.sim.simulator import Simulator
 from arm_sim_bridge.tasks.task import Task
 
 

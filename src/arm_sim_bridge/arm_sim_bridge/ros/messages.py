@@ -12,11 +12,11 @@ from sensor_msgs.msg import JointState
 from std_msgs.msg import Float64, String
 from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 
-from arm_core import topic_names as names
-from arm_core.arrays import Array
-from arm_core.contract import joint_indices
-from arm_core.errors import InputError
-from arm_core.robot import RobotProfile
+from arm_core.robot.profile import RobotProfile
+from arm_core.spaces.arm_interface import joint_indices
+from arm_core.support import topic_names as names
+from arm_core.support.arrays import Array
+from arm_core.support.errors import InputError
 
 # A best-effort subscription hears reliable and best-effort publishers alike.
 LATEST_QOS = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)

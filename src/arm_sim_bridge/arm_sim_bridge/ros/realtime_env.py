@@ -3,28 +3,25 @@
 import time
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
-from gymnasium.spaces import Box
-from gymnasium.vector import AutoresetMode, VectorEnv
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 from std_msgs.msg import Bool
 from std_srvs.srv import Trigger
 
-from arm_core import topic_names as names
-from arm_core.arrays import Array
-from arm_core.contract import POSITION, Contract
-from arm_core.errors import TrgailError
-from arm_core.stopping import StopRequest
-from arm_sim_bridge.guard import Mode
-from arm_sim_bridge.person import Terminal, say
-from arm_sim_bridge.ros.links import GuardLink, Link, SimLink
+from arm_core.rollouts.environment import Environment, Ready, Step, always_ready
+from arm_core.spaces.arm_interface import ArmInterface
+from arm_core.spaces.layout import POSITION
+from arm_core.support import topic_names as names
+from arm_core.support.arrays import Array
+from arm_core.support.errors import TrgailError
+from arm_core.support.stopping import StopRequest
+from arm_sim_bridge.ros.command_links import GuardLink, Link, SimLink
 from arm_sim_bridge.ros.quick_spin import QuickSpinner
-from arm_sim_bridge.ros.senses import Senses
-
-Info = dict[str, Any]
+from arm_sim_bridge.ros.sensors import Senses
+from arm_sim_bridge.safety.guard import Mode
+from arm_sim_bridge.safety.terminal import Terminal, say
 
 POLL_SECONDS = 0.01
 SETTLE_SECONDS = 0.15  # after a reset, until its poses have come
@@ -33,43 +30,35 @@ LATE_PRESS_SECONDS = 1.0
 SIM_TIMEOUT = 2.0  # a simulated arm is in no danger, and its machine may be busy
 
 
-class RealtimeEnv(VectorEnv[Array, Array, Array]):
-    """The reward is the success topic's 0 or 1.
-
-    When the guard stops, the episode is truncated and `info["stopped"]` says why. That step's
-    observation is the one before, so a learner must leave the step out.
-    """
-
-    num_envs = 1
+class RealtimeEnv(Environment):
+    """The reward is the success topic's 0 or 1."""
 
     def __init__(
         self,
         node: Node,
         executor: SingleThreadedExecutor,
         stop: StopRequest,
-        contract: Contract,
+        interface: ArmInterface,
         horizon: int | None,
         guarded: bool,
     ) -> None:
-        self.metadata = {"autoreset_mode": AutoresetMode.DISABLED}
-        self.single_observation_space = Box(-np.inf, np.inf, (contract.layout.obs_dim,))
-        self.single_action_space = Box(contract.lowest, contract.highest)
-        self._node, self._stop, self.contract, self._horizon = node, stop, contract, horizon
+        super().__init__(interface.layout, 1, interface.lowest, interface.highest)
+        self._node, self._stop, self.interface, self._horizon = node, stop, interface, horizon
         self.guarded = guarded or not node.get_namespace().startswith("/sim/")
-        safety = contract.robot.safety
+        safety = interface.robot.safety
         if not self.guarded:
             safety = replace(safety, states_jitter=False, timeout=SIM_TIMEOUT)
-        self._senses = Senses(node, contract, safety)
-        self.link: Link = (GuardLink if self.guarded else SimLink)(node, contract)
+        self._senses = Senses(node, interface, safety)
+        self.link: Link = (GuardLink if self.guarded else SimLink)(node, interface)
         self._resets = node.create_client(Trigger, names.RESET)
         node.create_subscription(Bool, names.SUCCESS, self._on_success, 10)
         self._executor = executor
         self.listen_to_new_topics()
         self._terminal = Terminal()
         self.keys: dict[str, Callable[[], None]] = {"a": lambda: self.link.request(names.ARM)}
-        assert contract.layout.rate
-        self._period = round(1e9 / contract.layout.rate)
-        self._early = min(round(0.5e9 / contract.robot.state_rate), self._period // 2)
+        assert interface.layout.rate
+        self._period = round(1e9 / interface.layout.rate)
+        self._early = min(round(0.5e9 / interface.robot.state_rate), self._period // 2)
         self.success = self._presses = False
         self.problem: str | None = None  # with what is sensed
         self.stopped: str | None = None  # why the last step was cut short
@@ -81,18 +70,14 @@ class RealtimeEnv(VectorEnv[Array, Array, Array]):
     def has_judge(self) -> bool:
         return self._node.count_publishers(self._node.resolve_topic_name(names.SUCCESS)) > 0
 
-    def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[Array, Info]:
-        """Wait for the arm at its start pose and for the scene, for as long as it takes.
-
-        The option `ready` is a function that says when the caller can act.
-        """
+    def reset(self, seed: int = 0, ready: Ready = always_ready) -> Array:
+        """Wait for the arm at its start pose and for the scene, for as long as it takes."""
         self.link.rest()
-        ready = (options or {}).get("ready", lambda: True)
         while not self._prepare(ready):
             pass
         self.success = False
         self.episodes += 1
-        return self.begin(), {}
+        return self.begin()
 
     def begin(self) -> Array:
         """Count the episode's time from now. `reset` does, and so may who has waited after it."""
@@ -103,10 +88,10 @@ class RealtimeEnv(VectorEnv[Array, Array, Array]):
         """Have the subscriptions that the node has gained answered as promptly as the arm's."""
         self._spinner = QuickSpinner(self._node, self._executor, service_seconds=0.02)
 
-    def step(self, actions: Array) -> tuple[Array, Array, Array, Array, Info]:
-        angles = self._observation[self.contract.layout.columns[POSITION]]
+    def step(self, actions: Array) -> Step:
+        angles = self._observation[self.interface.layout.columns[POSITION]]
         if np.isfinite(actions).all():
-            self.link.send(self.stamp, *self.contract.command(actions[0], angles), angles)
+            self.link.send(self.stamp, *self.interface.command(actions[0], angles), angles)
             self._steps += 1
             joints = self._senses.joints
             self.wait(lambda: joints.stamp >= self._due - self._early or self.interruption())
@@ -121,9 +106,8 @@ class RealtimeEnv(VectorEnv[Array, Array, Array]):
         if self._presses and over and not stopped:
             self.wait(lambda: self.success, LATE_PRESS_SECONDS)
         success = np.array([self.success and not stopped])
-        truncated = np.array([over or (self._presses and self.success)])
-        info = {"is_success": success, "stopped": stopped}
-        return observations, success.astype(np.float32), np.zeros(1, bool), truncated, info
+        ended = over or (self._presses and self.success)
+        return Step(observations, success.astype(np.float32), success, ended, stopped)
 
     def take_presses(self) -> None:
         """Success is then one press by a person, on the topic or a key, and ends the episode."""
@@ -166,7 +150,7 @@ class RealtimeEnv(VectorEnv[Array, Array, Array]):
                 self.keys.get(line, lambda: self.link.request(names.STOP))()
         return True
 
-    def close_extras(self, **_: Any) -> None:
+    def close(self) -> None:
         self.link.rest()
         if isinstance(self.link, GuardLink):
             self.link.complain("the commander has ended")

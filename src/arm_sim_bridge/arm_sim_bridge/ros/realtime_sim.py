@@ -12,14 +12,14 @@ from sensor_msgs.msg import JointState
 from std_msgs.msg import Bool
 from std_srvs.srv import Trigger
 
-from arm_core import topic_names as names
-from arm_core.arrays import Array
-from arm_core.contract import GRIPPER, POSITION, VELOCITY
-from arm_core.stopping import StopRequest
+from arm_core.spaces.layout import GRIPPER, POSITION, VELOCITY
+from arm_core.support import topic_names as names
+from arm_core.support.arrays import Array
+from arm_core.support.stopping import StopRequest
 from arm_sim_bridge.ros.messages import doubles, set_time
 from arm_sim_bridge.ros.quick_spin import QuickSpinner
 from arm_sim_bridge.ros.sim_controllers import EffortController, TrajectoryController
-from arm_sim_bridge.simulator import Simulator
+from arm_sim_bridge.sim.simulator import Simulator
 from arm_sim_bridge.tasks.task import Fields, Task
 
 MOST_CATCHING_UP = 0.2  # s; a machine that falls further behind slows the simulated time
@@ -83,7 +83,7 @@ class RealtimeSim:
 
     def _measure(self) -> Fields:
         task = self._task
-        fields = task.layout.split(task.contract.observe(self._simulator.measure())[0])
+        fields = task.layout.split(task.interface.observe(self._simulator.measure())[0])
         return fields | {"effort": self._simulator.drive.torques[0].copy()}
 
     def _publish_scene(self, stamp: int, fields: Fields, success: bool | None = None) -> None:

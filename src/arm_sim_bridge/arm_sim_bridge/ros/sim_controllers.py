@@ -9,12 +9,12 @@ from rclpy.node import Node
 from std_msgs.msg import Float64, Float64MultiArray
 from trajectory_msgs.msg import JointTrajectory
 
-from arm_core import topic_names as names
-from arm_core.contract import POSITION
-from arm_core.limits import Ramp
-from arm_sim_bridge.drives import ServoDrive
+from arm_core.robot.limits import Ramp
+from arm_core.spaces.layout import POSITION
+from arm_core.support import topic_names as names
 from arm_sim_bridge.ros.messages import LATEST_QOS, nanoseconds
-from arm_sim_bridge.simulator import Simulator
+from arm_sim_bridge.sim.drives import ServoDrive
+from arm_sim_bridge.sim.simulator import Simulator
 
 
 class EffortController:

@@ -9,8 +9,8 @@ from rclpy.node import Node
 from rclpy.publisher import Publisher
 from sensor_msgs.msg import JointState
 
-from arm_core.arrays import Array
-from arm_core.contract import POSITION, VELOCITY
+from arm_core.spaces.layout import POSITION, VELOCITY
+from arm_core.support.arrays import Array
 from arm_sim_bridge.ros.messages import LATEST_QOS
 from arm_sim_bridge.ros.realtime_sim import RealtimeSim
 from arm_sim_bridge.ros.sim_controllers import TrajectoryController
@@ -61,7 +61,7 @@ class Standin(RealtimeSim):
         self._published = time.monotonic()
         stamp, fields = self._delayed[0]
         if self._is_due(POSE_RATE):
-            true = self._task.layout.split(self._task.contract.observe(fields))
+            true = self._task.layout.split(self._task.interface.observe(fields))
             seen = {name: true[name] + self._noise.normal(0, POSE_NOISE, 3) for name in self._poses}
             self._publish_scene(stamp, seen, bool(self._task.success(true)))
         if self._is_due(FINGER_RATE):

@@ -2,7 +2,7 @@
 
 import mujoco
 
-from arm_core.contract import Contract
+from arm_core.spaces.arm_interface import ArmInterface
 from arm_sim_bridge.tasks import paper_scene
 from arm_sim_bridge.tasks.task import Task
 
@@ -11,9 +11,9 @@ class BareArm(Task):
     name = "arm"
     view_width = 1.7
 
-    def __init__(self, contract: Contract) -> None:
-        self.contract, self.robot, self.layout = contract, contract.robot, contract.layout
-        self.poses, self.gripper = tuple(contract.measured_poses), contract.has_gripper
+    def __init__(self, interface: ArmInterface) -> None:
+        self.interface, self.robot, self.layout = interface, interface.robot, interface.layout
+        self.poses, self.gripper = tuple(interface.measured_poses), interface.has_gripper
 
     def scene(self) -> mujoco.MjSpec:
         spec = self.arm_on_table()
@@ -23,6 +23,8 @@ class BareArm(Task):
         return spec
 
 
-def pictured(task: Task | None, contract: Contract) -> Task:
+def pictured(task: Task | None, interface: ArmInterface) -> Task:
     """The task, if its scene shows this arm."""
-    return task if task and task.has_scene and task.layout == contract.layout else BareArm(contract)
+    return (
+        task if task and task.has_scene and task.layout == interface.layout else BareArm(interface)
+    )

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from arm_core.arrays import Array
+from arm_core.support.arrays import Array
 from arm_sim_bridge.tasks.task import Fields, Task, distance, distance_to_disc
 
 SQUARE, GOAL_RADIUS = 0.2, 0.05

@@ -3,7 +3,7 @@
 import mujoco
 import numpy as np
 
-from arm_core.arrays import Array
+from arm_core.support.arrays import Array
 from arm_sim_bridge.tasks import servo_scene as parts
 from arm_sim_bridge.tasks.franka import GOAL_RADIUS, FrankaTask
 from arm_sim_bridge.tasks.paper_scene import add_goal_disc

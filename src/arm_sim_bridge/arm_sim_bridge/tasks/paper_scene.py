@@ -8,8 +8,8 @@ import numpy as np
 from mujoco import mjtGeom, mjtJoint
 from mujoco.batch import Batch
 
-from arm_core.arrays import Array
-from arm_core.robot import RobotProfile
+from arm_core.robot.profile import RobotProfile
+from arm_core.support.arrays import Array
 
 TABLE_HEIGHT = -0.325
 DENSITY = 300.0

@@ -4,7 +4,7 @@ import mujoco
 import numpy as np
 from mujoco.batch import Batch
 
-from arm_core.arrays import Array
+from arm_core.support.arrays import Array
 from arm_sim_bridge.tasks import paper_scene as parts
 from arm_sim_bridge.tasks.task import Fields, Task, distance, distance_to_disc
 

@@ -7,7 +7,7 @@ import mujoco
 import numpy as np
 from mujoco import mjtGeom
 
-from arm_core.robot import Joint, RobotProfile
+from arm_core.robot.profile import Joint, RobotProfile
 from arm_sim_bridge.tasks import paper_scene as parts
 
 # The Franka Hand's stroke and speed.

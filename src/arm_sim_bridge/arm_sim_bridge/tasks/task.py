@@ -8,11 +8,13 @@ import numpy as np
 from mujoco.batch import Batch
 
 from arm_core import __version__
-from arm_core.arrays import Array
-from arm_core.contract import Contract, arm_layout
-from arm_core.errors import InputError
-from arm_core.layout import Layout
-from arm_core.robot import RobotProfile, load_robot
+from arm_core.robot.profile import RobotProfile
+from arm_core.robot.profile_files import load_robot
+from arm_core.spaces.arm_interface import ArmInterface, arm_layout
+from arm_core.spaces.layout import Layout
+from arm_core.support.arrays import Array
+from arm_core.support.errors import InputError
+from arm_core.support.lookup import DEFAULT_ROBOT
 from arm_sim_bridge.tasks import servo_scene
 
 FREE_BODY_DOFS = 6
@@ -26,7 +28,7 @@ class Task:
 
     name: str
     digest = ""  # of a task's file and its robot
-    robot_name = "fr3"
+    robot_name = DEFAULT_ROBOT
     poses: tuple[str, ...] = ("hand", "object", "goal")
     gripper = False
     horizon = 100  # steps; no episode ends early
@@ -41,11 +43,14 @@ class Task:
 
     @cached_property
     def layout(self) -> Layout:
-        return arm_layout(self.robot, self.rate, self.poses, self.gripper)
+        return self.layout_on(self.robot)
+
+    def layout_on(self, robot: RobotProfile) -> Layout:
+        return arm_layout(robot, self.rate, self.poses, self.gripper)
 
     @cached_property
-    def contract(self) -> Contract:
-        return Contract(self.layout, self.robot)
+    def interface(self) -> ArmInterface:
+        return ArmInterface(self.layout, self.robot)
 
     @property
     def fingerprint(self) -> str:
@@ -64,6 +69,10 @@ class Task:
     @property
     def has_scene(self) -> bool:
         return type(self).scene is not Task.scene
+
+    def require_scene(self) -> None:
+        if not self.has_scene:
+            self.scene()
 
     def arm_on_table(self) -> mujoco.MjSpec:
         """The start of a scene, for an arm that takes positions."""

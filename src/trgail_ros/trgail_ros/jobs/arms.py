@@ -5,16 +5,17 @@ import re
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
-from arm_core.contract import GRIPPER, HAND, arm_layout, robot_mismatches
-from arm_core.errors import InputError
-from arm_core.layout import Layout, mismatches
-from arm_core.names import STANDIN, STANDIN_TASK, is_gymnasium_id, profile_path
-from arm_core.policy import load_policy
-from arm_core.robot import RELATIVE_NAME, RobotProfile, load_robot
-from arm_sim_bridge.tasks import DEFAULT_RATE, load_task
+from arm_core.policy.policy_file import load_policy
+from arm_core.robot.profile import RELATIVE_NAME, RobotProfile
+from arm_core.robot.profile_files import load_robot
+from arm_core.spaces.arm_interface import DEFAULT_RATE, arm_layout, robot_mismatches
+from arm_core.spaces.layout import GRIPPER, HAND, Layout, mismatches
+from arm_core.support.errors import InputError
+from arm_core.support.lookup import STANDIN, STANDIN_TASK, is_gymnasium_id, profile_path
+from arm_sim_bridge.setups.task_loading import load_task
 from trgail_ros.jobs.nodes import NodeSpec, Parameters, sim_namespace, simulated_node
 from trgail_ros.jobs.supervisor import require_ros
-from trgail_ros.options import Eval, PageOptions, Run
+from trgail_ros.options.commands import Eval, PageOptions, Run
 
 if TYPE_CHECKING:
     from arm_sim_bridge.tasks.task import Task

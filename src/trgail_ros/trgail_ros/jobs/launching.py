@@ -19,7 +19,7 @@ from launch_ros.substitutions import ExecutableInPackage
 from launch import LaunchContext, LaunchDescription
 from trgail_ros.jobs import nodes
 from trgail_ros.jobs.nodes import NodeSpec
-from trgail_ros.options import Options, flag
+from trgail_ros.options.commands import Options, flag
 
 SWITCH_VALUES = ["true", "false", "True", "False"]
 

@@ -6,7 +6,7 @@ import secrets
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from arm_core.errors import InputError
+from arm_core.support.errors import InputError
 
 DISCOVERY = "ROS_AUTOMATIC_DISCOVERY_RANGE"
 LOCAL_ONLY = {DISCOVERY: "LOCALHOST", "ROS_STATIC_PEERS": ""}

@@ -10,8 +10,8 @@ import sys
 import time
 from collections.abc import Sequence
 
-from arm_core.errors import TrgailError
-from arm_core.stopping import StopRequest
+from arm_core.support.errors import TrgailError
+from arm_core.support.stopping import StopRequest
 from trgail_ros.jobs import nodes
 from trgail_ros.jobs.nodes import NodeSpec
 
@@ -68,7 +68,7 @@ def _await_end(
 
 def _start(spec: NodeSpec) -> Process:
     # -P keeps the working folder off the module path.
-    command = [sys.executable, "-P", "-m", f"{spec.package}.{spec.executable}", "--ros-args"]
+    command = [sys.executable, "-P", "-m", f"{spec.package}.nodes.{spec.executable}", "--ros-args"]
     for old, new in {"__ns": spec.namespace, "__node": spec.name, **spec.remappings}.items():
         command += ["-r", f"{old}:={new}"]
     for name, value in spec.parameters.items():

@@ -5,9 +5,9 @@ from typing import Any
 import mujoco
 import numpy as np
 
-from arm_core.arrays import Array
-from arm_sim_bridge.drawing import shape_of
-from arm_sim_bridge.simulator import Simulator
+from arm_core.support.arrays import Array
+from arm_sim_bridge.sim.drawing import shape_of
+from arm_sim_bridge.sim.simulator import Simulator
 from arm_sim_bridge.tasks.task import FREE_BODY_DOFS, Task
 
 

@@ -16,7 +16,7 @@ from websockets.exceptions import ConnectionClosed
 from websockets.http11 import Request, Response
 from websockets.sync.server import ServerConnection, serve
 
-from arm_core.errors import TrgailError
+from arm_core.support.errors import TrgailError
 
 STATIC = Path(__file__).parent / "static"
 FILES = {

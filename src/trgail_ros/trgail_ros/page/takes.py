@@ -7,10 +7,10 @@ from typing import Any
 
 from arm_core.datasets.bags.reading import read_takes
 from arm_core.datasets.bags.streams import Bag
-from arm_core.episode import Episode
-from arm_core.errors import InputError
-from arm_sim_bridge.bag_writer import file_of
-from synergy_bc_ros.inspection import Inspection
+from arm_core.datasets.episode import Episode
+from arm_core.support.errors import InputError
+from arm_sim_bridge.teleop.bag_writer import file_of
+from synergy_bc_ros.sli.inspection import Inspection
 
 Rows = list[dict[str, Any]]
 

@@ -5,8 +5,8 @@ import multiprocessing.connection
 import sys
 from multiprocessing.process import BaseProcess
 
-from arm_core.cores import usable_cores
-from arm_core.stopping import INTERRUPTED, StopRequest
+from arm_core.support.cores import usable_cores
+from arm_core.support.stopping import INTERRUPTED, StopRequest
 from trgail_ros.sweeps.results import Results
 from trgail_ros.sweeps.scheduler import Work
 from trgail_ros.sweeps.trials import Trial

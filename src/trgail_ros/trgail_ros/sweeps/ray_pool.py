@@ -12,11 +12,11 @@ from typing import Any
 import ray
 from ray.exceptions import RayError, RayTaskError
 
-from arm_core.atomic import write_atomically
 from arm_core.datasets import save_episodes
-from arm_core.errors import InputError
-from arm_core.runs import RunFolder
-from arm_sim_bridge.tasks import load_task
+from arm_core.runs.folder import RunFolder
+from arm_core.support.atomic_files import write_atomically
+from arm_core.support.errors import InputError
+from arm_sim_bridge.setups.task_loading import load_task
 from trgail_ros.sweeps.ray_worker import Files, Stretch, run_stretch
 from trgail_ros.sweeps.results import Results
 from trgail_ros.sweeps.scheduler import Work

@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from arm_core.errors import TrgailError
-from arm_core.runs import RunFolder
-from arm_core.stopping import StopRequest
-from arm_sim_bridge.tasks import load_task
+from arm_core.runs.folder import RunFolder
+from arm_core.support.errors import TrgailError
+from arm_core.support.stopping import StopRequest
+from arm_sim_bridge.setups.task_loading import load_task
 from trgail_ros.sweeps.results import Results
 from trgail_ros.sweeps.scheduler import Work
 from trgail_ros.sweeps.trials import Trial

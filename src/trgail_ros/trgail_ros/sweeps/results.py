@@ -8,9 +8,9 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-from arm_core.atomic import write_atomically
-from arm_core.errors import TrgailError
-from arm_core.runs import RunFolder
+from arm_core.runs.folder import RunFolder
+from arm_core.support.atomic_files import write_atomically
+from arm_core.support.errors import TrgailError
 from trgail_ros.sweeps.trials import Trial
 from trgail_ros.training.run_config import Demos, RunConfig
 

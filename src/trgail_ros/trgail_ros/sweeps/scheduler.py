@@ -9,7 +9,7 @@ from typing import Protocol
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 
-from arm_core.stopping import StopRequest
+from arm_core.support.stopping import StopRequest
 from trgail_ros.sweeps.results import Results
 from trgail_ros.sweeps.trials import Trial
 

@@ -8,9 +8,9 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from arm_core.config_files import parse, read_yaml
-from arm_core.errors import InputError
-from trgail_ros.option_checks import MAX_RECORDED_DEMOS, RANGES
+from arm_core.support.errors import InputError
+from arm_core.support.settings_files import parse, read_yaml
+from trgail_ros.options.checks import MAX_RECORDED_DEMOS, RANGES
 
 MAX_RUNS = 20_000
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from statistics import mean
 from typing import Any
 
-from arm_core.evaluation import wilson_interval
+from arm_core.runs.evaluation import wilson_interval
 from trgail_ros.sweeps.studies import task_title
 from trgail_ros.sweeps.trials import Row
 

@@ -8,12 +8,12 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
-from arm_core.errors import naming
-from arm_core.names import TASK_NAMES, user_path
-from arm_sim_bridge.tasks import load_task
-from trgail_ros.learning.settings import Settings
+from arm_core.support.errors import naming
+from arm_core.support.lookup import TASK_NAMES, user_path
+from arm_sim_bridge.setups.task_loading import load_task
+from trgail_ros.algorithms.hyperparameters import Settings
+from trgail_ros.options.preset_files import preset_path
 from trgail_ros.sweeps.studies import Method, Study
-from trgail_ros.training.preset_files import preset_path
 from trgail_ros.training.presets import load_settings
 from trgail_ros.training.run_config import Demos
 

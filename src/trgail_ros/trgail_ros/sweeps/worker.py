@@ -8,16 +8,16 @@ from typing import Any
 import numpy as np
 
 from arm_core.datasets import save_episodes
-from arm_core.policy import load_policy
+from arm_core.policy.policy_file import load_policy
 from arm_core.rollouts import Act
-from arm_core.stopping import StopRequest
-from arm_sim_bridge.envs import ArmVectorEnv
-from arm_sim_bridge.tasks import load_task
-from trgail_ros.simulated_runs import evaluate_in_simulation, record
+from arm_core.support.stopping import StopRequest
+from arm_sim_bridge.setups.gymnasium_envs import ArmVectorEnv
+from arm_sim_bridge.setups.task_loading import load_task
 from trgail_ros.sweeps.results import Results
 from trgail_ros.sweeps.scheduler import Work
 from trgail_ros.sweeps.trials import Trial
 from trgail_ros.training.session import Watch, train
+from trgail_ros.training.simulated_runs import evaluate_in_simulation, record
 
 
 def run_trial(
@@ -50,6 +50,6 @@ def run_trial(
 
 
 def _random_actions(trial: Trial, rng: np.random.Generator) -> Act:
-    contract = load_task(trial.task).contract
-    low, high = contract.lowest, contract.highest
+    interface = load_task(trial.task).interface
+    low, high = interface.lowest, interface.highest
     return lambda observations: rng.uniform(low, high, (len(observations), len(low)))

@@ -6,12 +6,12 @@ from collections.abc import Callable
 
 import torch
 
-from arm_core.errors import TrgailError
-from arm_core.policy_export import export_policy
-from arm_core.runs import RunFolder
-from arm_core.stopping import StopRequest
-from arm_sim_bridge.envs import TaskVectorEnv
-from trgail_ros.learning.learner import Learner
+from arm_core.policy.export import export_policy
+from arm_core.runs.folder import RunFolder
+from arm_core.support.errors import TrgailError
+from arm_core.support.stopping import StopRequest
+from arm_sim_bridge.setups.gymnasium_envs import TaskVectorEnv
+from trgail_ros.algorithms.on_policy import Learner
 from trgail_ros.training.history import History
 from trgail_ros.training.run_config import RunConfig
 from trgail_ros.training.saving import Checkpoints
@@ -77,7 +77,7 @@ class Trainer:
         keeps_best = self._config.settings.keep == "best"
         to_beat = history.best.get("success", 0.0) if keeps_best else 0.0
         result = validate(env, self._learner.act, self._config.seed, to_beat)
-        gap = TRAINING_PER_VALIDATION * result.episodes // env.num_envs
+        gap = TRAINING_PER_VALIDATION * result.episodes // env.arms
         history.next_validation = len(history.iterations) + gap
         history.validation_seconds += time.perf_counter() - started
         row = {

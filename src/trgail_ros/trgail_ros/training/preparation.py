@@ -4,17 +4,23 @@ import glob
 from dataclasses import asdict, replace
 from pathlib import Path
 
-from arm_core.checkpoints import check_checkpoint
-from arm_core.contract import robot_mismatches
-from arm_core.errors import InputError
-from arm_core.names import DEFAULT_TASK, HARDWARE_NAMES, STANDIN, STANDIN_TASK, profile_path
-from arm_core.runs import RunFolder
-from arm_sim_bridge.tasks import load_task
+from arm_core.runs.checkpoints import check_checkpoint
+from arm_core.runs.folder import RunFolder
+from arm_core.spaces.arm_interface import robot_mismatches
+from arm_core.support.errors import InputError
+from arm_core.support.lookup import (
+    DEFAULT_TASK,
+    HARDWARE_NAMES,
+    STANDIN,
+    STANDIN_TASK,
+    profile_path,
+)
+from arm_sim_bridge.setups.task_loading import load_task
 from arm_sim_bridge.tasks.task import Task
-from synergy_bc_ros.inspection import FEWEST_TO_JUDGE
+from synergy_bc_ros.sli.inspection import FEWEST_TO_JUDGE
 from trgail_ros.jobs.arms import choose_arm
-from trgail_ros.options import Train
-from trgail_ros.training.preset_files import preset_path
+from trgail_ros.options.commands import Train
+from trgail_ros.options.preset_files import preset_path
 from trgail_ros.training.presets import load_replay_settings, load_settings
 from trgail_ros.training.run_config import Demos, RunConfig
 

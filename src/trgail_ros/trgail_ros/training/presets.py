@@ -4,12 +4,12 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from arm_core.config_files import parse, read_yaml, refuse_unknown_keys
-from arm_core.errors import InputError, naming, suggestion
-from arm_core.names import STANDIN_TASK, TASK_NAMES
-from arm_sim_bridge.tasks import load_task
-from trgail_ros.learning.settings import ReplaySettings, Settings
-from trgail_ros.training.preset_files import PRESETS
+from arm_core.support.errors import InputError, naming, suggestion
+from arm_core.support.lookup import STANDIN_TASK, TASK_NAMES
+from arm_core.support.settings_files import parse, read_yaml, refuse_unknown_keys
+from arm_sim_bridge.setups.task_loading import load_task
+from trgail_ros.algorithms.hyperparameters import ReplaySettings, Settings
+from trgail_ros.options.preset_files import PRESETS
 
 SECTIONS = "tasks", "replay"
 MAX_STEPS_AT_ONCE = 5_000_000  # in one iteration, which holds about 1 kB for each

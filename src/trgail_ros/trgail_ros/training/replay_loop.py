@@ -10,13 +10,14 @@ from functools import cache
 import numpy as np
 import torch
 
-from arm_core.episode import Episode
-from arm_core.errors import TrgailError
-from arm_core.policy_export import export_policy
-from arm_core.rollouts import Act, Env, Stream, derive_seed, roll_out
-from arm_core.runs import RunFolder
-from arm_core.stopping import StopRequest
-from trgail_ros.learning.replay import RECENT_EPISODES, ReplayLearner
+from arm_core.datasets.episode import Episode
+from arm_core.policy.export import export_policy
+from arm_core.rollouts import Act, Environment, roll_out
+from arm_core.runs.folder import RunFolder
+from arm_core.support.errors import TrgailError
+from arm_core.support.seeds import Stream, derive_seed
+from arm_core.support.stopping import StopRequest
+from trgail_ros.algorithms.off_policy import RECENT_EPISODES, ReplayLearner
 from trgail_ros.training.history import History
 from trgail_ros.training.run_config import RunConfig
 from trgail_ros.training.saving import Checkpoints
@@ -30,11 +31,11 @@ class ReplayTrainer:
 
     learned = False
 
-    def __init__(self, run: RunFolder, config: RunConfig, env: Env) -> None:
+    def __init__(self, run: RunFolder, config: RunConfig, env: Environment) -> None:
         assert config.replay
-        self._config, self._env, self._contract = config, env, config.contract()
+        self._config, self._env, self._interface = config, env, config.interface()
         self.learner = ReplayLearner(
-            self._contract, config.load_demos(), config.settings, config.replay, config.seed
+            self._interface, config.load_demos(), config.settings, config.replay, config.seed
         )
         self._checkpoints = Checkpoints(run, config, self.learner)
         self.history = self._checkpoints.restore()
@@ -71,7 +72,7 @@ class ReplayTrainer:
             learning.result()  # a simulator has no reset to fill
         seed = derive_seed(self._config.seed, Stream.TRAINING, len(self.history.iterations))
         rollout = roll_out(self._env, lambda rows: explorer()(rows), seed, {"ready": learning.done})
-        (episode,) = rollout.episodes(self._contract.layout)
+        (episode,) = rollout.episodes(self._interface.layout)
         if not getattr(self._env, "stopped", None):
             return episode
         sound = len(episode) - math.ceil(SUSPECT_SECONDS * (episode.layout.rate or 0))
@@ -109,7 +110,7 @@ class ReplayTrainer:
         history.validations.append(row)
         rates = [v["success"] for v in history.validations if v["episodes"] == RECENT_EPISODES]
         if kept := row["success"] >= max(rates, default=0) - COLLAPSE:
-            policy, layout = self.learner.averaged, self._contract.layout
+            policy, layout = self.learner.averaged, self._interface.layout
             history.best, history.best_policy = (
                 row,
                 export_policy(policy, layout, self._config.task),

@@ -8,10 +8,10 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, PercentFormatter
 from PIL import Image, ImageDraw
 
-from arm_core.pages import to_png, write_page
-from arm_core.runs import RunFolder
-from arm_sim_bridge.drawing import draw_frames
-from arm_sim_bridge.tasks import load_task
+from arm_core.runs.folder import RunFolder
+from arm_core.support.html_reports import to_png, write_page
+from arm_sim_bridge.setups.task_loading import load_task
+from arm_sim_bridge.sim.drawing import draw_frames
 from arm_sim_bridge.tasks.bare_arm import pictured
 from trgail_ros.training.history import History, Row
 from trgail_ros.training.run_config import RunConfig
@@ -69,7 +69,7 @@ def _series(rows: list[Row], name: str) -> tuple[list[float], list[float]]:
 
 def _animation(config: RunConfig, history: History) -> bytes:
     """The first validation episodes, one after another in real time, as a GIF."""
-    task, frames = pictured(load_task(config.task), config.contract()), list[Image.Image]()
+    task, frames = pictured(load_task(config.task), config.interface()), list[Image.Image]()
     shown = slice(
         (len(np.asarray(history.best_success_by_step)) - 1) % STEPS_PER_FRAME, None, STEPS_PER_FRAME
     )

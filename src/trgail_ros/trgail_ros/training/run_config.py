@@ -3,19 +3,19 @@
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
-from arm_core.config_files import parse
-from arm_core.contract import Contract, arm_layout
-from arm_core.datasets import digest
-from arm_core.episode import Episode
-from arm_core.errors import InputError
-from arm_core.names import STANDIN
-from arm_core.robot import load_robot
-from arm_core.runs import RunFolder
-from arm_sim_bridge.tasks import load_task
-from synergy_bc_ros.weighting import weighted_by_sli
-from trgail_ros.demo_loading import load_demos
-from trgail_ros.learning.settings import ReplaySettings, Settings
-from trgail_ros.options import DemoOptions
+from arm_core.datasets.episode import Episode
+from arm_core.datasets.loading import digest
+from arm_core.robot.profile_files import load_robot
+from arm_core.runs.folder import RunFolder
+from arm_core.spaces.arm_interface import ArmInterface, arm_layout
+from arm_core.support.errors import InputError
+from arm_core.support.lookup import STANDIN
+from arm_core.support.settings_files import parse
+from arm_sim_bridge.setups.task_loading import load_task
+from synergy_bc_ros.sli.weighting import weighted_by_sli
+from trgail_ros.algorithms.hyperparameters import ReplaySettings, Settings
+from trgail_ros.options.commands import DemoOptions
+from trgail_ros.training.demo_loading import load_demos
 
 
 @dataclass(frozen=True)
@@ -72,10 +72,10 @@ class RunConfig:
             return [replace(episode, success=None, outcome=None) for episode in episodes]
         return episodes
 
-    def contract(self) -> Contract:
+    def interface(self) -> ArmInterface:
         task = load_task(self.task)
         robot = task.robot if self.robot in (None, STANDIN) else load_robot(str(self.robot))
-        return Contract(arm_layout(robot, task.rate, task.poses, task.gripper), robot)
+        return ArmInterface(arm_layout(robot, task.rate, task.poses, task.gripper), robot)
 
     @property
     def budget(self) -> int:

@@ -6,10 +6,10 @@ from typing import Any
 
 from torch import nn
 
-from arm_core.atomic import write_atomically
-from arm_core.checkpoints import REMEDY, load_checkpoint, save_checkpoint
-from arm_core.errors import InputError
-from arm_core.runs import RunFolder
+from arm_core.runs.checkpoints import REMEDY, load_checkpoint, save_checkpoint
+from arm_core.runs.folder import RunFolder
+from arm_core.support.atomic_files import write_atomically
+from arm_core.support.errors import InputError
 from trgail_ros.training.history import History
 from trgail_ros.training.run_config import RunConfig
 

@@ -5,17 +5,17 @@ from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any
 
-from arm_core.runs import RunFolder
-from arm_core.stopping import StopRequest
-from arm_sim_bridge.envs import ArmVectorEnv
-from arm_sim_bridge.late_press import LatePress
-from trgail_ros.hints import command_line, shown
+from arm_core.runs.folder import RunFolder
+from arm_core.runs.tensorboard_log import TensorBoardLog
+from arm_core.support.stopping import StopRequest
+from arm_sim_bridge.setups.gymnasium_envs import ArmVectorEnv
+from arm_sim_bridge.sim.late_press import LatePress
 from trgail_ros.training.history import History
 from trgail_ros.training.loop import Trainer
+from trgail_ros.training.next_commands import command_line, shown
 from trgail_ros.training.progress import TrainingProgress
 from trgail_ros.training.replay_loop import ReplayTrainer
 from trgail_ros.training.run_config import RunConfig
-from trgail_ros.training.tensorboard_log import TensorBoardLog
 
 MakeEnv = Callable[[str, int], Any]
 """From a task's name and a number of arms."""

@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from arm_core.arrays import Array
 from arm_core.datasets.bags.streams import JOINTS, ROW, Stream
 from arm_core.datasets.bags.timeline import Timeline, usual_rate
-from arm_core.robot import RobotProfile
-from arm_core.topic_names import COMMAND
+from arm_core.robot.profile import RobotProfile
+from arm_core.support.arrays import Array
+from arm_core.support.topic_names import COMMAND
 
 MEANINGS = ("position", "effort")
 FEWEST_JOINTS = 3  # a command to fewer is to a gripper

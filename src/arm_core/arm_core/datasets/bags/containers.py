@@ -19,7 +19,7 @@ from rosbags import rosbag1
 
 from arm_core.datasets.bags.finding import MCAP, ROS1, SQLITE, ZSTD, magic_of
 from arm_core.datasets.sizes import check_size
-from arm_core.errors import InputError
+from arm_core.support.errors import InputError
 
 Take = Callable[[int, bytes], None]
 """Takes a message's receive time in ns, and its bytes."""

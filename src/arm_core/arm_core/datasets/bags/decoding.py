@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from rosbags.typesys import Stores, get_typestore
 
-from arm_core.arrays import Array
+from arm_core.support.arrays import Array
 
 MARKER = {"i4": 0x5A3C7E19, "f8": 1.2345678912345678e123, "?": True}
 

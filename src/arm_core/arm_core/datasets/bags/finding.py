@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from arm_core.config_files import read_yaml
 from arm_core.datasets.assembly import in_natural_order
-from arm_core.errors import InputError, naming
+from arm_core.support.errors import InputError, naming
+from arm_core.support.settings_files import read_yaml
 
 HDF5_SUFFIXES = (".hdf5", ".h5")
 MCAP, SQLITE, ROS1, ZSTD = b"\x89MCAP0\r\n", b"SQLite f", b"#ROSBAG ", b"\x28\xb5\x2f\xfd"

@@ -4,12 +4,12 @@ import json
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 
-from arm_core.config_files import parse
-from arm_core.errors import InputError
-from arm_core.layout import Layout
-from arm_core.robot import RobotProfile
+from arm_core.robot.profile import RobotProfile
+from arm_core.spaces.layout import Layout, upgrade_format_1
+from arm_core.support.errors import InputError
+from arm_core.support.settings_files import parse
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 @dataclass(frozen=True)
@@ -32,8 +32,11 @@ class Take:
 def kept_takes(marks: Iterable[str]) -> list[Take]:
     takes = []
     for mark in map(json.loads, marks):
-        if mark.pop("trgail_format_version") > FORMAT_VERSION:
+        version = mark.pop("trgail_format_version")
+        if version > FORMAT_VERSION:
             raise InputError("was recorded by a newer trgail. Upgrade trgail to read it.")
+        if version == 1:
+            mark["layout"] = upgrade_format_1(mark["layout"])
         if mark.pop("event") == "keep":
             takes.append(parse(Take, mark, "a mark"))
     return takes

@@ -6,27 +6,29 @@ from pathlib import Path
 
 import numpy as np
 
-from arm_core.contract import Contract
 from arm_core.datasets.bags.marks import kept_takes
 from arm_core.datasets.bags.options import BagOptions
 from arm_core.datasets.bags.steps import Stepper
 from arm_core.datasets.bags.streams import Bag
-from arm_core.episode import Episode
-from arm_core.errors import InputError
-from arm_core.topic_names import MARKS
+from arm_core.datasets.episode import Episode
+from arm_core.datasets.notes import Notes
+from arm_core.spaces.arm_interface import ArmInterface, arm_layout
+from arm_core.support.errors import InputError
+from arm_core.support.topic_names import MARKS
 
 LOOK_SECONDS, RESTING_SPEED = 0.1, 0.03  # s, and rad/s of the fastest joint
 SHORTEST_SECONDS = 0.5  # a shorter motion is a bump
 
 
-def read_bag(files: Sequence[Path], options: BagOptions) -> list[Episode]:
+def read_bag(files: Sequence[Path], options: BagOptions, notes: Notes) -> list[Episode]:
     bag = Bag(files)
     if bag.marks:
         if options.joints or options.split or options.cuts:
             raise InputError("has its takes marked. Leave out --joints, --split and --cuts.")
         return read_takes(bag)
-    contract = Contract(options.layout, options.robot) if options.robot and options.layout else None
-    stepper = Stepper(bag, options.joints, contract)
+    robot = options.robot
+    interface = ArmInterface(options.layout or arm_layout(robot), robot) if robot else None
+    stepper = Stepper(bag, options.joints, interface)
     start = int(stepper.timeline.times[0])
     stretches = [(start + round(a * 1e9), start + round(b * 1e9)) for a, b in options.cuts]
     if options.split:
@@ -50,7 +52,7 @@ def read_takes(bag: Bag) -> list[Episode]:
     for take in kept_takes(text for _, text in bag.marks):
         if stepper is None or stepper.layout != take.layout:
             within = bag.marks[0][0].removesuffix(MARKS)
-            stepper = Stepper(bag, (), Contract(take.layout, take.robot), within)
+            stepper = Stepper(bag, (), ArmInterface(take.layout, take.robot), within)
         if not stepper.timeline.is_stamped:
             raise InputError(
                 "its clock runs backwards, as if the arm was restarted. Split the bag."

@@ -2,16 +2,17 @@
 
 import numpy as np
 
-from arm_core import topic_names as names
-from arm_core.arrays import Array
-from arm_core.contract import GRIPPER, POSITION, VELOCITY, Contract, closure, unwrap
 from arm_core.datasets.assembly import as_table
 from arm_core.datasets.bags.commands import find_commands
 from arm_core.datasets.bags.streams import FLAG, NUMBER, POSE, Bag, Stream
 from arm_core.datasets.bags.timeline import Timeline, usual_rate
-from arm_core.episode import Episode
-from arm_core.errors import InputError
-from arm_core.layout import Layout
+from arm_core.datasets.episode import Episode
+from arm_core.spaces.arm_interface import ArmInterface, closure, unwrap
+from arm_core.spaces.fields import Field
+from arm_core.spaces.layout import ARM_FIELD_KINDS, GRIPPER, POSITION, VELOCITY, Layout
+from arm_core.support import topic_names as names
+from arm_core.support.arrays import Array
+from arm_core.support.errors import InputError
 
 SAME_RATE = 0.1
 WRAP_WITHIN = 0.5  # rad
@@ -21,27 +22,27 @@ CLOSING = 0.1  # of the gripper's stroke, from which it counts as told to close
 
 
 class Stepper:
-    """With a contract, in its layout. Without, the chosen joints at the bag's own rate."""
+    """With a interface, in its layout. Without, the chosen joints at the bag's own rate."""
 
     def __init__(
-        self, bag: Bag, joints: tuple[str, ...], contract: Contract | None, within: str = ""
+        self, bag: Bag, joints: tuple[str, ...], interface: ArmInterface | None, within: str = ""
     ) -> None:
-        self._bag, self._contract, self._within = bag, contract, within
-        self.timeline = Timeline(bag, contract.layout.joints if contract else joints, within)
+        self._bag, self._interface, self._within = bag, interface, within
+        self.timeline = Timeline(bag, interface.layout.joints if interface else joints, within)
         self._joints = self.timeline.joints
-        robot = contract.robot if contract else None
+        robot = interface.robot if interface else None
         self._commands = find_commands(self._streams(), self.timeline, robot)
         if robot and not (robot.takes_positions or self._commands):
             raise bag.lacks("torque commands", "This arm takes torques, so record them too.")
         self._poses = (
-            {name: self._find_pose(name) for name in contract.measured_poses} if contract else {}
+            {name: self._find_pose(name) for name in interface.measured_poses} if interface else {}
         )
-        self._finger = contract.robot.gripper if contract and contract.has_gripper else None
+        self._finger = interface.robot.gripper if interface and interface.has_gripper else None
         if self._finger and not self.timeline.source_of(self._finger.joint):
             raise bag.lacks(
                 f"state of {self._finger.joint}", "Record the gripper's joint states too."
             )
-        self.layout = contract.layout if contract else self._own_layout()
+        self.layout = interface.layout if interface else self._own_layout()
         measured = [*self._joints, *([self._finger.joint] if self._finger else [])]
         streams = [*map(self.timeline.source_of, measured), *self._poses.values()]
         # Before this, something has not yet been heard.
@@ -55,7 +56,7 @@ class Stepper:
             return None
         measured = self._measure(times)
         actions = as_table(f"{name}/actions", self._actions(times, measured))
-        join = self._contract.observe if self._contract else self.layout.join
+        join = self._interface.observe if self._interface else self.layout.join
         observations = as_table(f"{name}/observations", join(measured))
         del measured
         success = None
@@ -83,7 +84,7 @@ class Stepper:
             if abs(commands.rate / rate - 1) < SAME_RATE:
                 within = (first <= commands.times) & (commands.times < last)
                 return _closed(np.unique(commands.times[within]), last, rate)
-        if self._contract or commands:
+        if self._interface or commands:
             periods = np.arange((last - first) * rate // 1e9 + 1)
             return first + (periods * 1e9 / rate).astype(np.int64)
         if first <= states[0] and states[-1] <= last:
@@ -91,7 +92,7 @@ class Stepper:
         return states[(first <= states) & (states <= last)]
 
     def _measure(self, times: Array) -> dict[str, Array]:
-        line, robot = self.timeline, self._contract and self._contract.robot
+        line, robot = self.timeline, self._interface and self._interface.robot
         angles = line.values(self._joints, "position", times)
         speeds = line.values(self._joints, "velocity", times)
         if np.isnan(speeds).any():
@@ -125,14 +126,14 @@ class Stepper:
                     joints[:, self._joints.index(name)] = column
                 elif name == GRIPPER:
                     gripper = column
-        if not self._contract:
+        if not self._interface:
             return (
                 joints if self.layout.action_kind == "torque" else _unwrapped(joints - angles[:-1])
             )
         if self._finger and gripper is None:
             gripper = self._gripper_commands(times, measured[GRIPPER][:, 0])
-        robot = self._contract.robot
-        return self._contract.action(
+        robot = self._interface.robot
+        return self._interface.action(
             unwrap(robot, joints) if robot.tool else joints, gripper, angles[:-1]
         )
 
@@ -154,7 +155,9 @@ class Stepper:
 
     def _own_layout(self) -> Layout:
         commands, count = self._commands, len(self._joints)
-        fields = (POSITION, count), (VELOCITY, count)
+        fields = tuple(
+            Field(name, ARM_FIELD_KINDS[name], (count,)) for name in (POSITION, VELOCITY)
+        )
         rate = float(f"{commands.rate if commands else usual_rate(self.timeline.times):.3g}")
         if commands and commands.meaning == "unknown":
             return Layout(fields, commands.values.shape[1], None, rate, self._joints)
@@ -163,8 +166,8 @@ class Stepper:
         return Layout(fields, count, "joint_delta", rate, self._joints)
 
     def _find_pose(self, name: str) -> Stream:
-        assert self._contract
-        robot = self._contract.robot
+        assert self._interface
+        robot = self._interface.robot
         topic = robot.remap.get(names.pose(name), names.pose(name))
         stream = self._named(POSE, topic) or self._named(POSE, names.pose(name))
         if stream is None:

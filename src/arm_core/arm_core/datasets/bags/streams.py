@@ -11,13 +11,13 @@ import zstandard
 from mcap.exceptions import McapError
 from rosbags.serde import SerdeError
 
-from arm_core.arrays import Array
 from arm_core.datasets.bags.containers import Take, read_messages
 from arm_core.datasets.bags.decoding import Shape, by_shape, decode
 from arm_core.datasets.bags.finding import ZSTD, listed_topics
 from arm_core.datasets.sizes import check_size
-from arm_core.errors import InputError
-from arm_core.topic_names import MARKS
+from arm_core.support.arrays import Array
+from arm_core.support.errors import InputError
+from arm_core.support.topic_names import MARKS
 
 JOINTS, POSE = "sensor_msgs/msg/JointState", "geometry_msgs/msg/PoseStamped"
 TRAJECTORY, ROW = "trajectory_msgs/msg/JointTrajectory", "std_msgs/msg/Float64MultiArray"

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from arm_core.arrays import Array
 from arm_core.datasets.bags.streams import JOINTS, Bag, Stream
-from arm_core.errors import InputError, suggestion
-from arm_core.topic_names import COMMAND
+from arm_core.support.arrays import Array
+from arm_core.support.errors import InputError, suggestion
+from arm_core.support.topic_names import COMMAND
 
 SAME_CLOCK_WITHIN = 1e9  # ns
 

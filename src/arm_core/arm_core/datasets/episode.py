@@ -1,0 +1,38 @@
+"""The episode: what every reader yields and every learner takes."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Protocol
+
+from arm_core.spaces.layout import Layout
+from arm_core.support.arrays import Array
+
+
+class Pictures(Protocol):
+    """One camera's pictures, (T, height, width, channels), which are decoded when indexed."""
+
+    def __len__(self) -> int: ...
+
+    def __getitem__(self, steps: int | slice, /) -> Array: ...
+
+
+@dataclass(frozen=True, eq=False)
+class Episode:
+    """T steps. What a source does not record is None, and unknown is never failure."""
+
+    layout: Layout
+    observations: Array  # (T, obs_dim) float32, each seen before its action
+    actions: Array  # (T, action_dim) float32
+    final_observation: Array | None = None  # (obs_dim,), after the last action
+    success: Array | None = None  # (T,) bool, after each action
+    outcome: bool | None = None
+    rewards: Array | None = None  # (T,)
+    task: str | None = None
+    name: str = ""  # by which its file knows it
+    teleoperated: bool = False  # so it may hold idle time, and may have been given up
+    images: Mapping[str, Pictures] = field(default_factory=dict)  # for the layout's image fields
+    intervened: Array | None = None  # (T,) bool, the steps in which a person took over
+    cautions: tuple[str, ...] = ()  # what its reader had to mend or found doubtful, as sentences
+
+    def __len__(self) -> int:
+        return len(self.actions)

@@ -1,0 +1,1 @@
+"""The policy network, its cloner, and the file `policy.onnx`."""

@@ -1,0 +1,107 @@
+"""The policy file, `policy.onnx`: loading and acting. This never imports torch."""
+
+import math
+import os
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import onnxruntime
+
+from arm_core.spaces.layout import Layout
+from arm_core.support.arrays import Array
+from arm_core.support.errors import InputError, naming
+from arm_core.support.lookup import POLICY_FILE, user_path
+
+FORMAT_VERSION = 2
+
+
+@dataclass(frozen=True)
+class BetaChoice:
+    """A policy's default β, the range that its demos support, and how the default was found."""
+
+    value: float
+    low: float
+    high: float
+    basis: str  # rollouts, outcomes, rewards, given, unchecked or none
+    reason: str
+    sli: str = ""  # which SLI β is the standard score of
+
+
+NO_BETA = BetaChoice(0.0, 0.0, 0.0, "none", "This policy takes no β.")
+
+
+class Policy:
+    """Maps one observation, or one for each of many arms, to the deterministic action."""
+
+    def __init__(self, model: Path | bytes) -> None:
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1
+        options.log_severity_level = 4
+        try:
+            self._session = onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
+        except Exception as error:  # onnxruntime's errors share no narrower base class
+            raise InputError("not an ONNX model, or cut short. Copy it again.") from error
+        self.metadata: dict[str, str] = self._session.get_modelmeta().custom_metadata_map
+        version = self.metadata.get("trgail_format_version")
+        if version is None:
+            raise InputError("not a trgail policy. Give one that `trgail train` or `bc` wrote.")
+        if int(version) > FORMAT_VERSION:
+            raise InputError("was written by a newer trgail. Upgrade trgail to load it.")
+        self.layout = Layout.from_json(self.metadata["layout"], int(version))
+        self.task = self.metadata["task"] or None
+        self.beta = float(self.metadata["beta_default"])
+        self.beta_range = (float(self.metadata["beta_min"]), float(self.metadata["beta_max"]))
+        self._state_dim = int(self.metadata["state_dim"])
+        self._state: Array | None = None
+
+    def reset(self) -> None:
+        """Call at the start of each episode."""
+        self._state = None
+
+    def start_episode(
+        self, beta: float | None = None, extrapolate: bool = False
+    ) -> Callable[[Array], Array]:
+        """Reset, and return `act` at this β."""
+        self.reset()
+        return partial(self.act, beta=beta, extrapolate=extrapolate)
+
+    def check_beta(self, beta: float, extrapolate: bool = False) -> None:
+        """Beyond the demos' range a policy is erratic, so only a simulator may `extrapolate`."""
+        low, high = self.beta_range
+        if not (low <= beta <= high or (extrapolate and low < high and math.isfinite(beta))):
+            remedy = f"Use {low} to {high}." if low < high else "It takes none, so leave β out."
+            raise InputError(f"β = {beta} is outside this policy's range. {remedy}")
+
+    def act(self, obs: Array, beta: float | None = None, extrapolate: bool = False) -> Array:
+        """Actions (action_dim,) or (arms, action_dim), in the layout's units."""
+        obs = np.asarray(obs, np.float32)
+        if obs.ndim not in (1, 2) or obs.shape[-1] != self.layout.obs_dim:
+            raise InputError(
+                f"The observation has shape {obs.shape}. "
+                f"Give {self.layout.obs_dim} values: {', '.join(self.layout.columns)}."
+            )
+        if not np.isfinite(obs).all():
+            raise InputError("The observation holds NaN or infinity. Give measured values.")
+        beta = self.beta if beta is None else beta
+        self.check_beta(beta, extrapolate)
+        rows = np.atleast_2d(obs)
+        if self._state is None or len(self._state) != len(rows):
+            self._state = np.zeros((len(rows), self._state_dim), np.float32)
+        betas = np.full((len(rows), 1), beta, np.float32)
+        inputs = {"obs": rows, "beta": betas, "state": self._state}
+        actions, self._state = self._session.run(["action", "next_state"], inputs)
+        return actions if obs.ndim == 2 else actions[0]
+
+
+def load_policy(path: str | os.PathLike[str]) -> Policy:
+    """Load a policy file, or the one in a run folder."""
+    path = user_path(path)
+    if path.is_dir():
+        path /= POLICY_FILE
+    if not path.is_file():
+        raise InputError(f"{path}: no such file. Give the policy.onnx of a finished run.")
+    with naming(path):
+        return Policy(path)

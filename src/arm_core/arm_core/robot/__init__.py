@@ -1,0 +1,1 @@
+"""Robot profiles, their kinematics and their limits."""

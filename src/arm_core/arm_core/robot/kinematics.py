@@ -1,0 +1,53 @@
+"""Where the hand is, from a profile's chain. Angles are (..., joints), for any number of arms."""
+
+from itertools import accumulate
+
+import numpy as np
+
+from arm_core.robot.profile import RobotProfile, Vector
+from arm_core.support.arrays import Array
+
+
+class Kinematics:
+    def __init__(self, robot: RobotProfile) -> None:
+        self._axes = np.array([joint.axis for joint in robot.joints])
+        origins = np.array([_frame(joint.xyz, joint.rpy) for joint in robot.joints])
+        turns = np.array([_cross_matrix(axis) for axis in self._axes])
+        # Rodrigues' formula: each joint's frame is a + b sin θ + c (1 − cos θ).
+        self._terms = origins, origins @ turns, origins @ turns @ turns
+        self._tool = _frame(robot.tool.xyz, robot.tool.rpy) if robot.tool else np.eye(4)
+
+    def hand_frame(self, angles: Array) -> Array:
+        """Homogeneous transforms (..., 4, 4) in the base frame."""
+        return self._frames(angles)[-1] @ self._tool
+
+    def hand(self, angles: Array) -> Array:
+        return self.hand_frame(angles)[..., :3, 3]
+
+    def jacobian(self, angles: Array) -> Array:
+        """Of the hand's position: (..., 3, joints)."""
+        frames = np.stack(self._frames(angles), axis=-3)
+        hand = (frames[..., -1:, :, :] @ self._tool)[..., :3, 3]
+        axes = (frames[..., :3, :3] @ self._axes[..., None])[..., 0]
+        return np.cross(axes, hand - frames[..., :3, 3]).swapaxes(-1, -2)
+
+    def _frames(self, angles: Array) -> list[Array]:
+        a, b, c = self._terms
+        angles = np.asarray(angles, float)[..., None, None]
+        local = a + b * np.sin(angles) + c * (1 - np.cos(angles))
+        return list(accumulate((local[..., n, :, :] for n in range(len(a))), np.matmul))
+
+
+def _cross_matrix(axis: Array) -> Array:
+    x, y, z = axis
+    return np.array([(0, -z, y, 0), (z, 0, -x, 0), (-y, x, 0, 0), (0, 0, 0, 0)], float)
+
+
+def _frame(xyz: Vector, rpy: Vector) -> Array:
+    """As URDF's origin: roll, pitch and yaw about fixed axes."""
+    frame = np.eye(4)
+    for axis, angle in zip(np.eye(3), rpy, strict=True):
+        turn = _cross_matrix(axis)
+        frame = (np.eye(4) + turn * np.sin(angle) + turn @ turn * (1 - np.cos(angle))) @ frame
+    frame[:3, 3] = xyz
+    return frame

@@ -1,0 +1,155 @@
+"""Robot profiles: an arm's joints, limits, kinematic chain and topics. docs/robots.md explains."""
+
+import math
+import re
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Annotated, Literal
+
+import numpy as np
+from pydantic import Field
+
+from arm_core.support.arrays import Array
+from arm_core.support.setting_types import NonNegative, Positive
+
+RELATIVE_NAME = r"[A-Za-z_][A-Za-z0-9_]*(/[A-Za-z_][A-Za-z0-9_]*)*"
+
+Number = Annotated[float, Field(allow_inf_nan=False)]
+Vector = tuple[Number, Number, Number]
+
+
+@dataclass(frozen=True)
+class Link:
+    """What a joint carries, for the simulator."""
+
+    mass: Positive = 1.5  # kg
+    centre: Vector = (0.0, 0.0, 0.0)
+    inertia: Vector = (0.01, 0.01, 0.01)  # kg m², about the joint's axes
+
+
+@dataclass(frozen=True)
+class Joint:
+    """A revolute joint, placed in the frame of the joint before it, as in URDF."""
+
+    name: str
+    limits: tuple[Number, Number]  # rad
+    max_torque: Positive  # Nm
+    max_speed: Positive | None = None  # rad/s
+    axis: Vector = (0.0, 0.0, 1.0)
+    xyz: Vector = (0.0, 0.0, 0.0)
+    rpy: Vector = (0.0, 0.0, 0.0)
+    wraps: bool = False  # the driver reports it within ±π
+    gains: tuple[Positive, Positive] | None = None  # P and D, of a controller that sends torques
+    damping: NonNegative = 0.0  # Nm s/rad
+    armature: NonNegative = 0.3  # kg m²
+    link: Link = field(default_factory=Link)
+
+
+@dataclass(frozen=True)
+class Tool:
+    """The hand's point, in the last joint's frame."""
+
+    xyz: Vector
+    rpy: Vector = (0.0, 0.0, 0.0)
+
+
+@dataclass(frozen=True)
+class Workspace:
+    """The box in the base frame that the hand must not leave."""
+
+    lowest: Vector
+    highest: Vector
+
+
+@dataclass(frozen=True)
+class Gripper:
+    action: str
+    joint: str
+    open: Number  # the joint's positions
+    closed: Number
+    effort: Positive
+    action_type: Literal["GripperCommand", "ParallelGripperCommand"] = "GripperCommand"
+    state_topic: str | None = None  # if not the arm's
+
+
+@dataclass(frozen=True)
+class Safety:
+    speed_share: Annotated[float, Field(gt=0, le=0.9)] = 0.5  # of each joint's max_speed
+    max_step: Annotated[float, Field(gt=0, le=0.5)] = 0.1  # rad, from the measured angle
+    limit_margin: NonNegative = 0.05  # rad
+    homing_speed: Annotated[float, Field(gt=0, le=1)] = 0.4  # rad/s
+    timeout: Annotated[float, Field(ge=0.02, le=2)] = 0.25  # s
+    states_jitter: bool = True  # so two equal states are a sign of a frozen driver
+
+
+@dataclass(frozen=True)
+class RobotProfile:
+    """An arm with a `tool` takes position targets. The others are simulated and take torques."""
+
+    joints: Annotated[tuple[Joint, ...], Field(min_length=1, max_length=32)]
+    hardware: bool = False
+    namespace: str = "/"
+    base_frame: str = "world"
+    state_topic: str = "joint_states"
+    state_rate: Annotated[float, Field(ge=10, le=10_000)] = 100.0  # Hz
+    command_topic: str = "effort_controller/commands"
+    start_pose: tuple[Number, ...] = ()  # rad, zeros if empty
+    tool: Tool | None = None
+    workspace: Workspace | None = None
+    gripper: Gripper | None = None
+    safety: Safety = field(default_factory=Safety)
+    remap: dict[str, str] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        if len(set(self.joint_names)) < len(self.joints):
+            raise ValueError("two joints have one name. Give each its own")
+        if len(self.start_pose) not in (0, len(self.joints)):
+            raise ValueError(f"start_pose needs {len(self.joints)} angles, one for each joint")
+        for joint, start in zip(self.joints, self.start, strict=True):
+            if not joint.limits[0] <= start <= joint.limits[1]:
+                raise ValueError(f"start_pose puts {joint.name} outside its limits. Correct either")
+            if not math.isclose(math.hypot(*joint.axis), 1, abs_tol=1e-3):
+                raise ValueError(f"the axis of {joint.name} must have length 1")
+        self._check_names()
+        if self.hardware or self.takes_positions:
+            self._check_position_control()
+
+    @cached_property
+    def joint_names(self) -> tuple[str, ...]:
+        return tuple(joint.name for joint in self.joints)
+
+    @cached_property
+    def max_torques(self) -> Array:
+        return np.array([joint.max_torque for joint in self.joints], np.float32)
+
+    @cached_property
+    def start(self) -> Array:
+        return np.array(self.start_pose or [0.0] * len(self.joints))
+
+    @property
+    def takes_positions(self) -> bool:
+        return self.tool is not None
+
+    @property
+    def finger_topic(self) -> str:
+        return (self.gripper and self.gripper.state_topic) or self.state_topic
+
+    def _check_names(self) -> None:
+        gripper = [self.gripper.action, self.finger_topic] if self.gripper else []
+        for topic in (self.state_topic, self.command_topic, *gripper):
+            # An absolute name would let a simulated job reach the real driver.
+            if not re.fullmatch(RELATIVE_NAME, topic):
+                raise ValueError(f"'{topic}' must be a relative name. Put its prefix in namespace")
+        for name in (self.namespace.rstrip("/") or "root", *self.remap, *self.remap.values()):
+            if not re.fullmatch(f"/?{RELATIVE_NAME}", name):
+                raise ValueError(f"'{name}' is no ROS name. Use letters, digits, _ and /")
+
+    def _check_position_control(self) -> None:
+        if not self.command_topic.endswith("/joint_trajectory"):
+            raise ValueError(
+                "command_topic must be a trajectory controller's <controller>/joint_trajectory, "
+                "because an effort controller keeps its last torque when the sender dies"
+            )
+        speeds = all(joint.max_speed for joint in self.joints)
+        if not (self.tool and self.workspace and self.start_pose and speeds):
+            raise ValueError("the guard needs tool, workspace, start_pose and each max_speed")

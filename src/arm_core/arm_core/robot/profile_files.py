@@ -1,0 +1,43 @@
+"""Read a profile's YAML file, and those that it extends."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from arm_core.robot.kinematics import Kinematics
+from arm_core.robot.profile import RobotProfile
+from arm_core.support.errors import InputError
+from arm_core.support.lookup import profile_path
+from arm_core.support.settings_files import parse, read_yaml
+
+
+def load_robot(name: str) -> RobotProfile:
+    """A shipped profile's name, or the path of a file."""
+    path = profile_path(name)
+    robot = parse(RobotProfile, _read(path, ()), path, also=["extends"])
+    if robot.workspace:
+        hand, box = Kinematics(robot).hand(robot.start), robot.workspace
+        if not (np.less(box.lowest, hand) & np.less(hand, box.highest)).all():
+            where = f"outside the workspace, at {hand.round(3).tolist()}"
+            raise InputError(f"{path}: start_pose puts the hand {where}. Correct either.")
+    return robot
+
+
+def _read(path: Path, children: tuple[Path, ...]) -> dict[str, Any]:
+    if path.resolve() in children:
+        raise InputError(f"{path}: extends itself. Name another profile in 'extends'.")
+    content = read_yaml(path)
+    if (parent := content.pop("extends", None)) is None:
+        return content
+    inherited = _read(profile_path(str(parent), path.parent), (*children, path.resolve()))
+    return _merge(inherited, content)
+
+
+def _merge(old: Any, new: Any) -> Any:
+    """Mappings merge by key, and lists of one length, such as the joints, by place."""
+    if isinstance(old, dict) and isinstance(new, dict):
+        return old | {key: _merge(old.get(key), value) for key, value in new.items()}
+    if isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
+        return list(map(_merge, old, new))
+    return new

@@ -1,0 +1,51 @@
+"""What a learner sees of arms: in this process, over topics, in real time or in Gymnasium."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from arm_core.spaces.layout import Layout
+from arm_core.support.arrays import Array
+
+type Ready = Callable[[], bool]
+
+
+def always_ready() -> bool:
+    return True
+
+
+@dataclass(frozen=True, slots=True)
+class Step:
+    """The result of one action on every arm."""
+
+    observations: Array  # (arms, obs_dim)
+    rewards: Array  # (arms,)
+    success: Array  # (arms,), NaN where a Gymnasium environment does not judge it
+    ended: bool  # All arms' episodes end together.
+    stopped: str | None = None
+    """Why the guard stopped the arm, if it did. The observations are then those from before."""
+
+
+class Environment(ABC):
+    """One or many arms that are reset and stepped together."""
+
+    def __init__(self, layout: Layout, arms: int, lowest: Array, highest: Array) -> None:
+        self.layout = layout
+        self.arms = arms
+        self.lowest = lowest  # (action_dim,), the bounds of an action
+        self.highest = highest
+
+    @abstractmethod
+    def reset(self, seed: int, ready: Ready = always_ready) -> Array:
+        """Start an episode on every arm, and return the observations (arms, obs_dim).
+
+        An arm in real time does not wait once its episode has begun. So it begins only when
+        `ready` says that the caller can act.
+        """
+
+    @abstractmethod
+    def step(self, actions: Array) -> Step:
+        """Apply actions (arms, action_dim), clipped to their bounds, for one control period."""
+
+    def close(self) -> None:  # noqa: B027 (most have nothing to release)
+        """No more steps follow."""

@@ -1,0 +1,61 @@
+"""One whole episode on every arm of an environment."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from arm_core.datasets.episode import Episode
+from arm_core.rollouts.environment import Environment, Step
+from arm_core.spaces.layout import Layout
+from arm_core.support.arrays import Array
+
+type Act = Callable[[Array], Array]
+"""From observations (arms, obs_dim) to actions (arms, action_dim)."""
+
+
+@dataclass(frozen=True)
+class Rollout:
+    observations: Array  # (T + 1, arms, obs_dim)
+    actions: Array  # (T, arms, action_dim), as chosen, before the motors clip them
+    success: Array  # (T, arms), NaN where a Gymnasium environment does not judge it
+    rewards: Array  # (T, arms)
+    stopped: str | None = None  # why the guard cut it short
+
+    def episodes(self, layout: Layout, task: str | None = None) -> list[Episode]:
+        is_judged = not np.isnan(self.success[-1]).all()
+        return [
+            Episode(
+                layout,
+                self.observations[:-1, arm],
+                self.actions[:, arm],
+                final_observation=self.observations[-1, arm],
+                success=self.success[:, arm] == 1 if is_judged else None,
+                outcome=bool(self.success[-1, arm] == 1) if is_judged else None,
+                rewards=self.rewards[:, arm],
+                task=task,
+            )
+            for arm in range(self.actions.shape[1])
+        ]
+
+
+def roll_out(env: Environment, act: Act, seed: int) -> Rollout:
+    return finish_episode(env, act, env.reset(seed))
+
+
+def finish_episode(env: Environment, act: Act, first_observations: Array) -> Rollout:
+    """Run the episode that a reset has just begun."""
+    observations = [first_observations]
+    actions = []
+    steps: list[Step] = []
+    while not (steps and steps[-1].ended):
+        actions.append(act(observations[-1]))
+        steps.append(env.step(actions[-1]))
+        observations.append(steps[-1].observations)
+    return Rollout(
+        np.stack(observations),
+        np.stack(actions),
+        np.stack([step.success for step in steps]),
+        np.stack([step.rewards for step in steps]),
+        steps[-1].stopped,
+    )

@@ -1,0 +1,1 @@
+"""What the numbers in observations and actions mean."""

@@ -1,0 +1,1 @@
+"""What every package uses: errors, files written whole, settings files, seeds and stopping."""

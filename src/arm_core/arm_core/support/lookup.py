@@ -1,0 +1,58 @@
+"""The tasks, robots and files that users name. These are checked before any library is loaded."""
+
+import os
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+from arm_core.support.errors import InputError, suggestion
+
+TASK_NAMES = ("pusher", "striker", "thrower", "franka_push", "franka_can")
+DEFAULT_TASK = "pusher"
+DEFAULT_ROBOT = "fr3"
+STANDIN, STANDIN_TASK = "standin", "franka_push"
+HARDWARE_NAMES = ("fr3", "panda", "iiwa", "gen3")
+POLICY_FILE = "policy.onnx"
+PROFILES = Path(__file__).parents[1] / "robot" / "profiles"
+
+
+def user_path(path: str | os.PathLike[str]) -> Path:
+    """With `~` expanded. pathlib would raise an error for a file named `~draft`."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111
+
+
+def task_class_name(task: str) -> str:
+    """FrankaPush for franka_push."""
+    return task.title().replace("_", "")
+
+
+def is_gymnasium_id(task: str) -> bool:
+    return re.search(r"-v\d+$", task) is not None
+
+
+def task_file(task: str) -> Path | None:
+    """None for a shipped task's name."""
+    if task in TASK_NAMES:
+        return None
+    if not task.lower().endswith(".py"):
+        raise InputError(f"There is no task '{task}'. {suggestion(task, TASK_NAMES)}")
+    if not (path := user_path(task).absolute()).is_file():
+        raise InputError(f"{path}: no such file. Give the task's file with --task.")
+    return path
+
+
+def profile_path(name: str, beside: Path = Path()) -> Path:
+    offered = STANDIN, *HARDWARE_NAMES
+    return shipped_or_own(name, PROFILES, beside, "robot or profile", offered).absolute()
+
+
+def shipped_or_own(
+    name: str, folder: Path, beside: Path, what: str, offered: Iterable[str] = ()
+) -> Path:
+    """The YAML file of that name in `folder`, or else the path, taken from `beside`."""
+    shipped = {path.stem: path for path in sorted(folder.glob("*.yaml"))}
+    path = shipped.get(name, beside / user_path(name))
+    if not path.is_file():
+        remedy = "Check the path." if path.suffix else suggestion(name, offered or shipped)
+        raise InputError(f"{name}: no such {what}. {remedy}")
+    return path

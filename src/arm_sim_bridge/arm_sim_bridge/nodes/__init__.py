@@ -1,0 +1,1 @@
+"""The nodes that play, guard, check, drive and record an arm."""

@@ -1,0 +1,32 @@
+"""The MuJoCo node. Parameters: `task`, `mode` (realtime, lockstep, remote), `seed`, `speed`."""
+
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.node import Node
+
+from arm_core.support.errors import InputError
+from arm_core.support.stopping import StopRequest
+from arm_sim_bridge.ros.batch_topics import NEARBY, REMOTE
+from arm_sim_bridge.ros.lockstep_sim import LockstepSim
+from arm_sim_bridge.ros.node_lifecycle import number_parameter, run_node
+from arm_sim_bridge.ros.realtime_sim import RealtimeSim
+from arm_sim_bridge.setups.task_loading import load_named_task
+
+
+def simulate(node: Node, executor: SingleThreadedExecutor, stop: StopRequest) -> None:
+    task = load_named_task(node.declare_parameter("task", "pusher").value)
+    mode = node.declare_parameter("mode", "realtime").value
+    seed = node.declare_parameter("seed", 0).value
+    if mode == "realtime":
+        RealtimeSim(node, task, seed).serve(executor, stop, number_parameter(node, "speed", 1))
+    elif mode in ("lockstep", "remote"):
+        LockstepSim(node, task, REMOTE if mode == "remote" else NEARBY).serve(executor, stop)
+    else:
+        raise InputError(f"There is no mode '{mode}'. Choose realtime, lockstep or remote.")
+
+
+def main() -> None:
+    run_node("sim", simulate)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,30 @@
+"""The hardware stand-in. Parameters: `task`, `seed`, `rate` in Hz and `delay` in seconds."""
+
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.node import Node
+
+from arm_core.support.errors import InputError
+from arm_core.support.stopping import StopRequest
+from arm_sim_bridge.ros.node_lifecycle import number_parameter, run_node
+from arm_sim_bridge.ros.standin import Standin
+from arm_sim_bridge.setups.task_loading import load_named_task
+
+
+def stand_in(node: Node, executor: SingleThreadedExecutor, stop: StopRequest) -> None:
+    task = load_named_task(node.declare_parameter("task", "franka_push").value)
+    seed = node.declare_parameter("seed", 0).value
+    rate = number_parameter(node, "rate", task.robot.state_rate)
+    delay = number_parameter(node, "delay", 0.02)
+    if not task.robot.takes_positions:
+        raise InputError(f"{task.name} takes torques, which no hardware gets. Choose another task.")
+    if not (100 <= rate <= 2000 and 0 <= delay <= 1):
+        raise InputError("Give a rate of 100 to 2,000 Hz and a delay of 0 to 1 s.")
+    Standin(node, task, seed, rate, delay).serve(executor, stop)
+
+
+def main() -> None:
+    run_node("standin", stand_in)
+
+
+if __name__ == "__main__":
+    main()

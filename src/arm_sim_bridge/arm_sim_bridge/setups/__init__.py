@@ -1,0 +1,1 @@
+"""Where the names of tasks and robots become objects. Nothing below loads one by name."""

@@ -1,0 +1,1 @@
+"""The MuJoCo simulator of many arms."""

@@ -1,0 +1,1 @@
+"""Driving the hand and recording it, without ROS."""

@@ -1,0 +1,1 @@
+"""Behaviour cloning conditioned on β, and the choice of β."""

@@ -1,0 +1,1 @@
+"""The synergy level index of demonstrations, and the report that shows it."""

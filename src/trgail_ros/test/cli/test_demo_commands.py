@@ -1,0 +1,89 @@
+"""`trgail inspect` and `trgail convert`."""
+
+import json
+
+import h5py
+import numpy as np
+import pytest
+
+from arm_core import load_episodes
+from arm_sim_bridge.setups.task_loading import load_task
+from trgail_ros.cli.main import main
+
+MARKUP = "<img src=x onerror=alert(1)>"
+
+
+@pytest.fixture
+def foreign(tmp_path, monkeypatch):
+    """Pusher's demos as another tool would save them, so with the fields in alphabetical order."""
+    monkeypatch.chdir(tmp_path)
+    episodes = load_episodes(load_task("pusher").shipped_demos)
+    with h5py.File("theirs.hdf5", "w") as file:
+        for number, episode in enumerate(episodes):
+            demo = file.create_group(f"data/{MARKUP} {number}")
+            demo["actions"], demo.attrs["success"] = episode.actions, number > 2
+            for field, values in episode.layout.split(episode.observations).items():
+                demo[f"obs/{field}"] = values
+        file["mask/few"] = [f"{MARKUP} 4".encode()]
+    return episodes
+
+
+def test_json_is_one_object_and_writes_no_file(foreign, capsys, tmp_path):
+    main(["inspect", "theirs.hdf5", "--json"])
+    found = json.loads(capsys.readouterr().out)
+    assert (found["episodes"], found["steps"], found["action_dim"]) == (10, 1000, 7)
+    assert found["beta"] == pytest.approx(
+        (found["sli"] - np.mean(found["sli"])) / np.std(found["sli"])
+    )
+    assert found["tracking"]["measure"] == "success"
+    assert [path.name for path in tmp_path.iterdir()] == ["theirs.hdf5"]
+
+
+def test_the_report_overwrites_nothing_and_names_stay_text(foreign, capsys, tmp_path, open_page):
+    (tmp_path / "theirs-report.html").write_text("mine")
+    main(["inspect", "theirs.hdf5"])
+    assert "7 of 10" in capsys.readouterr().out
+    assert (tmp_path / "theirs-report.html").read_text() == "mine"
+    page = open_page(tmp_path / "theirs-report-2.html")
+    names = page.locator(".episodes td:first-child").all_inner_texts()
+    assert sorted(names) == [f"{MARKUP} {number}" for number in range(10)]
+    assert page.eval_on_selector_all("img", "all => all.map(i => i.naturalWidth > 0)") == [True] * 2
+
+
+def test_demos_with_no_motion_get_nulls_and_a_report(tmp_path, capsys):
+    with h5py.File(tmp_path / "still.hdf5", "w") as file:
+        file.update(observations=np.ones((3, 2)), actions=np.ones((3, 2)), timeouts=np.zeros(3))
+    main(["inspect", str(tmp_path / "still.hdf5"), "--json", "--out", str(tmp_path / "r.html")])
+    assert json.loads(capsys.readouterr().out)["sli"] == [None]
+    assert "No SLI for 1 episode" in (tmp_path / "r.html").read_text()
+
+
+def test_converting_keeps_everything_and_a_task_orders_the_fields(foreign):
+    main(["convert", "theirs.hdf5", "--out", "all.hdf5"])
+    for ours, theirs in zip(load_episodes("all.hdf5"), load_episodes("theirs.hdf5"), strict=True):
+        np.testing.assert_equal(vars(ours), vars(theirs))
+    main(["convert", "theirs.hdf5", "--out", "few.hdf5", "--task", "pusher", "--mask", "few"])
+    (episode,) = load_episodes("few.hdf5")
+    assert (episode.layout, episode.task) == (foreign[4].layout, "pusher")
+    np.testing.assert_array_equal(episode.observations, foreign[4].observations)
+
+
+def test_trgail_learns_the_same_from_a_foreign_file(foreign, trgail, small, tmp_path):
+    options = ["train", "--no-ros", *small, "--steps", 0, "--out"]
+    for job in [trgail(*options, "a"), trgail(*options, "b", "--demos", "theirs.hdf5")]:
+        job.finish()
+    assert (tmp_path / "a/policy.onnx").read_bytes() == (tmp_path / "b/policy.onnx").read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("command", "cause"),
+    [
+        ("convert theirs.hdf5 --out theirs.hdf5", "already exists"),
+        ("convert theirs.hdf5 --out new.hdf5 --fields hnd", "Did you mean 'hand'?"),
+        ("convert theirs.hdf5 --out new.hdf5 --fields hand --task pusher", "is 3, not 23"),
+        ("inspect theirs.hdf5 --out theirs.hdf5", "already exists"),
+        ("inspect theirs.hdf5 --mask many", "Choose from: few"),
+    ],
+)
+def test_bad_requests(foreign, refusal, command, cause):
+    assert cause in refusal(*command.split())

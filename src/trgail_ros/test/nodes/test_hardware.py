@@ -1,0 +1,372 @@
+"""The policy node, the guard and the stand-in as real processes, with the hardware's names."""
+
+import json
+import os
+import pty
+import signal
+import sys
+import threading
+import time
+from collections import deque
+from pathlib import Path
+
+import numpy as np
+import pytest
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
+from geometry_msgs.msg import PoseStamped
+from rcl_interfaces.srv import SetParameters
+from rclpy.parameter import Parameter
+from rclpy.qos import qos_profile_sensor_data
+from sensor_msgs.msg import JointState
+from std_srvs.srv import Trigger
+from trajectory_msgs.msg import JointTrajectory
+
+from arm_core.robot.profile_files import load_robot
+from arm_core.spaces.arm_interface import arm_layout
+from arm_sim_bridge.setups.task_loading import load_named_task
+
+FR3 = load_robot("fr3")
+STEP = 0.004  # rad, of the policy that `write_policy` writes
+TRGAIL = Path(sys.executable).with_name("trgail")
+PROFILE = """
+extends: fr3
+state_topic: relayed_states
+state_rate: 100
+safety: {timeout: 0.4}
+"""
+
+
+class Rig:
+    """Relays the stand-in's states to the topic that the profile names, and can spoil them."""
+
+    def __init__(self, node, start, folder, wait_until, write_policy):
+        self.node, self.start, self.wait_until = node, start, wait_until
+        self.profile = folder / "arm.yaml"
+        self.profile.write_text(PROFILE)
+        self.policy = write_policy(folder / "policy.onnx", arm_layout(FR3, 20, ["object"], False))
+        self.spoil, self.angle, self.status = lambda state: state, None, DiagnosticStatus()
+        self.commands, self.states, self.clients = [], deque(maxlen=200), {}
+        self.relay = node.create_publisher(JointState, "/relayed_states", qos_profile_sensor_data)
+        self.listen(JointState, "/franka/joint_states", self.take)
+        self.listen(DiagnosticStatus, "/guard/state", lambda m: setattr(self, "status", m))
+        self.listen(JointState, "/arm/command", lambda m: m.name and self.commands.append(m))
+        self.driver = self.start_driver()
+
+    def listen(self, kind, topic, take):
+        self.node.create_subscription(kind, topic, take, qos_profile_sensor_data)
+
+    def take(self, state):
+        self.angle = state.position[state.name.index("fr3_joint1")]
+        self.states.append(state)
+        if state := self.spoil(state):
+            self.relay.publish(state)
+
+    def start_node(self, module, *remappings, **parameters):
+        words = [word for name, value in parameters.items() for word in ("-p", f"{name}:={value}")]
+        words += [word for remapping in remappings for word in ("-r", remapping)]
+        return self.start(sys.executable, "-m", module, "--ros-args", *words)
+
+    def start_driver(self, *remappings):
+        return self.start_node("arm_sim_bridge.nodes.standin_node", *remappings, rate=100)
+
+    def start_guard(self):
+        return self.start_node("arm_sim_bridge.nodes.guard_node", robot=self.profile)
+
+    def start_policy(self, *remappings):
+        module = "synergy_bc_ros.nodes.policy_node"
+        return self.start_node(module, *remappings, robot=self.profile, policy=self.policy)
+
+    def call(self, kind, name, request):
+        if name not in self.clients:
+            self.clients[name] = self.node.create_client(kind, name)
+        client = self.clients[name]
+        assert client.wait_for_service(60)
+
+        def ask():  # DDS can lose the answer to a client that it has only just found
+            answer, deadline = client.call_async(request), time.monotonic() + 2
+            self.wait_until(lambda: answer.done() or time.monotonic() > deadline)
+            return answer.done() and answer.result()
+
+        return self.wait_until(ask)
+
+    def arm(self, namespace=""):
+        self.wait_until(
+            lambda: self.call(Trigger, f"{namespace}/guard/arm", Trigger.Request()).success
+        )
+
+    def get_moving(self):
+        self.arm()
+        self.wait_until(lambda: self.status.name == "running")
+        before = self.angle
+        self.wait_until(lambda: self.angle > before + 2 * STEP, 10)
+
+    def assert_still(self, seconds=1.0):
+        time.sleep(0.4)
+        self.states.clear()
+        time.sleep(seconds)
+        angles = np.array([state.position for state in list(self.states)])
+        assert len(angles) > 20
+        assert np.ptp(angles, axis=0).max() < STEP / 2
+
+    def assert_stopped(self, reason):
+        self.wait_until(lambda: self.status.name == "disarmed", 5)
+        assert reason in self.status.message
+
+
+@pytest.fixture
+def rig(ros_node, start, tmp_path, wait_until, write_policy):
+    node, executor = ros_node
+    rig, ending = Rig(node, start, tmp_path, wait_until, write_policy), threading.Event()
+
+    def spin():
+        while not ending.is_set():
+            executor.spin_once(0.01)
+
+    (thread := threading.Thread(target=spin)).start()
+    yield rig
+    ending.set()
+    thread.join()
+
+
+@pytest.fixture
+def moving(rig):
+    rig.guard, rig.server = rig.start_guard(), rig.start_policy()
+    rig.get_moving()
+    return rig
+
+
+def test_spoilt_states_each_stop_the_arm_until_it_is_armed_again(moving):
+    def frozen(state, first=[]):  # noqa: B006
+        first.append(state)
+        first[0].header.stamp = state.header.stamp
+        return first[0]
+
+    def with_nan(state):
+        return JointState(header=state.header, name=state.name, position=[np.nan] * len(state.name))
+
+    def short_of_a_joint(state):
+        state.name = [name.replace("fr3_joint4", "elbow") for name in state.name]
+        return state
+
+    def an_hour_ahead(state):
+        state.header.stamp.sec += 3600
+        return state
+
+    faults = {
+        "has stopped": lambda state: None,
+        "is frozen": frozen,
+        "NaN": with_nan,
+        "lacks fr3_joint4": short_of_a_joint,
+        "clock that jumped": an_hour_ahead,
+    }
+    for reason, spoil in faults.items():
+        before, moving.spoil = moving.angle, spoil
+        moving.assert_stopped(reason)
+        moving.spoil = lambda state: state
+        moving.assert_still()
+        assert abs(moving.angle - before) < 5 * STEP, reason
+        moving.get_moving()
+
+
+def test_a_killed_policy_stops_the_arm_and_a_new_one_does_not_start_it(moving):
+    moving.server.kill()
+    moving.assert_stopped("commander is silent")
+    moving.start_policy().wait_for("Disarmed")
+    moving.assert_still()
+    moving.get_moving()
+
+
+def test_a_killed_guard_leaves_the_arm_standing_and_a_new_one_is_disarmed(moving):
+    before = moving.angle
+    moving.guard.kill()
+    moving.server.wait_for("the guard is silent")
+    moving.start_guard()
+    moving.wait_until(lambda: moving.status.name == "disarmed")
+    moving.assert_still()
+    assert abs(moving.angle - before) < 5 * STEP
+
+
+def test_a_second_commander_a_nan_command_and_a_stop_request_each_stop_the_arm(moving):
+    moving.call(Trigger, "/guard/stop", Trigger.Request())
+    moving.assert_stopped("a stop was asked for")
+    moving.assert_still(0.5)
+
+    moving.get_moving()
+    commands = moving.node.create_publisher(JointState, "/arm/command", 1)
+    nan = JointState(name=FR3.joint_names, position=[np.nan] * 7, header=moving.commands[-1].header)
+    moving.wait_until(lambda: commands.publish(nan) or moving.status.name == "disarmed")
+    moving.assert_stopped("NaN")
+    moving.assert_still(0.5)
+
+    moving.get_moving()
+    second = moving.start_policy("__node:=rival")
+    moving.wait_until(lambda: moving.status.name == "disarmed")
+    second.wait_for("Waiting: a second commander is sending")
+    assert not moving.call(Trigger, "/guard/arm", Trigger.Request()).success
+    second.kill()
+    moving.assert_still()
+
+    moving.get_moving()
+    moving.node.create_publisher(JointTrajectory, f"/{FR3.command_topic}", 1)
+    moving.assert_stopped("second commander publishes")
+
+
+def test_a_restarted_driver_is_not_moved(moving):
+    moving.driver.kill()
+    moving.assert_stopped("")
+    moving.angle = None
+    moving.start_driver()
+    moving.wait_until(lambda: moving.angle is not None)
+    moving.assert_still(1.5)
+    assert moving.status.name == "disarmed"
+
+
+def test_ctrl_c_holds_the_arm_and_leaves_no_process(rig, trgail):
+    job = trgail("run", rig.policy, "--robot", rig.profile)
+    job.wait_for("Disarmed")
+    rig.assert_still(0.5)
+    rig.get_moving()
+    job.press_ctrl_c()
+    before = rig.angle
+    assert job.wait(10) == 130
+    assert not job.survivors()
+    assert "Traceback" not in job.output
+    rig.assert_still()
+    assert abs(rig.angle - before) < 5 * STEP
+
+
+def test_beta_changes_at_the_next_step_and_only_within_its_range(moving):
+    def set_beta(value):
+        request = SetParameters.Request(
+            parameters=[Parameter("beta", value=value).to_parameter_msg()]
+        )
+        return moving.call(SetParameters, "/policy/set_parameters", request).results[0]
+
+    reports = []
+    moving.listen(DiagnosticArray, "/diagnostics", reports.append)
+    assert "Use -2.0 to 2.0" in set_beta(3.0).reason
+    assert set_beta(-2).successful
+    acknowledged = len(moving.commands)
+    moving.wait_until(lambda: len(moving.commands) > acknowledged + 1)
+    command = moving.commands[acknowledged + 1]  # the one before may have been on its way
+    state = next(s for s in list(moving.states) if s.header.stamp == command.header.stamp)
+    measured = state.position[state.name.index("fr3_joint1")]
+    assert command.position[0] - measured == pytest.approx(-2 * STEP, abs=1e-6)
+    moving.wait_until(lambda: reports and reports[-1].status[0].values[0].value == "-2.0")
+
+
+def test_a_pose_that_is_missing_in_another_frame_or_stale_holds_the_arm(rig, trgail):
+    rig.profile.write_text(f"{PROFILE}remap: {{task/object: /tracker/puck}}")
+    poses, pose = rig.node.create_publisher(PoseStamped, "/tracker/puck", 1), PoseStamped()
+    check = trgail("check", "--robot", rig.profile, "--task", "franka_push")
+    assert check.wait() == 1
+    assert "MISMATCH    /tracker/puck is silent" in check.output
+    assert "/standin" in check.output
+    job = trgail("run", rig.policy, "--robot", rig.profile)
+    job.wait_for("Waiting: /tracker/puck is silent")
+    assert "puck is silent" in rig.call(Trigger, "/guard/arm", Trigger.Request()).message
+    pose.header.frame_id = FR3.base_frame
+    timer = rig.node.create_timer(0.05, lambda: poses.publish(pose))
+    rig.get_moving()
+    pose.header.frame_id = "camera"
+    rig.assert_stopped("is in the frame 'camera', not 'fr3_link0'")
+    pose.header.frame_id = FR3.base_frame
+    rig.get_moving()
+    timer.cancel()
+    rig.assert_stopped("is stale")
+    rig.assert_still(0.5)
+
+
+def test_simulated_jobs_cannot_move_a_stand_in_on_the_same_domain(
+    rig, trgail, tmp_path, write_policy
+):
+    task = load_named_task("franka_push")
+    policy = write_policy(tmp_path / "push.onnx", task.layout, task.name)
+    trgail("run", policy, "--namespace", "a")
+    guarded = trgail("run", policy, "--robot", "standin", "--namespace", "b")
+    targets, every_target = {"a": [0], "b": [0]}, []
+    for name, sent in targets.items():
+        rig.listen(
+            JointState, f"/sim/{name}/arm/command", lambda m, s=sent: s.extend(m.position[:1])
+        )
+    rig.listen(JointTrajectory, f"/{FR3.command_topic}", every_target.append)
+    guarded.wait_for("Disarmed")
+    assert targets["b"] == [0]
+    rig.wait_until(lambda: rig.arm("/sim/b") or min(map(max, targets.values())) > 0.1)
+    assert not every_target
+    assert abs(rig.angle) < STEP / 2
+
+
+def test_on_a_real_arm_eval_asks_the_person_for_each_reset_and_outcome(rig, tmp_path, write_policy):
+    rig.wait_until(lambda: rig.states)
+    rig.driver.press_ctrl_c()
+    rig.driver.finish()
+    rig.start_driver("task/reset:=no/reset", "task/success:=no/success")
+    task = load_named_task("franka_push")
+    policy = write_policy(tmp_path / "push.onnx", task.layout, task.name)
+    keyboard, terminal = pty.openpty()
+    command = [
+        TRGAIL,
+        "eval",
+        policy,
+        "--robot",
+        rig.profile,
+        "--json",
+        "--episodes",
+        3,
+        "--beta",
+        0.5,
+    ]
+    job = rig.start(*command, terminal=os.ttyname(terminal))
+
+    def answer(question, count, line):
+        rig.wait_until(lambda: job.output.count(question) == count, 30)
+        os.write(keyboard, line)
+
+    answer("Set the scene", 1, b"a\n")
+    answer("Did it succeed", 1, b"y\n")
+    answer("Set the scene", 2, b"a\n")
+    rig.wait_until(lambda: rig.status.name == "running")
+    os.write(keyboard, b"\n")
+    rig.wait_until(lambda: job.output.count("Set the scene") == 3)
+    job.process.send_signal(signal.SIGINT)
+    job.wait()
+    result = json.loads(job.output.splitlines()[-1])
+    assert (result["episodes"], result["success_rate"], result["stopped"]) == (2, 0.5, 1)
+
+
+def test_recurrent_state_starts_afresh_in_each_episode(rig):
+    parameters = {"robot": rig.profile, "policy": rig.policy, "horizon": 8, "episodes": 2}
+    rig.start_guard()
+    server = rig.start_node("synergy_bc_ros.nodes.policy_node", **parameters)
+    states = {}
+    rig.listen(JointState, "/relayed_states", lambda m: states.update({str(m.header.stamp): m}))
+    rig.arm()
+    server.finish()
+    counts = []
+    for command in rig.commands:
+        if state := states.get(str(command.header.stamp)):
+            counts.append(
+                round(1e5 * (command.position[6] - state.position[state.name.index("fr3_joint7")]))
+            )
+    assert len(counts) > 10
+    assert max(counts) == 7
+
+
+def test_a_policy_that_does_not_fit_is_refused_before_any_node_starts(
+    refusal, tmp_path, write_policy
+):
+    push, pusher = load_named_task("franka_push"), load_named_task("pusher")
+    write_policy(tmp_path / "push.onnx", push.layout, push.name)
+    write_policy(tmp_path / "pusher.onnx", pusher.layout, pusher.name)
+    write_policy(tmp_path / "fast.onnx", arm_layout(FR3, 50, push.poses, False), push.name)
+    for expected, arguments in {
+        "joints is ['fr3_joint1'": "run push.onnx --robot iiwa",
+        "kind of action is torque": "run pusher.onnx --robot fr3",
+        "position targets only": "eval pusher.onnx --robot standin",
+        "rate in Hz is 50, not 20": "run fast.onnx --robot standin",
+        "outside this policy's range": "eval push.onnx --robot standin --beta 3",
+        "Did you mean 'fr3'": "run push.onnx --robot fr4",
+        "outside /sim": "run push.onnx --robot fr3 --namespace /sim/a",
+    }.items():
+        assert expected in refusal(*arguments.split())

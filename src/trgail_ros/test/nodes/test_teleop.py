@@ -1,0 +1,183 @@
+"""The teleop node and the recorder, as real processes, driven over topics."""
+
+import json
+import resource
+import time
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pytest
+from geometry_msgs.msg import PointStamped, PoseStamped
+from rclpy.qos import qos_profile_sensor_data
+from rosbags.highlevel import AnyReader
+from sensor_msgs.msg import JointState, Joy
+from std_msgs.msg import Float64MultiArray, String
+from std_srvs.srv import Trigger
+from trajectory_msgs.msg import JointTrajectory
+
+from arm_core import load_episodes
+from arm_sim_bridge.setups.task_loading import load_named_task
+
+DRAWER = str(Path(__file__).parents[4] / "examples/drawer_task.py")
+
+
+class Operator:
+    def __init__(self, ros_node, wait_until):
+        (self.node, self.executor), self.wait_until = ros_node, wait_until
+        self.state = {"phase": None, "marks": 0}
+        for topic in ("teleop/state", "recorder/state"):
+            self.node.create_subscription(String, topic, self.hear, 1)
+        self.targets = self.node.create_publisher(PointStamped, "teleop/target", 1)
+        # Made early, since DDS can lose the answer to a client that it has only just found.
+        self.clients = {n: self.node.create_client(Trigger, n) for n in ("take/keep", "guard/arm")}
+        self.pad = self.node.create_publisher(Joy, "joy", 1)
+
+    def hear(self, message):
+        self.state |= json.loads(message.data)
+
+    def until(self, condition, repeat=lambda: None):
+        deadline, repeated = time.monotonic() + 60, 0
+        while not condition():
+            assert time.monotonic() < deadline, self.state
+            if time.monotonic() - repeated > 0.03:
+                repeat()
+                repeated = time.monotonic()
+            self.executor.spin_once(0.01)
+
+    def call(self, service):
+        client = self.clients[service]
+        self.until(client.service_is_ready)
+        answer = client.call_async(Trigger.Request())
+        self.until(answer.done)
+        return answer.result().success
+
+    def drive_to(self, place, steps):
+        target = PointStamped()
+        target.point.x, target.point.y, target.point.z = map(float, place)
+        self.until(lambda: self.state["phase"] == "ready")
+        self.until(lambda: self.state["steps"] >= steps, lambda: self.targets.publish(target))
+
+    def keep(self):
+        marks = 2 * self.state["take"]
+        assert self.call("take/keep")
+        self.until(lambda: self.state["marks"] == marks)
+
+
+@pytest.fixture
+def operator(ros_node, wait_until):
+    return Operator(ros_node, wait_until)
+
+
+@pytest.fixture
+def teleop(trgail):
+    return lambda *options: trgail("teleop", "--namespace", "test", "--out", "bag", *options)
+
+
+@pytest.mark.parametrize(
+    ("name", "place"),
+    [("franka_push", (0.4, 0.1, 0.3)), ("pusher", (0.6, -0.4, -0.2)), (DRAWER, (0.4, 0.1, 0.3))],
+)
+def test_the_bag_holds_what_the_simulator_saw_and_did(name, place, teleop, operator, tmp_path):
+    task, states, objects, sent = load_named_task(name), {}, {}, []
+    servo = task.robot.takes_positions
+    for kind, topic, take in (
+        (
+            JointState,
+            task.robot.state_topic,
+            lambda m: states.update({tuple(np.float32(m.position)): m}),
+        ),
+        (
+            PoseStamped,
+            f"task/{task.poses[1]}",
+            lambda m: objects.update({str(m.header.stamp): m.pose.position}),
+        ),
+        (JointTrajectory if servo else Float64MultiArray, task.robot.command_topic, sent.append),
+    ):
+        operator.node.create_subscription(kind, topic, take, 1000)
+    job = teleop("--task", name, "--speed", 1)
+    operator.until(lambda: all(s.get_publisher_count() for s in operator.node.subscriptions))
+    operator.drive_to(place, steps=60)
+    operator.keep()
+    job.press_ctrl_c()
+    job.wait()
+
+    (episode,) = load_episodes(tmp_path / "bag")
+    operator.until(lambda: len(sent) >= len(episode))  # on a busy machine this node lags
+    fields = task.layout.split(episode.observations)
+    assert np.linalg.norm(fields["hand"][-1] - place) < 0.03
+    for step in range(5, 25):  # while it moves, so that its angles name one state
+        angles = tuple(fields["joint_position"][step])
+        operator.until(partial(states.get, angles))
+        operator.until(partial(objects.get, str((state := states[angles]).header.stamp)))
+        assert fields["joint_velocity"][step].tolist() == state.velocity.tolist()
+        seen = objects[str(state.header.stamp)]
+        assert fields[task.poses[1]][step].tolist() == [seen.x, seen.y, seen.z]
+    commands, _ = task.interface.command(episode.actions, fields["joint_position"])
+    done = np.array([m.points[0].positions if servo else m.data for m in sent])
+    done = done[done.any(axis=1)]  # an arm that takes torques is also told to rest
+    limited = np.abs(done - commands).max(axis=1) > 1e-6
+    assert limited.sum() <= (10 if servo else 0)  # the speed limit trims its first steps
+    with AnyReader([tmp_path / "bag"]) as bag:
+        counts = {connection.topic: connection.msgcount for connection in bag.connections}
+        connection, _, raw = next(bag.messages())
+        assert bag.deserialize(raw, connection.msgtype)
+    assert (counts["/sim/test/arm/command"], counts["/sim/test/episode/marks"]) == (len(episode), 2)
+
+
+def test_a_gamepad_moves_the_stand_in_only_while_its_button_is_held_and_it_sends(
+    teleop, operator, tmp_path
+):
+    angles = []
+    take = lambda m: angles.append(m.position[m.name.index("fr3_joint1")])  # noqa: E731
+    operator.node.create_subscription(
+        JointState, "franka/joint_states", take, qos_profile_sensor_data
+    )
+    teleop("--robot", "standin")
+    operator.until(lambda: angles and operator.pad.get_subscription_count())
+    arm = partial(operator.clients["guard/arm"].call_async, Trigger.Request())
+    operator.until(lambda: operator.state["phase"] == "ready", arm)
+
+    def travel(seconds, hold=None):
+        pad = Joy(axes=[1.0, 0, 0, 0, 0], buttons=[0, 0, 0, 0, hold or 0])
+        before, end = angles[-1], time.monotonic() + seconds
+        operator.until(
+            lambda: time.monotonic() > end, lambda: hold is None or operator.pad.publish(pad)
+        )
+        return abs(angles[-1] - before)
+
+    assert travel(0.5, hold=0) < 0.002
+    assert travel(0.7, hold=1) > 0.05
+    travel(0.9)  # the pad is unplugged with its stick over
+    assert travel(0.5) < 0.004
+    assert operator.state["phase"] == "recording"
+    operator.keep()
+    (take,) = load_episodes(tmp_path / "bag")
+    assert take.actions[:, 0].max() > 0.005
+    assert len(take) == pytest.approx(operator.state["steps"], abs=5)
+
+
+@pytest.mark.parametrize("mishap", ["kill", "full disk"])
+def test_kept_takes_outlive_the_recorder(mishap, teleop, operator, tmp_path):
+    job = teleop("--task", "franka_push", "--speed", 2)
+    for height in (0.3, 0.4):
+        operator.drive_to((0.4, 0, height), steps=10)
+        operator.keep()
+    recorder = job.node("recorder_node")
+    operator.drive_to((0.4, 0, 0.2), steps=3)
+    if mishap == "kill":
+        recorder.kill()
+    else:
+        # A limit on the file's size fails a write part of the way, as a full disk does.
+        size = (tmp_path / "bag/bag_0.mcap").stat().st_size + 50_007
+        recorder.rlimit(resource.RLIMIT_FSIZE, (size, size))
+    assert job.wait(20) == 1
+    assert ("SIGKILL" if mishap == "kill" else "cannot be written") in job.output
+    assert "Traceback" not in job.output
+    assert [episode.name for episode in load_episodes(tmp_path / "bag")] == ["take 1", "take 2"]
+
+
+def test_a_recording_is_never_overwritten(refusal, tmp_path):
+    (tmp_path / "bag").mkdir()
+    (tmp_path / "bag/bag_0.mcap").write_text("takes")
+    assert "already holds a recording" in refusal("teleop", "--out", "bag")

@@ -1,0 +1,110 @@
+"""The main job, as users run it."""
+
+import json
+import re
+import shlex
+import shutil
+import sys
+from pathlib import Path
+
+import numpy as np
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+
+from arm_core import load_episodes, load_policy
+from arm_core.rollouts import roll_out
+from arm_core.runs.checkpoints import load_checkpoint
+from arm_sim_bridge.setups.gymnasium_envs import ArmVectorEnv
+from arm_sim_bridge.setups.task_loading import load_task
+
+EXAMPLES = Path(__file__).parents[4] / "examples"
+
+
+def scalars(run, tag):
+    return {
+        e.step: e.value for e in EventAccumulator(str(run / "tensorboard")).Reload().Scalars(tag)
+    }
+
+
+def test_with_no_arguments_pusher_is_learned_and_the_last_line_measures_it(trgail, start, tmp_path):
+    job = trgail("train").finish()
+    assert re.search(r"success +[\d.]+% .* [\d,]+ steps/s", job.output)
+    assert "Learned after" in job.output
+    assert not job.survivors()
+    suggestion = job.output.splitlines()[-1].removeprefix("Next: ")
+    result = json.loads(start(*shlex.split(suggestion), "--json").finish().output)
+    assert result["episodes"] == 1000
+    assert result["success_interval"][0] < result["success_rate"] >= 0.98
+    assert -0.01 < result["trajectory_score"] <= 0
+    assert max(scalars(tmp_path / "runs/pusher-1", "training/success").values()) > 0.8
+
+
+def test_topics_change_nothing_and_two_runs_do_not_hear_each_other(trgail, small, tmp_path):
+    runs = {"a": ["--seed", 1], "b": ["--seed", 2], "alone": ["--seed", 1, "--no-ros"]}
+    jobs = [
+        trgail("train", *small, "--steps", 30_000, "--out", o, *more) for o, more in runs.items()
+    ]
+    for job in jobs:
+        job.finish()
+    a, b, alone = ((tmp_path / out / "policy.onnx").read_bytes() for out in runs)
+    assert a == alone != b
+    last = [load_checkpoint(tmp_path / out / "checkpoint.pt")["learner"] for out in ("a", "alone")]
+    np.testing.assert_equal(*({key: v.numpy() for key, v in state.items()} for state in last))
+
+
+def test_the_goal_of_another_nodes_success_topic_is_learned(trgail, start, tmp_path):
+    start(sys.executable, EXAMPLES / "own_success_node.py", "--ros-args", "-r", "__ns:=/sim/mine")
+    (tmp_path / "stop.yaml").write_text("stop_at: 0.9")
+    options = ["--namespace", "mine", "--success-topic", "judge/success", "--preset", "stop.yaml"]
+    trgail("train", *options, "--out", "run").finish()
+    rollout = roll_out(ArmVectorEnv("pusher", 200), load_policy(tmp_path / "run").act, seed=0)
+    assert (
+        np.mean(np.linalg.norm(rollout.observations[-1, :, 17:19] - (0.6, -0.05), axis=1) < 0.06)
+        > 0.8
+    )
+    assert rollout.success[-1].mean() < 0.1
+
+
+def test_the_clone_is_kept_when_training_only_does_harm(trgail, tmp_path):
+    (tmp_path / "wild.yaml").write_text(
+        "{arms: 32, max_kl: null, policy_rate: 1, critic_warmup: 0}"
+    )
+    options = ["train", "--no-ros", "--preset", "wild.yaml"]
+    for job in [trgail(*options, "--out", f"{n}", "--steps", n) for n in (0, 10_000)]:
+        job.finish()
+    first, last = scalars(tmp_path / "10000", "validation/success").values()
+    assert last < first
+    assert (tmp_path / "0/policy.onnx").read_bytes() == (
+        tmp_path / "10000/policy.onnx"
+    ).read_bytes()
+
+
+def test_an_experts_demos_can_be_learned_from(trgail, small, tmp_path):
+    options = ["--task", "striker", "--episodes", 3]
+    trgail("expert", *options, "--steps", 1, "--out", "few.hdf5").finish()
+    trgail("expert", "--policy", "runs/expert-striker-1", "--episodes", 60).finish()
+    few, many = (
+        load_episodes(tmp_path / f) for f in ("few.hdf5", "runs/expert-striker-1/demos.hdf5")
+    )
+    assert (len(few), len(many), len(few[0]), few[0].task) == (3, 60, 100, "striker")
+    np.testing.assert_array_equal(few[2].actions, many[2].actions)
+    trgail("train", *small, "--task", "striker", "--demos", "few.hdf5", "--steps", 1).finish()
+    assert load_policy(tmp_path / "runs/striker-1").task == "striker"
+
+
+def test_the_report_shows_curves_and_motion_and_names_stay_text(trgail, small, tmp_path, open_page):
+    name = "<img src=x onerror=alert(1)> it's #1: é"
+    shutil.copy(load_task("thrower").shipped_demos, tmp_path / f"{name}.hdf5")
+    options = ["--task", "thrower", "--demos", f"{name}.hdf5", "--out", name, "--steps", 5000]
+    trgail("train", *small, *options).finish()
+    page = open_page(tmp_path / name / "report.html")
+    assert page.inner_text("h1") == name
+    assert page.inner_text("#demos").endswith(f"{name}.hdf5")
+    assert "6,400 steps" in page.inner_text("#summary")
+    widths = page.eval_on_selector_all("img", "images => images.map(i => i.naturalWidth)")
+    assert len(widths) == 2
+    assert min(widths) >= 400
+    frames = set()
+    for _ in range(20):
+        frames.add(page.locator("#animation").screenshot())
+        page.wait_for_timeout(50)
+    assert len(frames) > 3

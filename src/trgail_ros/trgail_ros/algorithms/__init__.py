@@ -1,0 +1,1 @@
+"""TRGAIL itself. Nothing here knows about files, ROS or MuJoCo."""

@@ -1,0 +1,78 @@
+"""The learner's hyperparameters. `config/presets` holds their values."""
+
+from dataclasses import dataclass
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from arm_core.support.setting_types import (
+    MAX_ARMS,
+    Batch,
+    Count,
+    Layers,
+    NonNegative,
+    Positive,
+    Share,
+)
+
+
+@dataclass(frozen=True)
+class Settings:
+    """docs/settings.md explains each."""
+
+    alpha: Share
+    fade_imitation: bool
+    arms: Annotated[int, Field(ge=1, le=MAX_ARMS)]
+    max_steps: Annotated[int, Field(ge=0)]
+    stop_at: Share | None
+    keep: Literal["best", "last"]
+    averaging: Annotated[float, Field(ge=0, lt=1)]
+
+    activation: Literal["tanh", "relu"]
+    position_offsets: bool
+    policy_layers: Layers
+    critic_layers: Layers
+    discriminator_layers: Layers
+
+    clone_updates: Annotated[int, Field(ge=0)]
+    clone_noise: NonNegative
+    cloned_spread: Positive
+    fresh_spread: Positive
+    critic_warmup: Annotated[int, Field(ge=0)]
+
+    discount: Share
+    gae_lambda: Share
+    clip: Positive
+    entropy: NonNegative
+    max_kl: Positive | None
+    kl_tightening: NonNegative
+    minibatch: Count
+    policy_epochs: Count
+    critic_epochs: Count
+    policy_rate: Positive
+    critic_rate: Positive
+
+    discriminator_updates: Count
+    discriminator_batch: Batch
+    discriminator_noise: NonNegative
+    discriminator_rate: Positive
+    gradient_penalty: NonNegative
+
+
+@dataclass(frozen=True)
+class ReplaySettings:
+    """What the replay learner needs beside those."""
+
+    updates_per_step: Annotated[int, Field(ge=1, le=100)]
+    batch: Annotated[int, Field(ge=2, le=65_536)]
+    demo_share: Annotated[float, Field(ge=0, le=0.5)]
+    look_ahead: Annotated[int, Field(ge=1, le=100)]
+    warmup: Count
+    exploration: NonNegative
+    noise_memory: Share
+    input_noise: NonNegative
+    cloning: NonNegative
+    anchor: NonNegative
+    rate: Positive
+    target_rate: Share
+    averaging_rate: Share

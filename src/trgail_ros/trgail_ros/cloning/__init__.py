@@ -1,1 +1,0 @@
-"""A run of `trgail bc`: its config, its loop and its report."""

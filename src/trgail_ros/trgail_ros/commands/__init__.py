@@ -1,1 +1,0 @@
-"""One module for each `trgail` command, imported only when it runs."""

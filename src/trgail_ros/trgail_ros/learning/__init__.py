@@ -1,1 +1,0 @@
-"""TRGAIL itself. Nothing here knows about ROS or MuJoCo."""

@@ -1,0 +1,1 @@
+"""The learner, evaluation and page nodes."""
