@@ -63,13 +63,14 @@ def _read_mcap(path: Path, subscribe: Subscribe, since: int) -> None:
         whole.seek(-len(MCAP), io.SEEK_END)
         finished = whole.read() == MCAP
         whole.seek(0)
+        if since:
+            _read_mcap_since(path, subscribe, since)
+            return
         file: IO[bytes] = whole if finished else unfinished
         with suppress(*() if finished else (EndOfFile, struct.error)):
             for record in StreamReader(file).records:
                 if type(record) is Message:
-                    if since and file.tell() <= since:
-                        file.seek(since)  # every topic was declared before the first message
-                    elif take := takers[record.channel_id]:
+                    if take := takers[record.channel_id]:
                         take(record.log_time, record.data)
                 elif type(record) is Schema:
                     types[record.id] = record.name
@@ -79,6 +80,16 @@ def _read_mcap(path: Path, subscribe: Subscribe, since: int) -> None:
                         record.message_encoding == "ros1",
                     )
                     takers[record.id] = subscribe(record.topic, kind, is_ros1)
+
+
+def _read_mcap_since(path: Path, subscribe: Subscribe, since: int) -> None:
+    with path.open("rb") as file, TemporaryDirectory() as folder:
+        kept = file.read(len(MCAP))
+        while len(head := file.read(9)) == 9 and head[0] in (1, 3, 4):
+            kept += head + file.read(int.from_bytes(head[1:], "little"))
+        file.seek(max(since, len(kept)))
+        Path(folder, "part").write_bytes(kept + file.read())
+        _read_mcap(Path(folder, "part"), subscribe, 0)
 
 
 def _read_sqlite(path: Path, subscribe: Subscribe) -> None:

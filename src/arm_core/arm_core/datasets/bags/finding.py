@@ -18,8 +18,6 @@ def find_bags(path: Path) -> dict[str, list[Path]]:
     if not path.is_dir():
         is_bag = path.is_file() and magic_of(path).startswith((MCAP, SQLITE, ROS1, ZSTD))
         return {path.name: [path]} if is_bag else {}
-    if any(file.suffix.lower() in HDF5_SUFFIXES for file in path.iterdir()):
-        return {}  # they are the demos, and bags beside them are what they were made from
     found = _recordings(path)
     for name in in_natural_order(child.name for child in path.iterdir() if child.is_dir()):
         with naming(name):

@@ -20,9 +20,24 @@ LOOK_SECONDS, RESTING_SPEED = 0.1, 0.03  # s, and rad/s of the fastest joint
 SHORTEST_SECONDS = 0.5  # a shorter motion is a bump
 
 
+class NoTakesError(InputError):
+    """A bag of `trgail teleop` in which no take was kept."""
+
+    def __init__(self) -> None:
+        super().__init__("holds no kept take. Record one, and keep it.")
+
+
+def read_takes_since(file: Path, since: int) -> list[Episode]:
+    """The kept takes from byte `since` on, of a file that our recorder may still be writing."""
+    try:
+        return read_takes(Bag([file], since))
+    except NoTakesError:
+        return []
+
+
 def read_bag(files: Sequence[Path], options: BagOptions, notes: Notes) -> list[Episode]:
     bag = Bag(files)
-    if bag.marks:
+    if any(topic.endswith(MARKS) for topic in bag.types):
         if options.joints or options.split or options.cuts:
             raise InputError("has its takes marked. Leave out --joints, --split and --cuts.")
         return read_takes(bag)
@@ -66,7 +81,7 @@ def read_takes(bag: Bag) -> list[Episode]:
             outcome = episode.outcome if take.outcome is None else take.outcome
             episodes.append(replace(episode, outcome=outcome, task=take.task))
     if not episodes:
-        raise InputError("holds no kept take. Record one, and keep it.")
+        raise NoTakesError
     return episodes
 
 

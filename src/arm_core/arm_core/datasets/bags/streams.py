@@ -57,7 +57,9 @@ class Bag:
             for key in self._waiting:
                 self._decode(*key)
         except (McapError, SerdeError, sqlite3.Error, struct.error, zstandard.ZstdError) as error:
-            raise ValueError("damaged") from error
+            raise InputError(
+                f"{path.name} is cut short or damaged. Copy or record it again."
+            ) from error
         self.streams = [_joined(*parts) for parts in self._parts.values()]
 
     def lacks(self, what: str, remedy: str) -> InputError:
