@@ -5,30 +5,30 @@ import sys
 
 import mujoco
 import numpy as np
-from mujoco.batch import Batch
+from mujoco.batch import Batch, SimulationError
 
 from arm_core.spaces.layout import POSITION, VELOCITY
 from arm_core.support.arrays import Array
 from arm_core.support.cores import usable_cores
-from arm_core.support.errors import InputError
+from arm_core.support.errors import InputError, TrgailError
 from arm_core.support.setting_types import MAX_ARMS
 from arm_sim_bridge.sim.drives import ServoDrive, TorqueDrive
 from arm_sim_bridge.tasks.task import Fields, Task
 
 ARMS_PER_THREAD = 8  # with fewer, waking a thread costs more than it saves
 
-
-def _switch_off_profiler() -> None:
-    """The bindings time every stage of every step, which slows it.
-
-    `mujoco.set_mjcb_time(None)` only puts their timer back, so this clears the C global.
-    """
-    bindings = ctypes.CDLL(sys.modules[mujoco.mj_step.__module__].__file__)
-    ctypes.c_void_p.in_dll(bindings, "mjcb_time").value = None
+OUT_OF_MEMORY = (mujoco.mjtWarning.mjWARN_CONTACTFULL, mujoco.mjtWarning.mjWARN_CNSTRFULL)
+MEMORY_REMEDY = "Raise the scene's `memory`, or let fewer geoms collide."
+STABILITY_REMEDY = (
+    "In the task's scene, shorten `option.timestep`, or check its masses, gains and overlaps."
+)
 
 
 class Simulator:
-    """`arms` independent arms. Results do not depend on the number of threads (0: all cores)."""
+    """`arms` independent arms. Results do not depend on the number of threads (0: all cores).
+
+    `keep_looks` keeps the geoms that are only for pictures. `timestep` (s) replaces the scene's.
+    """
 
     def __init__(
         self,
@@ -40,30 +40,42 @@ class Simulator:
     ) -> None:
         if not 1 <= arms <= MAX_ARMS:
             raise InputError(f"Cannot simulate {arms} arms. Ask for 1 to {MAX_ARMS:,}.")
-        self.task, self.arms = task, arms
+        self.task = task
+        self.arms = arms
+
         scene = task.scene()
         scene.compiler.discardvisual = not keep_looks
         self.timestep: float = timestep or scene.option.timestep
         scene.option.timestep = self.timestep
-        threads = threads or min(usable_cores(), max(arms // ARMS_PER_THREAD, 1))
+        if threads == 0:
+            threads = min(usable_cores(), max(arms // ARMS_PER_THREAD, 1))
         self.batch = Batch(scene.compile(), arms, threads)
         _switch_off_profiler()
-        interface, substeps = task.interface, round(1 / (task.rate * self.timestep))
-        kind = ServoDrive if task.robot.takes_positions else TorqueDrive
-        self.drive: ServoDrive | TorqueDrive = kind(self.batch, interface, substeps)
-        self._quaternions = self.batch.bind("xquat")
+        _switch_off_log()
+
+        interface = task.interface
+        substeps = round(1 / (task.rate * self.timestep))
+        drive_class = ServoDrive if task.robot.takes_positions else TorqueDrive
+        self.drive: ServoDrive | TorqueDrive = drive_class(self.batch, interface, substeps)
+
         # Live views. As in the published recordings, poses are one substep behind the angles.
-        self._fields = {
-            POSITION: self.batch.bind("qpos")[:, : interface.joints],
-            VELOCITY: self.batch.bind("qvel")[:, : interface.joints],
-            **{pose: self.batch.body(pose).xpos for pose in interface.measured_poses},
+        self._angles = self.batch.bind("qpos")[:, : interface.joints]
+        self._speeds = self.batch.bind("qvel")[:, : interface.joints]
+        self._quaternions = self.batch.bind("xquat")
+        self._poses = {
+            name: (
+                task.layout.field(name).rules,
+                self.batch.body(name).xpos,
+                self.orientations(name),
+            )
+            for name in interface.measured_poses
         }
 
     def reset(self, rng: np.random.Generator) -> Array:
         """Start a random episode on every arm. Returns observations (arms, obs_dim)."""
         task = self.task
         fields = task.draw_start(rng, self.arms)
-        speeds = rng.uniform(-task.start_speed, task.start_speed, self._fields[VELOCITY].shape)
+        speeds = rng.uniform(-task.start_speed, task.start_speed, self._speeds.shape)
         return self._start(fields | {POSITION: task.robot.start, VELOCITY: speeds}, rng)
 
     def reset_to(self, observations: Array) -> Array:
@@ -71,33 +83,88 @@ class Simulator:
         shape = (self.arms, self.task.layout.obs_dim)
         if np.shape(observations) not in (shape, shape[1:]) or not np.isfinite(observations).all():
             raise InputError(f"A start observation must be finite and of shape {shape[1:]}.")
-        return self._start(self.task.layout.split(np.broadcast_to(observations, shape)), None)
+        fields = self.task.layout.split(np.broadcast_to(observations, shape))
+        return self._start(fields, rng=None)
 
     def reset_scene(self, rng: np.random.Generator) -> None:
         """Place the objects anew, as a person would, and leave the arm where it is."""
         self._start(self.measure() | self.task.draw_start(rng, self.arms), rng)
 
     def step(self, actions: Array) -> Array:
-        """Apply `actions` (arms, action_dim), clipped, for one control period."""
+        """Apply `actions` (arms, action_dim), clipped, for one control period.
+
+        Returns observations (arms, obs_dim). Raises `TrgailError` if the physics is unstable.
+        """
         shape = (self.arms, self.task.layout.action_dim)
         if np.shape(actions) != shape or not np.isfinite(actions).all():
             raise InputError(f"Actions must be finite and of shape {shape}.")
-        self.drive.run(np.asarray(actions))
-        return self.task.interface.observe(self._fields | self.drive.measure())
+        try:
+            self.drive.run(np.asarray(actions))
+        except SimulationError as error:
+            raise self._failure(error) from error
+        self._refuse_warnings()
+        return self.task.interface.observe(self._read_sensors())
+
+    def step_physics(self) -> None:
+        """Advance by one `timestep` with the drive's present controls. Checked as `step` is."""
+        try:
+            self.batch.step()
+        except SimulationError as error:
+            raise self._failure(error) from error
+        self._refuse_warnings()
 
     def measure(self) -> Fields:
-        """A copy of what the sensors read."""
-        return {name: view.copy() for name, view in self._fields.items()} | self.drive.measure()
+        """A copy of what the sensors read, each (arms, width)."""
+        return {name: values.copy() for name, values in self._read_sensors().items()}
 
     def orientations(self, pose: str) -> Array:
         """Quaternions (arms, 4) as w, x, y, z."""
         return self._quaternions[:, self.batch.model.body(pose).id]
 
+    def _read_sensors(self) -> Fields:
+        fields = {POSITION: self._angles, VELOCITY: self._speeds}
+        for name, (rules, positions, quaternions) in self._poses.items():
+            fields[name] = rules.from_pose(positions, quaternions)
+        return fields | self.drive.measure()
+
     def _start(self, fields: Fields, rng: np.random.Generator | None) -> Array:
         self.batch.reset(stage=mujoco.mjtStage.mjSTAGE_NONE)
-        for name in (POSITION, VELOCITY):
-            self._fields[name][:] = fields[name]
+        self._angles[:] = fields[POSITION]
+        self._speeds[:] = fields[VELOCITY]
         self.task.place(self.batch, fields)
         self.drive.start(fields, rng)
         self.batch.forward(stage=mujoco.mjtStage.mjSTAGE_POS)
-        return self.task.interface.observe(self.measure())
+        return self.task.interface.observe(self._read_sensors())
+
+    def _refuse_warnings(self) -> None:
+        """After a bad value MuJoCo resets that arm and goes on. It only counts a warning."""
+        warnings = self.batch.warning  # (arms, kinds, 2): a detail, and a count since the reset
+        if np.count_nonzero(warnings) == 0:
+            return
+        arm, kind, _ = np.argwhere(warnings)[0]
+        cause = mujoco.mju_warningText(kind, warnings[arm, kind, 0])
+        first_sentence = cause.split(". ")[0].rstrip(".")
+        remedy = MEMORY_REMEDY if mujoco.mjtWarning(kind) in OUT_OF_MEMORY else STABILITY_REMEDY
+        raise TrgailError(f"{self.task.name}: the physics is unstable ({first_sentence}). {remedy}")
+
+    def _failure(self, error: SimulationError) -> TrgailError:
+        cause = self.batch.error(int(error.ids[0])).partition("\n")[0]
+        remedy = MEMORY_REMEDY if "memory" in cause else STABILITY_REMEDY
+        return TrgailError(f"{self.task.name}: MuJoCo cannot simulate it ({cause}). {remedy}")
+
+
+def _switch_off_profiler() -> None:
+    """The bindings time every stage of every step, which slows it.
+
+    `mujoco.set_mjcb_time(None)` only puts their timer back, so this clears the C global.
+    """
+    bindings = ctypes.CDLL(sys.modules[mujoco.mj_step.__module__].__file__)
+    ctypes.c_void_p.in_dll(bindings, "mjcb_time").value = None
+
+
+def _switch_off_log() -> None:
+    """MuJoCo would print a warning for each arm, and write it to MUJOCO_LOG.TXT. We raise one."""
+    config = mujoco.MjLogConfig.get()
+    config.logto_console = False
+    config.logto_file = False
+    config.set()
