@@ -1,4 +1,4 @@
-"""Numbers with bounds, which `config_files.parse` checks."""
+"""Numbers with bounds, which `settings_files.parse` checks."""
 
 from typing import Annotated
 

@@ -1,96 +1,182 @@
-"""Read YAML into typed dataclasses, with errors that name the file and the key."""
+"""Turn the content of settings files into typed dataclasses, and back.
+
+Errors name the file and the key. A field whose key in files differs from its name is declared as
+`learning_rate: Annotated[Positive, Field(alias="rate")]`.
+"""
 
 import dataclasses
 import re
 import types
 import typing
-from collections.abc import Iterable, Mapping
-from pathlib import Path
-from typing import Any, TypeVar
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cache
+from typing import Any
 
 import pydantic
-import yaml
+from pydantic.fields import FieldInfo
 
-from arm_core.support.errors import InputError, naming, suggestion
+from arm_core.support.errors import InputError, naming, printable, suggestion
+from arm_core.support.yaml_files import read_yaml, to_yaml
 
-T = TypeVar("T")
+__all__ = ["parse", "read_yaml", "refuse_unknown_keys", "to_plain", "to_yaml"]
 
-MAX_CONFIG_BYTES = 1_000_000
-
-
-class _Loader(yaml.SafeLoader):
-    """PyYAML lets the second of two equal keys win unnoticed, and reads 1e6 as text."""
-
-    def compose_mapping_node(self, anchor: Any) -> yaml.MappingNode:
-        node, seen = super().compose_mapping_node(anchor), set()
-        for key, _ in node.value:
-            if str(key.value) in seen:
-                raise yaml.YAMLError(
-                    f"'{key.value}' stands twice, in line {key.start_mark.line + 1}"
-                )
-            seen.add(str(key.value))
-        return node
+TRUTH_WORDS = ("true", "false", "yes", "no", "on", "off", "y", "n")
+LONGEST_QUOTE = 40  # characters of a wrong value that an error repeats
 
 
-class _Dumper(yaml.SafeDumper):
-    """Quotes text that `_Loader` would read as a number."""
+@dataclasses.dataclass(frozen=True)
+class _Entry:
+    """One value somewhere in a file."""
+
+    keys: tuple[str, ...]  # that lead to it
+    value: Any
+    allowed: list[Any]  # the types that it may have
 
 
-_EXPONENT = re.compile(r"[-+]?\d+\.?\d*[eE][-+]?\d+$")
-for _kind in (_Loader, _Dumper):
-    _kind.add_implicit_resolver("tag:yaml.org,2002:float", _EXPONENT, list("-+0123456789"))
-
-
-def to_yaml(content: Mapping[str, Any]) -> str:
-    return yaml.dump(content, Dumper=_Dumper, sort_keys=False, allow_unicode=True)
-
-
-def read_yaml(path: Path) -> dict[str, Any]:
-    if path.is_file() and path.stat().st_size > MAX_CONFIG_BYTES:
-        raise InputError(f"{path}: larger than 1 MB, so not a config. Check the path.")
-    try:
-        content = yaml.load(path.read_bytes(), _Loader)
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}. Check the path.") from error
-    except yaml.MarkedYAMLError as error:
-        marks = {mark.line + 1 for mark in (error.context_mark, error.problem_mark) if mark}
-        lines = " or ".join(map(str, sorted(marks)))
-        remedy = "Indent with spaces." if "'\\t'" in str(error.problem) else "Correct that line."
-        cause = f"not valid YAML in line {lines} ({error.problem})"
-        raise InputError(f"{path}: {cause}. {remedy}") from error
-    except (yaml.YAMLError, RecursionError, ValueError) as error:
-        cause = " ".join(str(error).split())[:300]
-        raise InputError(f"{path}: not valid YAML ({cause}). Correct that line.") from error
-    if not isinstance(content, dict):
-        raise InputError(f"{path}: holds no settings. Write them as 'key: value' lines.")
-    return content
-
-
-def parse(kind: type[T], content: Mapping[str, Any], source: object, also: Iterable[str] = ()) -> T:
+def parse[T](
+    kind: type[T], content: Mapping[str, Any], source: object, also: Iterable[str] = ()
+) -> T:
     """Build the dataclass `kind` from plain data. `source` names the data in errors.
 
     `also` are keys that the caller has taken out, which a misspelt one may have meant.
     """
-    try:
-        with naming(source):
-            refuse_unknown_keys(kind, content, also)
-        return pydantic.TypeAdapter(kind).validate_python(content)
-    except pydantic.ValidationError as error:
-        first = error.errors()[0]
-        where = [str(source), ".".join(map(str, first["loc"]))]
-        cause = first["msg"].removeprefix("Value error, ").rstrip(".")
-        raise InputError(f"{': '.join(filter(None, where))}: {cause}.") from error
+    with naming(source):
+        refuse_unknown_keys(kind, content, also)
+        for entry in _entries(kind, content):
+            _refuse_confused_type(entry)
+        try:
+            return _adapter(kind).validate_python(content)
+        except pydantic.ValidationError as error:
+            raise InputError(_describe(error)) from error
+
+
+def to_plain(instance: Any) -> dict[str, Any]:
+    """The inverse of `parse`: a dataclass as dicts and lists, with the keys that files use."""
+    return _adapter(type(instance)).dump_python(instance, mode="json", by_alias=True)
 
 
 def refuse_unknown_keys(kind: Any, content: Any, also: Iterable[str] = ()) -> None:
-    if isinstance(content, list):
-        for item in content:
-            refuse_unknown_keys(next(iter(typing.get_args(kind)), None), item)
-    elif typing.get_origin(kind) in (types.UnionType, typing.Union):
-        refuse_unknown_keys(typing.get_args(kind)[0], content)
-    elif dataclasses.is_dataclass(kind) and isinstance(content, Mapping):
-        fields = typing.get_type_hints(kind)
-        for key, value in content.items():
-            if key not in fields:
-                raise InputError(f"unknown key '{key}'. {suggestion(key, [*fields, *also])}")
-            refuse_unknown_keys(fields[key], value)
+    """Check only the keys, at every depth. `content` may leave any of them out."""
+    for entry in _entries(kind, content):
+        known = _known_keys(entry)
+        if known is None:
+            continue
+        for key in entry.value:
+            if key not in known:
+                choices = list(known) if entry.keys else [*known, *also]
+                raise InputError(f"unknown key '{printable(str(key))}'. {suggestion(key, choices)}")
+
+
+def _refuse_confused_type(entry: _Entry) -> None:
+    """pydantic would take `yes` or "1" for 1.0, and 1 for true.
+
+    Its strict mode is no cure: that also refuses 1e6 for an integer, and a list for a tuple.
+    """
+    value = entry.value
+    if not isinstance(value, str | int | float) or type(value) in entry.allowed:
+        return
+    if Any in entry.allowed or _is_listed_choice(entry):
+        return
+    wants_number = int in entry.allowed or float in entry.allowed
+    if wants_number and isinstance(value, bool):
+        problem = "needs a number, not a yes or no. Write one, such as 1 or 0.5"
+    elif wants_number and isinstance(value, str):
+        problem = f"needs a number, not '{printable(value[:LONGEST_QUOTE])}'. {_as_number(value)}"
+    elif wants_number:
+        return
+    elif bool in entry.allowed and str(value).lower() not in TRUTH_WORDS:
+        problem = f"needs a yes or no, not {value!r:.{LONGEST_QUOTE}}. Write true or false"
+    elif str in entry.allowed and not isinstance(value, str):
+        problem = "needs text, not a number or a yes or no. Put it in quotes"
+    else:
+        return
+    raise InputError(f"{_key_path(entry.keys)}: {problem}.")
+
+
+def _as_number(text: str) -> str:
+    """The remedy for text that was meant as a number."""
+    if re.fullmatch(r"[-+]?0[0-9_]+", text):
+        return "Leave out the leading zero, which can mean octal"
+    return "Write it like 1000 or 0.5, with no quotes, unit, comma or colon"
+
+
+def _is_listed_choice(entry: _Entry) -> bool:
+    literals = [kind for kind in entry.allowed if typing.get_origin(kind) is typing.Literal]
+    return any(entry.value in typing.get_args(literal) for literal in literals)
+
+
+def _entries(kind: Any, value: Any, keys: tuple[str, ...] = ()) -> Iterator[_Entry]:
+    """`value`, and then everything inside it that has a declared type."""
+    entry = _Entry(keys, value, _alternatives(kind))
+    yield entry
+    for key, inner_kind, inner_value in _contents(entry):
+        yield from _entries(inner_kind, inner_value, (*keys, str(key)))
+
+
+def _contents(entry: _Entry) -> Iterator[tuple[object, Any, Any]]:
+    """The key, the declared type and the value of each item of a mapping or a list."""
+    known = _known_keys(entry)
+    if known is not None:
+        for key, value in entry.value.items():
+            yield key, known.get(key), value
+        return
+    for kind in entry.allowed:
+        container = typing.get_origin(kind)
+        item_kinds = typing.get_args(kind)
+        if container in (dict, Mapping) and isinstance(entry.value, Mapping):
+            for key, value in entry.value.items():
+                yield key, item_kinds[1], value
+        elif container in (tuple, list) and isinstance(entry.value, list | tuple | set):
+            if container is list or item_kinds[-1] is Ellipsis:
+                item_kinds = item_kinds[:1] * len(entry.value)
+            # pydantic reports a wrong length.
+            yield from zip(range(len(entry.value)), item_kinds, entry.value, strict=False)
+
+
+def _alternatives(kind: Any) -> list[Any]:
+    """The plain types in a declaration: float and NoneType for `Positive | None`."""
+    if isinstance(kind, typing.TypeAliasType):
+        return _alternatives(kind.__value__)
+    origin = typing.get_origin(kind)
+    if origin is typing.Annotated:
+        return _alternatives(typing.get_args(kind)[0])
+    if origin in (types.UnionType, typing.Union):
+        return [plain for member in typing.get_args(kind) for plain in _alternatives(member)]
+    return [kind]
+
+
+def _known_keys(entry: _Entry) -> dict[str, Any] | None:
+    """Each key and its type, if the entry is a mapping that stands for a dataclass."""
+    if isinstance(entry.value, Mapping):
+        for kind in entry.allowed:
+            if dataclasses.is_dataclass(kind):
+                return _keys_of(kind)
+    return None
+
+
+@cache
+def _keys_of(kind: Any) -> dict[str, Any]:
+    declarations = typing.get_type_hints(kind, include_extras=True)
+    keys = {}
+    for field in dataclasses.fields(kind):
+        declaration = declarations[field.name]
+        alias = FieldInfo.from_annotated_attribute(declaration, field.default).alias
+        keys[alias or field.name] = declaration
+    return keys
+
+
+@cache
+def _adapter(kind: Any) -> pydantic.TypeAdapter[Any]:
+    return pydantic.TypeAdapter(kind)
+
+
+def _describe(error: pydantic.ValidationError) -> str:
+    first = error.errors()[0]
+    cause = first["msg"].removeprefix("Value error, ").rstrip(".")
+    if not first["loc"]:
+        return f"{cause}."
+    return f"{_key_path(first['loc'])}: {cause}."
+
+
+def _key_path(keys: Iterable[object]) -> str:
+    return printable(".".join(map(str, keys)))
