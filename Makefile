@@ -1,14 +1,17 @@
 # `make train ARGS="--task striker"` passes options on to `trgail train`.
-PYTHON ?= python3
+# `make setup PYTHON=python3.13` builds .venv on another Python than the usual one.
 BIN := .venv/bin
+PYTHON :=
+
+# From so few demos the clone is poor, so the run shows what TRGAIL adds.
+DEFAULT_TRAINING := --demo-count 2
 
 # A sourced ROS brings its own rclpy, and the wheels crash beside it.
 ifneq ($(and $(ROS_DISTRO),$(AMENT_PREFIX_PATH)),)
-READY := .venv/ready-for-sourced-ros
-VENV_OPTIONS := --system-site-packages
+READY := .venv/ready-for-$(ROS_DISTRO)
 EXTRAS := dev,ray
 else
-READY := .venv/ready-with-ros-wheels
+READY := .venv/ready-for-wheels
 EXTRAS := dev,ray,ros
 endif
 
@@ -17,7 +20,7 @@ endif
 setup: $(READY)
 
 train: $(READY)
-	@$(BIN)/trgail train $(ARGS)
+	@$(BIN)/trgail train $(or $(ARGS),$(DEFAULT_TRAINING))
 
 test: $(READY)
 	$(BIN)/ruff check .
@@ -26,12 +29,7 @@ test: $(READY)
 	$(BIN)/lint-imports
 	$(BIN)/python -m pytest --numprocesses 2 --dist worksteal $(ARGS)
 
-$(READY): pyproject.toml
-	@if [ ! -e $@ ] && ls .venv/ready-* >/dev/null 2>&1; then \
-	  echo ".venv was built for the other kind of ROS, sourced or wheels. Remove it and run make again." >&2; \
-	  exit 1; \
-	fi
-	$(PYTHON) -m venv $(VENV_OPTIONS) .venv
-	$(BIN)/pip install --quiet torch==2.13.0
-	$(BIN)/pip install --quiet --editable '.[$(EXTRAS)]'
-	touch $@
+$(READY): pyproject.toml .python-version scripts/build_venv.sh scripts/numpy1-constraints.txt
+	@PYTHON='$(PYTHON)' bash scripts/build_venv.sh .venv --editable '.[$(EXTRAS)]'
+	@rm -f .venv/ready-*
+	@touch $@

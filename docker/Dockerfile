@@ -1,24 +1,24 @@
 # Build from the repository's root: docker compose -f docker/compose.yaml build
-FROM ros:jazzy-ros-base
+ARG ROS_DISTRO=lyrical
+FROM ros:${ROS_DISTRO}-ros-base
 
 SHELL ["/bin/bash", "-o", "pipefail", "-c"]
 
 # ROS's repository keeps only the newest version of each package, so none can be pinned.
 # hadolint ignore=DL3008
 RUN apt-get update \
-    && apt-get install -y --no-install-recommends python3-venv ros-jazzy-control-msgs \
+    && apt-get install -y --no-install-recommends python3-venv "ros-${ROS_DISTRO}-control-msgs" \
     && rm -rf /var/lib/apt/lists/*
-
-# ROS's own Python packages stay visible, and their NumPy is 1.26.
-RUN python3 -m venv --system-site-packages /opt/venv \
-    && /opt/venv/bin/pip install --no-cache-dir torch==2.13.0 --index-url https://download.pytorch.org/whl/cpu
 
 WORKDIR /opt/trgail
 COPY . source/
-RUN /opt/venv/bin/pip install --no-cache-dir "numpy<2" ./source \
-    && . /opt/ros/jazzy/setup.bash \
+# As `make setup` does with a ROS sourced, but with the build of torch that has no CUDA.
+# hadolint ignore=SC1090
+RUN . "/opt/ros/${ROS_DISTRO}/setup.bash" \
+    && UV_TORCH_BACKEND=cpu UV_NO_CACHE=1 UV_COMPILE_BYTECODE=1 PIP_NO_CACHE_DIR=1 \
+        bash source/scripts/build_venv.sh /opt/venv './source[colcon]' \
     && /opt/venv/bin/python -m colcon build --base-paths source/src \
-    && rm -rf build log
+    && rm -rf build log source/.tools
 
 ENV PATH=/opt/venv/bin:$PATH HOME=/tmp
 WORKDIR /data

@@ -1,8 +1,12 @@
 # docker compose -f docker/compose.yaml run --rm train
 # ROBOT=fr3 POLICY=runs/franka_push-1 docker compose -f docker/compose.yaml run --rm hardware
+# The image has the ROS that your shell has sourced, or else Lyrical. ROS_DISTRO=jazzy picks another.
 x-trgail: &trgail
-  image: trgail
-  build: {context: .., dockerfile: docker/Dockerfile}
+  image: "trgail:${ROS_DISTRO:-lyrical}"
+  build:
+    context: ..
+    dockerfile: docker/Dockerfile
+    args: {ROS_DISTRO: "${ROS_DISTRO:-lyrical}"}
   init: true
   user: "${USER_ID:-1000}:${GROUP_ID:-1000}"
   volumes: ["..:/data"]
