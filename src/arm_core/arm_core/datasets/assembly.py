@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable, Mapping
 from functools import cache
-from typing import Any
 
 import numpy as np
 
@@ -13,39 +12,35 @@ from arm_core.support.arrays import Array
 from arm_core.support.errors import InputError
 
 MAX_MAGNITUDE = 1e12  # a sum of squares of larger values can overflow float32
-MOST_BYTES_OF_STATE = 64  # more bytes than this in a step are a picture
 
-Tables = Mapping[str, Array]
-"""Arrays (rows, width) by field name."""
-
-
-def is_table(shape: tuple[int, ...], dtype: np.dtype[Any]) -> bool:
-    """Whether an array has a row of numbers for each step, unlike images, depth maps and text."""
-    if dtype.kind not in "fiub" or len(shape) not in (1, 2):
-        return False
-    return dtype != np.uint8 or len(shape) == 1 or shape[1] <= MOST_BYTES_OF_STATE
+type Tables = Mapping[str, Array]
+"""Arrays (rows, width) by name."""
 
 
 def as_table(name: str, values: Array) -> Array:
-    """Finite float32 (rows, width)."""
+    """Finite float32 (rows, width), from (rows, width) or (rows,)."""
+    if values.ndim == 1:
+        values = values[:, None]
     with np.errstate(all="ignore"):
-        table = (values[:, None] if values.ndim == 1 else values).astype(np.float32, copy=False)
+        table = values.astype(np.float32, copy=False)
         # The sum of squares takes one quick pass, and is small unless a value may be wrong.
-        is_suspect = not np.vdot(table, table) < MAX_MAGNITUDE**2
-    if is_suspect and (wrong := ~(np.abs(table) < MAX_MAGNITUDE)).any():
+        if np.vdot(table, table) < MAX_MAGNITUDE**2:
+            return table
+    wrong = ~(np.abs(table) < MAX_MAGNITUDE)
+    if wrong.any():
         row, column = np.unravel_index(wrong.argmax(), wrong.shape)
         value = f"{table[row, column]:g}".replace("nan", "NaN")
         raise InputError(f"'{name}' holds {value} in row {row}. Remove that episode.")
     return table
 
 
-def check_rows(name: str, table: Array, rows: int, steps: int) -> Array:
+def check_rows(name: str, table: Array, rows: int, steps: int) -> None:
+    """`rows` is how many the table must have in an episode of `steps` actions."""
     if len(table) != rows:
         raise InputError(
-            f"'{name}' has {len(table)} rows for {steps} actions, so one of them was cut short. "
+            f"'{name}' has {len(table)} rows for {steps} actions, and needs {rows}. "
             "Export the demos again."
         )
-    return table
 
 
 def as_column(name: str, table: Array | None, steps: int) -> Array | None:
@@ -54,7 +49,8 @@ def as_column(name: str, table: Array | None, steps: int) -> Array | None:
         return None
     if table.shape[1] != 1:
         raise InputError(f"'{name}' has {table.shape[1]} columns. Store one value a step.")
-    return check_rows(name, table, steps, steps)[:, 0]
+    check_rows(name, table, steps, steps)
+    return table[:, 0]
 
 
 def assemble(
@@ -66,9 +62,15 @@ def assemble(
     success: Array | None = None,
     outcome: bool | None = None,
     rewards: Array | None = None,
+    intervened: Array | None = None,
     rate: float | None = None,
+    teleoperated: bool = False,
 ) -> Episode:
-    """An episode whose layout is what the arrays show. `final` ends with the last observation."""
+    """An episode of another tool's, whose layout is what its tables show.
+
+    The last rows of `final` are the final observation. Without an `outcome`, the success of the
+    last step is taken for it.
+    """
     if not observations:
         raise InputError(
             f"'{name}' has no observations but images, which trgail cannot learn from. "
@@ -77,31 +79,40 @@ def assemble(
     steps = len(actions)
     for field, table in observations.items():
         check_rows(f"{name}/{field}", table, steps, steps)
-    fields = tuple((field, table.shape[1]) for field, table in observations.items())
-    layout = _layout(fields, actions.shape[1], rate)
-    ends = final and steps and all(len(final.get(f, ())) for f in observations)
+    widths = tuple((field, table.shape[1]) for field, table in observations.items())
+    layout = _layout(widths, actions.shape[1], rate)
+
+    final_observation = None
+    if final and all(len(final.get(field, ())) for field in observations):
+        final_observation = layout.join({field: table[-1] for field, table in final.items()})
+
     success = as_column(f"{name}/success", success, steps)
     if outcome is None and success is not None and steps:
         outcome = bool(success[-1])
+    intervened = as_column(f"{name}/interventions", intervened, steps)
     return Episode(
         layout,
         layout.join(observations),
         actions,
-        layout.join({field: table[-1] for field, table in final.items()})
-        if final and ends
-        else None,
-        None if success is None else success.astype(bool),
-        outcome,
-        as_column(f"{name}/rewards", rewards, steps),
+        final_observation,
+        success=None if success is None else success.astype(bool),
+        outcome=outcome,
+        rewards=as_column(f"{name}/rewards", rewards, steps),
         name=name,
+        teleoperated=teleoperated,
+        intervened=None if intervened is None else intervened > 0,
     )
 
 
 def in_natural_order(names: Iterable[str]) -> list[str]:
     """demo_2 before demo_10."""
-    return sorted(names, key=lambda name: re.sub(r"\d+", lambda n: n[0].zfill(20), name))
+
+    def with_padded_numbers(name: str) -> str:
+        return re.sub(r"\d+", lambda number: number[0].zfill(20), name)
+
+    return sorted(names, key=with_padded_numbers)
 
 
 @cache
-def _layout(fields: tuple[tuple[str, int], ...], action_dim: int, rate: float | None) -> Layout:
-    return Layout.of_vectors(dict(fields), action_dim, rate)
+def _layout(widths: tuple[tuple[str, int], ...], action_dim: int, rate: float | None) -> Layout:
+    return Layout.of_vectors(dict(widths), action_dim, rate)

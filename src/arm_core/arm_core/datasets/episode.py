@@ -1,6 +1,7 @@
 """The episode: what every reader yields and every learner takes."""
 
-from collections.abc import Mapping
+import hashlib
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
 
@@ -36,3 +37,11 @@ class Episode:
 
     def __len__(self) -> int:
         return len(self.actions)
+
+
+def digest(episodes: Sequence[Episode]) -> str:
+    """Names the content of demos, wherever their file may move."""
+    hashed = hashlib.sha256()
+    for episode in episodes:
+        hashed.update(episode.observations.tobytes() + episode.actions.tobytes())
+    return hashed.hexdigest()[:32]

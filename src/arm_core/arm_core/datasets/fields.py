@@ -7,32 +7,42 @@ from pathlib import Path
 import numpy as np
 
 from arm_core.datasets.episode import Episode
+from arm_core.datasets.validation import image_fields
 from arm_core.spaces.fields import Field
 from arm_core.spaces.layout import Layout, mismatches
 from arm_core.support.errors import InputError, suggestion
 
 
 def select_fields(episodes: Sequence[Episode], names: Sequence[str]) -> list[Episode]:
+    """The episodes with only these fields, in this order."""
     layout = episodes[0].layout
+    present = [field.name for field in layout.fields]
     for name in names:
-        if name not in layout.columns:
-            raise InputError(f"has no field '{name}'. {suggestion(name, layout.columns)}")
+        if name not in present:
+            raise InputError(f"has no field '{name}'. {suggestion(name, present)}")
     if len(set(names)) < len(names):
         raise InputError("a field is asked for twice. Name each once.")
-    if list(names) == list(layout.columns):
+    if list(names) == present:
         return list(episodes)
-    columns = np.r_[tuple(layout.columns[name] for name in names)]
-    chosen = replace(layout, fields=tuple(map(layout.field, names)))
-    return [
-        replace(
-            episode,
-            layout=chosen,
-            observations=episode.observations[:, columns],
-            final_observation=None if final is None else final[columns],
+
+    chosen = replace(layout, fields=tuple(layout.field(name) for name in names))
+    columns: list[int] = []
+    for name in chosen.columns:
+        columns += range(layout.obs_dim)[layout.columns[name]]
+    indices = np.array(columns, int)
+    selected = []
+    for episode in episodes:
+        final = episode.final_observation
+        selected.append(
+            replace(
+                episode,
+                layout=chosen,
+                observations=episode.observations[:, indices],
+                final_observation=None if final is None else final[indices],
+                images={field.name: episode.images[field.name] for field in image_fields(chosen)},
+            )
         )
-        for episode in episodes
-        for final in [episode.final_observation]
-    ]
+    return selected
 
 
 def for_task(
@@ -44,20 +54,28 @@ def for_task(
     or the user has put them `in_order`.
     """
     found = episodes[0].layout
+    cameras = image_fields(layout)
     by_name = found.columns.keys() >= layout.columns.keys() and not in_order
-    if by_name:
-        episodes = select_fields(episodes, list(layout.columns))
+    row_fields = layout.columns if by_name else found.columns
+    episodes = select_fields(episodes, [*row_fields, *(camera.name for camera in cameras)])
+
     compared = episodes[0].layout
     if not (by_name or compared.action_kind):
+        # Another tool's names for its fields say nothing, so only the whole width is compared.
         compared = replace(compared, fields=(Field.vector("obs", compared.obs_dim),))
-    if wrong := mismatches(compared, layout):
-        raise InputError(f"does not fit {task}: {'; '.join(wrong)}. Give demos of {task}.")
-    if not (by_name or in_order or len(found.fields) == 1):
+    differences = mismatches(compared, layout)
+    for camera in cameras:
+        if found.field(camera.name) != camera:
+            differences.append(f"'{camera.name}' is not an image of shape {camera.shape}")
+    if differences:
+        raise InputError(f"does not fit {task}: {'; '.join(differences)}. Give demos of {task}.")
+    if not (by_name or in_order or len(found.columns) == 1):
         raise InputError(
             f"its fields ({', '.join(found.columns)}) are not those of {task}. Give their order "
             f"with `trgail convert --task {task} --fields ...`."
         )
-    # A task's file may have moved.
-    if (recorded := episodes[0].task) and Path(recorded).name != Path(task).name:
+    # A task's file may have moved, so only its name is compared.
+    recorded = episodes[0].task
+    if recorded and Path(recorded).name != Path(task).name:
         raise InputError(f"holds demos of {recorded}, not {task}. Use --task {recorded}.")
     return [replace(episode, layout=layout, task=task) for episode in episodes]

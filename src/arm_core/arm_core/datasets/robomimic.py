@@ -1,93 +1,124 @@
-"""robomimic's HDF5 layout. Ours is the same, with a version and a `Layout` added."""
+"""robomimic's HDF5 layout, which Isaac Lab's files and ours have too: a group for each demo."""
 
-import json
-from collections.abc import Callable, Iterator
-from dataclasses import replace
-from functools import partial
+from collections.abc import Iterator
+from dataclasses import dataclass
 
 import h5py
 
+from arm_core.datasets.array_roles import intervention_flag, note_unused, observed_tables
 from arm_core.datasets.assembly import assemble, in_natural_order
 from arm_core.datasets.episode import Episode
-from arm_core.datasets.hdf5 import FieldFinder, read_flag, read_optional, read_table
+from arm_core.datasets.failures import check_headroom
+from arm_core.datasets.hdf5 import (
+    arrays_in,
+    below,
+    member_paths,
+    read_flag,
+    read_optional,
+    read_table,
+)
+from arm_core.datasets.notes import Notes
 from arm_core.datasets.sizes import check_size
-from arm_core.spaces.layout import Layout
 from arm_core.support.errors import InputError, suggestion
 
-FORMAT_VERSION = 2
+KEYS = ("actions", "success", "rewards", "dones")
 
 
-def read_robomimic(file: h5py.File, mask: str | None) -> Iterator[Episode]:
+@dataclass(frozen=True)
+class DemoKeys:
+    """What to read of a demo. Finding that out takes longer than reading it."""
+
+    fields: list[str]
+    has_next: bool
+    intervention_flag: str | None
+
+
+def read_robomimic(file: h5py.File, mask: str | None, notes: Notes) -> Iterator[Episode]:
+    keys_by_members: dict[tuple[bytes, ...], DemoKeys] = {}
+    is_first = True
+    for name, demo in demo_groups(file, mask, notes):
+        members = member_paths(demo)
+        if members not in keys_by_members:
+            keys_by_members[members] = _demo_keys(demo, name, notes)
+        episode = _read_demo(demo, name, keys_by_members[members])
+        if is_first and mask is None:
+            check_claimed_size(file, episode.layout.obs_dim + episode.layout.action_dim)
+        is_first = False
+        yield episode
+
+
+def demo_groups(
+    file: h5py.File, mask: str | None, notes: Notes
+) -> Iterator[tuple[str, h5py.Group]]:
+    """The name and the group of each demo, or of each that `mask` names."""
     data = file["data"]
     check_size(episodes=len(data))
     names = in_natural_order(data)
-    names = names if mask is None else _masked(file, mask, names)
-    read = _reader(data)
-    # A file that was cut down may claim the steps of the whole, but it lacks their bytes.
-    claimed_steps = 0 if mask else int(data.attrs.get("total", 0))
+    if mask is not None:
+        names = _masked(file, mask, names, notes)
     for name in names:
-        if isinstance(demo := data[name], h5py.Group):
-            episode = read(demo, name)
-            claimed = claimed_steps * (episode.layout.obs_dim + episode.layout.action_dim)
-            if claimed_steps and claimed <= file.id.get_filesize():
-                check_size(values=claimed)
-            claimed_steps = 0
-            yield episode
+        check_headroom()
+        demo = data[name]
+        if isinstance(demo, h5py.Group):
+            yield name, demo
+        else:
+            notes.leave_out(f"Left out 'data/{name}': it is not a demo's group.")
 
 
-def _reader(data: h5py.Group) -> Callable[[h5py.Group, str], Episode]:
-    version = data.attrs.get("trgail_format_version")
-    if version is None:
-        return partial(_read_foreign, FieldFinder())
-    if version > FORMAT_VERSION:
-        raise InputError("was written by a newer trgail. Upgrade trgail to read it.")
-    task = json.loads(data.attrs["env_args"])["env_name"] or None
-    return partial(_read_ours, Layout.from_json(data.attrs["layout"], version), task)
+def check_claimed_size(file: h5py.File, values_per_step: int) -> None:
+    claimed_values = int(file["data"].attrs.get("total", 0)) * values_per_step
+    # A file that was cut down may claim the steps of the whole, but it lacks their bytes.
+    if claimed_values <= file.id.get_filesize():
+        check_size(values=claimed_values)
 
 
-def _masked(file: h5py.File, mask: str, names: list[str]) -> list[str]:
+def _masked(file: h5py.File, mask: str, names: list[str], notes: Notes) -> list[str]:
     """A mask may name demos that are absent, as it does in a file cut down from a larger one."""
     masks = list(file.get("mask", ()))
     if mask not in masks:
         remedy = suggestion(mask, masks) if masks else "It has none."
         raise InputError(f"has no mask '{mask}'. {remedy}")
-    chosen = set(file["mask"][mask].asstr()[()])
-    if not chosen.intersection(names):
+    named = set(file["mask"][mask].asstr()[()])
+    chosen = [name for name in names if name in named]
+    if not chosen:
         raise InputError(f"holds none of the demos that the mask '{mask}' names. Choose another.")
-    return [name for name in names if name in chosen]
+    notes.use(f"The mask '{mask}' takes {len(chosen):,} of {len(names):,} demos.")
+    absent = in_natural_order(named.difference(names))
+    notes.leave_out_each(absent, f"named by the mask '{mask}', but not in the file")
+    return chosen
 
 
-def _read_foreign(finder: FieldFinder, demo: h5py.Group, name: str) -> Episode:
+def _demo_keys(demo: h5py.Group, name: str, notes: Notes) -> DemoKeys:
     if "obs" not in demo:
         raise InputError(
             f"'data/{name}' has no 'obs', like a raw robosuite recording. "
             "Add them with robomimic's dataset_states_to_obs.py."
         )
-    outcome = read_flag(demo, "success")  # Isaac Lab's
-    episode = _read(demo, name, finder.names(demo["obs"]), "next_obs" in demo, outcome)
-    return replace(episode, teleoperated=True)
+    if not isinstance(demo["obs"], h5py.Group):
+        raise InputError(f"'data/{name}/obs' is one array. Make it a group of named fields.")
+    arrays = arrays_in(demo)
+    observed = below("obs/", arrays)
+    fields = [key.removeprefix("obs/") for key in observed_tables(observed, notes)]
+    flag_key = intervention_flag(arrays, notes)
+    note_unused(arrays, [*observed, *below("next_obs/", arrays), *KEYS, flag_key], notes)
+    return DemoKeys(fields, "next_obs" in demo, flag_key)
 
 
-def _read_ours(layout: Layout, task: str | None, demo: h5py.Group, name: str) -> Episode:
-    flags = "has_final_observation", "outcome", "teleoperated"
-    has_final, outcome, by_hand = (read_flag(demo, flag) for flag in flags)
-    own_name = demo.attrs["name"] if "name" in demo.attrs else name  # noqa: SIM401 (get is slower)
-    episode = _read(demo, own_name, list(layout.columns), bool(has_final), outcome)
-    if (episode.layout.widths, episode.layout.action_dim) != (layout.widths, layout.action_dim):
-        raise InputError(f"'data/{name}' has other widths than the file's layout. Export it again.")
-    return replace(episode, layout=layout, task=task, teleoperated=bool(by_hand))
-
-
-def _read(
-    demo: h5py.Group, name: str, fields: list[str], has_final: bool, outcome: bool | None
-) -> Episode:
-    after = {f: read_optional(demo, f"next_obs/{f}") for f in fields} if has_final else {}
+def _read_demo(demo: h5py.Group, name: str, keys: DemoKeys) -> Episode:
+    next_observations = {}
+    if keys.has_next:
+        for field in keys.fields:
+            table = read_optional(demo, f"next_obs/{field}")
+            if table is not None:
+                next_observations[field] = table
     return assemble(
         name,
-        {field: read_table(demo, f"obs/{field}") for field in fields},
+        {field: read_table(demo, f"obs/{field}") for field in keys.fields},
         read_table(demo, "actions"),
-        final={field: table for field, table in after.items() if table is not None},
+        final=next_observations,
         success=read_optional(demo, "success"),
-        outcome=outcome,
+        outcome=read_flag(demo, "success"),  # Isaac Lab's
         rewards=read_optional(demo, "rewards"),
+        intervened=read_optional(demo, keys.intervention_flag),
+        teleoperated=True,
     )

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from arm_core.datasets.episode import Episode
+from arm_core.datasets.notes import Notes
 from arm_core.support.errors import InputError
 
 MAX_EPISODES = 500_000
@@ -11,20 +12,26 @@ MAX_MESSAGES = 50_000_000  # of a bag's joints, poses and commands: 14 hours at 
 
 
 def check_size(episodes: int = 0, values: int = 0, messages: int = 0) -> None:
-    for count, most, what in (
+    for count, limit, what in (
         (episodes, MAX_EPISODES, "episodes"),
         (values, MAX_VALUES, "values"),
         (messages, MAX_MESSAGES, "messages of joints, poses and commands"),
     ):
-        if count > most:
-            raise InputError(f"holds more than {most:,} {what}. Give a part of it.")
+        if count > limit:
+            raise InputError(f"holds more than {limit:,} {what}. Give a part of it.")
 
 
-def within_limits(episodes: Iterable[Episode]) -> list[Episode]:
-    """Those that have steps."""
-    kept, values = list[Episode](), 0
-    for episode in filter(len, episodes):
+def within_limits(episodes: Iterable[Episode], notes: Notes) -> list[Episode]:
+    """The episodes that have steps. Reading stops as soon as they are past a limit."""
+    kept = []
+    empty = []
+    values = 0
+    for episode in episodes:
+        if len(episode) == 0:
+            empty.append(episode.name)
+            continue
         kept.append(episode)
         values += episode.observations.size + episode.actions.size
         check_size(len(kept), values)
+    notes.leave_out_each(empty, "an episode needs at least one step")
     return kept

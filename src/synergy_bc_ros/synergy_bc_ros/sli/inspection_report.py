@@ -7,52 +7,67 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from arm_core.datasets.notes import Notes
 from arm_core.support.arrays import Array
 from arm_core.support.html_reports import to_png, write_page
 from synergy_bc_ros.sli.inspection import Inspection
 
-LISTED = 5  # at either end of the ranking
-MOST_CURVES, MOST_POINTS, MOST_TRACE_STEPS = 60, 3000, 200
+MOST_CURVES = 60
+MOST_POINTS = 3000
+MOST_TRACE_STEPS = 200
+MOST_ROWS_SHOWN = 500  # a longer list of episodes starts folded, as browsers are slow to lay it out
 
 
-def write_report(path: Path, source: str, inspection: Inspection) -> None:
+def write_report(
+    path: Path, source: str, inspection: Inspection, notes: Notes | None = None
+) -> None:
+    """`source` names the demos, and `notes` are their reader's."""
     ranking = inspection.ranking
-    count = min(LISTED, (len(ranking) + 1) // 2)
-    ends = {"Highest SLI": ranking[:count], "Lowest SLI": ranking[count:][::-1][:count]}
+    summaries = inspection.summaries()
+    # The poor ones are at one end or the other, so the list goes by SLI.
+    order = [*ranking, *np.flatnonzero(np.isnan(inspection.sli))]
     write_page(
         path,
         "synergy_bc_ros",
         "inspection.html",
         name=source,
         inspection=inspection,
-        ends={title: indices.tolist() for title, indices in ends.items() if indices.size},
+        notes=notes or Notes(),
+        episodes=[summaries[index] for index in order],
+        is_folded=len(order) > MOST_ROWS_SHOWN,
         overview=to_png(_overview(inspection)) if ranking.size else None,
         traces=to_png(_traces(inspection)) if ranking.size else None,
     )
 
 
-def _thinned(indices: Array, most: int) -> Array:
-    return indices[np.linspace(0, len(indices) - 1, min(most, len(indices))).astype(int)]
-
-
 def _overview(inspection: Inspection) -> Figure:
-    figure, ranking = Figure((10, 3.2)), inspection.ranking
-    figure.subplots_adjust(0.06, 0.16, 0.99, 0.9, wspace=0.3)
-    spread, curves, *third = figure.subplots(1, 3 if inspection.tracking else 2)
-    sli = inspection.sli[ranking]
-    spread.hist(sli, min(40, 5 + len(sli) // 2), range=(sli[-1] - 0.002, sli[0] + 0.002))
-    spread.set(title="Spread of SLI", xlabel="SLI", ylabel="episodes")
-    synergies = np.arange(1, inspection.curves.shape[1] + 1)
-    curves.plot(synergies, inspection.curves[_thinned(ranking, MOST_CURVES)].T, color="0.8")
-    for index, label in ((ranking[0], "highest SLI"), (ranking[-1], "lowest SLI")):
-        curves.plot(synergies, inspection.curves[index], ".-", label=label)
-    curves.set(title="R² curves", xlabel="synergies kept", ylabel="variance explained")
-    curves.legend(loc="lower right")
-    for axis in (spread.yaxis, curves.xaxis):
-        axis.set_major_locator(MaxNLocator(6, integer=True))
+    figure = Figure((10, 3.2))
+    figure.subplots_adjust(left=0.06, bottom=0.16, right=0.99, top=0.9, wspace=0.3)
+    panels = figure.subplots(1, 3 if inspection.tracking else 2)
+    _draw_spread(panels[0], inspection)
+    _draw_curves(panels[1], inspection)
     if inspection.tracking:
-        _draw_tracking(third[0], inspection, inspection.tracking.measure)
+        _draw_tracking(panels[2], inspection, inspection.tracking.measure)
     return figure
+
+
+def _draw_spread(axes: Axes, inspection: Inspection) -> None:
+    sli = inspection.sli[inspection.ranking]
+    margin = 0.002  # so that equal values still get a bar of some width
+    axes.hist(sli, bins=min(40, 5 + len(sli) // 2), range=(sli[-1] - margin, sli[0] + margin))
+    axes.set(title="Spread of SLI", xlabel="SLI", ylabel="episodes")
+    axes.yaxis.set_major_locator(MaxNLocator(6, integer=True))
+
+
+def _draw_curves(axes: Axes, inspection: Inspection) -> None:
+    ranking = inspection.ranking
+    synergies = np.arange(1, inspection.curves.shape[1] + 1)
+    axes.plot(synergies, inspection.curves[_thinned(ranking, MOST_CURVES)].T, color="0.8")
+    axes.plot(synergies, inspection.curves[ranking[0]], ".-", label="highest SLI")
+    axes.plot(synergies, inspection.curves[ranking[-1]], ".-", label="lowest SLI")
+    axes.set(title="R² curves", xlabel="synergies kept", ylabel="variance explained")
+    axes.legend(loc="lower right")
+    axes.xaxis.set_major_locator(MaxNLocator(6, integer=True))
 
 
 def _draw_tracking(axes: Axes, inspection: Inspection, measure: str) -> None:
@@ -65,10 +80,17 @@ def _draw_tracking(axes: Axes, inspection: Inspection, measure: str) -> None:
 
 def _traces(inspection: Inspection) -> Figure:
     figure = Figure((10, 2.8))
-    figure.subplots_adjust(0.06, 0.18, 0.99, 0.89, wspace=0.05)
+    figure.subplots_adjust(left=0.06, bottom=0.18, right=0.99, top=0.89, wspace=0.05)
     panels = figure.subplots(1, 2, sharey=True)
-    for axes, place, end in zip(panels, (0, -1), ("highest", "lowest"), strict=True):
-        actions = inspection.episodes[inspection.ranking[place]].actions
-        axes.plot(actions[:MOST_TRACE_STEPS], linewidth=0.8)
+    ranking = inspection.ranking
+    ends = {"highest": ranking[0], "lowest": ranking[-1]}
+    for axes, (end, index) in zip(panels, ends.items(), strict=True):
+        axes.plot(inspection.episodes[index].actions[:MOST_TRACE_STEPS], linewidth=0.8)
         axes.set(title=f"First actions of the episode with the {end} SLI", xlabel="step")
     return figure
+
+
+def _thinned(indices: Array, most: int) -> Array:
+    """At most so many, evenly spread."""
+    places = np.linspace(0, len(indices) - 1, min(most, len(indices)))
+    return indices[places.astype(int)]

@@ -1,0 +1,136 @@
+"""The rate of a LeRobot dataset, and where frames are missing from its episodes.
+
+A recorder that cannot keep up still writes the `fps` that it was asked for. Its timestamps are
+what it measured, so they decide.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from arm_core.datasets.notes import Notes
+from arm_core.support.arrays import Array
+from arm_core.support.errors import InputError
+
+RATE_TOLERANCE = 0.05  # a measured rate that is this close to `fps` confirms it
+OTHER_RATE = 1.2  # an episode that is so many times faster or slower is not of the dataset's rate
+HOLE_PERIODS = 1.75  # one missing frame makes a step of two periods, and jitter makes less
+FEWEST_TO_MEASURE = 8  # steps of one episode
+TIME_UNITS = (1.0, 1e-3, 1e-6, 1e-9)  # s
+
+
+@dataclass(frozen=True)
+class Stretch:
+    """Consecutive frames of one episode, as rows of the dataset."""
+
+    name: str
+    rows: slice
+    ends_episode: bool
+    cautions: tuple[str, ...]
+
+
+class Timing:
+    """`bounds` are each episode's first row, and then the number of rows. Rows are in order."""
+
+    def __init__(
+        self,
+        fps: float | None,
+        bounds: Array,
+        frames: Array,
+        timestamps: Array | None,
+        notes: Notes,
+    ) -> None:
+        self._bounds = bounds
+        self._frames = frames
+        self._notes = notes
+        self._is_step = np.ones(max(len(frames) - 1, 0), bool)
+        self._is_step[bounds[1:-1] - 1] = False
+
+        # From each row to the next. A dataset that was thinned out skips frames regularly.
+        self._frame_steps = np.diff(frames)
+        self._stride = _usual(self._frame_steps[self._is_step]) or 1.0
+        self._intervals = self._measured_intervals(timestamps, fps)
+        if self._intervals is None:
+            self._period = self._stride / fps if fps else None
+        else:
+            self._period = _usual(self._intervals[self._is_step])
+        self.rate = self._choose_rate(fps)
+        """In Hz, or None if the dataset gives neither `fps` nor timestamps."""
+
+    def stretches(self, names: Sequence[str]) -> list[Stretch]:
+        """The episodes of these names, each cut at its holes."""
+        stretches = []
+        other_rate = []
+        for name, (start, end) in zip(names, pairwise(self._bounds.tolist()), strict=True):
+            steps = slice(start, end - 1)
+            if (self._frame_steps[steps] == 0).any():
+                raise InputError(f"'{name}' repeats frames. Remove the files that are doubled.")
+            is_hole = self._frame_steps[steps] > self._stride
+            if self._intervals is not None and self._period:
+                intervals = self._intervals[steps]
+                period = _usual(intervals) if len(intervals) >= FEWEST_TO_MEASURE else self._period
+                if not self._period / OTHER_RATE < period < self._period * OTHER_RATE:
+                    other_rate.append(name)
+                    continue
+                is_hole |= ~((intervals >= 0) & (intervals < HOLE_PERIODS * period))
+            stretches += self._cut(name, start, end, np.flatnonzero(is_hole) + start + 1)
+        reason = f"their timestamps are not at the {self.rate or 0:g} Hz of the other episodes"
+        self._notes.leave_out_each(other_rate, reason)
+        return stretches
+
+    def _cut(self, name: str, start: int, end: int, cuts: Array) -> list[Stretch]:
+        if not cuts.size:
+            return [Stretch(name, slice(start, end), ends_episode=True, cautions=())]
+        caution = "Frames are missing from its episode, which was cut there into parts."
+        return [
+            Stretch(f"{name}/part_{number}", slice(first, last), last == end, (caution,))
+            for number, (first, last) in enumerate(pairwise([start, *cuts.tolist(), end]), start=1)
+        ]
+
+    def _measured_intervals(self, timestamps: Array | None, fps: float | None) -> Array | None:
+        """The seconds from each row to the next, or None if the timestamps do not tell."""
+        if timestamps is None or not self._is_step.any():
+            return None
+        intervals = np.diff(timestamps.astype(np.float64))
+        usual = _usual(intervals[self._is_step])
+        counts_frames = fps != 1 and np.array_equal(timestamps, self._frames)
+        # float32 cannot tell apart the frames of a clock that has been running for long.
+        resolution = np.spacing(np.abs(np.nan_to_num(timestamps)).max())
+        is_coarse = timestamps.dtype.kind == "f" and resolution > usual / 4
+        if not usual > 0 or counts_frames or is_coarse:
+            self._notes.leave_out("Left out 'timestamp': it does not give the frames' times.")
+            return None
+        if fps is None:
+            return intervals
+        # Some converters store milliseconds or nanoseconds.
+        unit = min(TIME_UNITS, key=lambda seconds: abs(np.log(usual * seconds * fps)))
+        return intervals * unit
+
+    def _choose_rate(self, fps: float | None) -> float | None:
+        if not self._period:
+            return fps
+        period = self._period
+        if self._intervals is not None:
+            # The median is robust to holes, but a mean is not misled by uneven jitter.
+            intervals = self._intervals[self._is_step]
+            period = intervals[(intervals >= 0) & (intervals < HOLE_PERIODS * period)].mean()
+        measured = float(f"{1 / period:.4g}")
+        if fps is None:
+            return measured
+        if abs(measured / fps - 1) <= RATE_TOLERANCE:
+            return fps
+        self._notes.leave_out(
+            f"Left out the fps of {fps:g} in meta/info.json: going by their timestamps or numbers, "
+            f"the frames are at {measured:g} Hz, which is taken instead."
+        )
+        return measured
+
+
+def _usual(values: Array) -> float:
+    """The lower median, or 0 of no values. NaNs count as the largest."""
+    if not values.size:
+        return 0.0
+    middle = (values.size - 1) // 2
+    return float(np.partition(values, middle)[middle])

@@ -1,0 +1,15 @@
+"""Our own dataset file: robomimic's HDF5 layout, with our `Layout` and an index added.
+
+data                  attributes: trgail_format_version, layout, env_args, source, total
+data/demo_N           attributes: num_samples, has_final_observation, and where they apply
+                      name, outcome, teleoperated and cautions
+data/demo_N/...       actions, dones, obs/FIELD, next_obs/FIELD, and where they are known
+                      success, rewards and intervened. Images have no next_obs
+trgail_index          see `index`
+"""
+
+FORMAT_VERSION = 2
+VERSION_ATTRIBUTE = "trgail_format_version"
+
+# The arrays with one value a step that an episode may have, by their names in it and in the file.
+OPTIONAL_COLUMNS = {"success": bool, "rewards": "float32", "intervened": bool}
