@@ -4,97 +4,123 @@ import io
 import shutil
 import sqlite3
 import struct
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, closing, suppress
-from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import IO, Any
 
 import zstandard
-from mcap.exceptions import EndOfFile
-from mcap.records import Channel, Message, Schema
-from mcap.stream_reader import StreamReader
+from mcap.exceptions import EndOfFile, McapError
+from mcap.records import Channel, Chunk, McapRecord, Message, Schema
+from mcap.stream_reader import StreamReader, breakup_chunk
 from rosbags import rosbag1
 
 from arm_core.datasets.bags.finding import MCAP, ROS1, SQLITE, ZSTD, magic_of
 from arm_core.datasets.sizes import check_size
 from arm_core.support.errors import InputError
 
-Take = Callable[[int, bytes], None]
-"""Takes a message's receive time in ns, and its bytes."""
-Subscribe = Callable[[str, str, bool], Take | None]
-"""From a topic, its type and whether it is of ROS 1, to what takes its messages, if anything."""
+type Receiver = Callable[[int, bytes], None]
+"""Takes a message's time of receipt in ns, and its bytes."""
+type Subscribe = Callable[[str, str, str], Receiver | None]
+"""From a topic, its type and its encoding, to what receives its messages, if anything."""
 
 
-def read_messages(path: Path, subscribe: Subscribe, since: int = 0) -> None:
-    """`since` is the byte at which to begin, in a file of our own recorder."""
+class DamagedFileError(InputError):
+    def __init__(self, path: Path) -> None:
+        super().__init__(f"{path.name} is cut short or damaged. Copy or record it again.")
+
+
+def read_messages(path: Path, subscribe: Subscribe, since: int = 0) -> bool:
+    """Pass on the messages of one file, and return whether its recorder had finished it.
+
+    `since` is the byte of the record at which to begin, in a file of our own recorder.
+    """
     with ExitStack() as stack:
-        if magic_of(path).startswith(ZSTD):
-            plain = Path(stack.enter_context(TemporaryDirectory()), "plain")
-            with zstandard.open(path) as packed, plain.open("wb") as file:
-                shutil.copyfileobj(packed, file)
-            path = plain
-        if not (magic := magic_of(path)):
-            return  # a recorder was killed just as it began this part
-        readers: dict[bytes, Callable[[Path, Subscribe], None]] = {
-            MCAP: partial(_read_mcap, since=since),
-            SQLITE: _read_sqlite,
-            ROS1: _read_ros1,
-        }
-        if magic not in readers:
-            raise InputError("is not a rosbag, or is damaged at its start. Copy it again.")
-        readers[magic](path, subscribe)
+        plain = path
+        try:
+            if magic_of(path).startswith(ZSTD):
+                plain = Path(stack.enter_context(TemporaryDirectory()), "plain")
+                with zstandard.open(path) as packed, plain.open("wb") as file:
+                    shutil.copyfileobj(packed, file)
+            magic = magic_of(plain)
+            if magic == MCAP:
+                return _read_mcap(plain, subscribe, since)
+            if magic == SQLITE:
+                _read_sqlite(plain, subscribe)
+                return True
+            if magic == ROS1:
+                _read_ros1(plain, subscribe)
+                return True
+        except InputError:
+            raise
+        except rosbag1.ReaderError as error:
+            raise InputError(
+                f"{path.name} is an unfinished or damaged ROS 1 bag. Run `rosbag reindex`."
+            ) from error
+        except (
+            McapError,
+            sqlite3.DatabaseError,
+            struct.error,
+            zstandard.ZstdError,
+            KeyError,  # a message of a channel that was never declared
+            RuntimeError,  # from lz4
+            ValueError,  # a wrong checksum, or a name that is not UTF-8
+        ) as error:
+            raise DamagedFileError(path) from error
+    if MCAP.startswith(magic):
+        return False  # A recorder was killed just as it began this file.
+    raise InputError(f"{path.name} is not a rosbag, or is damaged at its start. Copy it again.")
 
 
-class _WholeRecords(io.BufferedReader):
+class _UnfinishedFile(io.BufferedReader):
     """mcap would pass on the stump of the message that a killed recorder was writing."""
 
     def read(self, size: int | None = -1) -> bytes:
-        if len(data := super().read(size)) != size:
+        data = super().read(size)
+        if len(data) != size:
             raise EndOfFile
         return data
 
 
-def _read_mcap(path: Path, subscribe: Subscribe, since: int) -> None:
+def _read_mcap(path: Path, subscribe: Subscribe, since: int) -> bool:
+    with path.open("rb") as file:
+        size = file.seek(-len(MCAP), io.SEEK_END) + len(MCAP)
+        is_finished = size > len(MCAP) and file.read() == MCAP
     types: dict[int, str] = {}
-    takers: dict[int, Take | None] = {}
-    with path.open("rb") as whole, _WholeRecords(io.FileIO(path)) as unfinished:
-        whole.seek(-len(MCAP), io.SEEK_END)
-        finished = whole.read() == MCAP
-        whole.seek(0)
-        if since:
-            _read_mcap_since(path, subscribe, since)
-            return
-        file: IO[bytes] = whole if finished else unfinished
-        with suppress(*() if finished else (EndOfFile, struct.error)):
-            for record in StreamReader(file).records:
+    receivers: dict[int, Receiver | None] = {}
+    with path.open("rb") if is_finished else _UnfinishedFile(io.FileIO(path)) as file:
+        for records in _mcap_records(file, since, is_finished):
+            for record in records:
                 if type(record) is Message:
-                    if take := takers[record.channel_id]:
-                        take(record.log_time, record.data)
+                    receiver = receivers[record.channel_id]
+                    if receiver:
+                        receiver(record.log_time, record.data)
                 elif type(record) is Schema:
                     types[record.id] = record.name
                 elif type(record) is Channel:
-                    kind, is_ros1 = (
-                        types.get(record.schema_id, ""),
-                        record.message_encoding == "ros1",
-                    )
-                    takers[record.id] = subscribe(record.topic, kind, is_ros1)
+                    kind = types.get(record.schema_id, "")
+                    receivers[record.id] = subscribe(record.topic, kind, record.message_encoding)
+    return is_finished
 
 
-def _read_mcap_since(path: Path, subscribe: Subscribe, since: int) -> None:
-    with path.open("rb") as file, TemporaryDirectory() as folder:
-        kept = file.read(len(MCAP))
-        while len(head := file.read(9)) == 9 and head[0] in (1, 3, 4):
-            kept += head + file.read(int.from_bytes(head[1:], "little"))
-        file.seek(max(since, len(kept)))
-        Path(folder, "part").write_bytes(kept + file.read())
-        _read_mcap(Path(folder, "part"), subscribe, 0)
+def _mcap_records(file: IO[bytes], since: int, is_finished: bool) -> Iterator[Iterable[McapRecord]]:
+    """The records of each chunk, and each record that stands outside the chunks."""
+    ends = () if is_finished else (EndOfFile, struct.error)
+    with suppress(*ends):
+        for record in StreamReader(file, emit_chunks=True).records:
+            if since and type(record) in (Message, Chunk) and file.tell() <= since:
+                file.seek(since)  # Every topic was declared before the first message.
+            elif type(record) is Chunk:
+                yield breakup_chunk(record, validate_crc=True)
+            else:
+                yield (record,)
 
 
 def _read_sqlite(path: Path, subscribe: Subscribe) -> None:
     with ExitStack() as stack:
-        address, log = f"{path.absolute().as_uri()}?immutable=1", Path(f"{path}-wal")
+        address = f"{path.absolute().as_uri()}?immutable=1"
+        log = Path(f"{path}-wal")
         if log.exists() and log.stat().st_size:
             # An unfinished bag's last messages are in its log, and reading that changes the files.
             copy = Path(stack.enter_context(TemporaryDirectory()), "bag")
@@ -102,26 +128,27 @@ def _read_sqlite(path: Path, subscribe: Subscribe) -> None:
             shutil.copyfile(log, f"{copy}-wal")
             address = copy.as_uri()
         database = stack.enter_context(closing(sqlite3.connect(address, uri=True)))
-        topics = database.execute("SELECT id, name, type FROM topics").fetchall()
-        takers: dict[int, Any] = {
-            int(key): subscribe(name, kind, False) for key, name, kind in topics
-        }
-        wanted = ", ".join(str(key) for key, take in takers.items() if take)
+        tables = {name for (name,) in database.execute("SELECT name FROM sqlite_master")}
+        if not tables >= {"topics", "messages"}:
+            raise InputError("is an SQLite database, but not a rosbag. Give a bag.")
+
+        receivers: dict[int, Any] = {}
+        topics = database.execute("SELECT id, name, type, serialization_format FROM topics")
+        for key, topic, kind, encoding in topics.fetchall():
+            receivers[int(key)] = subscribe(topic, kind, encoding)
+        wanted = ", ".join(str(key) for key, receiver in receivers.items() if receiver)
         query = f"SELECT topic_id, timestamp, data FROM messages WHERE topic_id IN ({wanted})"
         for key, time, data in database.execute(query):
-            takers[key](time, data)
+            receivers[key](time, data)
 
 
 def _read_ros1(path: Path, subscribe: Subscribe) -> None:
-    try:
-        with rosbag1.Reader(path) as bag:
-            takers: dict[int, Any] = {
-                c.id: subscribe(c.topic, c.msgtype, True) for c in bag.connections
-            }
-            wanted = [connection for connection in bag.connections if takers[connection.id]]
-            check_size(messages=sum(connection.msgcount for connection in wanted))
-            messages: Iterator[Any] = bag.messages(wanted) if wanted else iter(())
-            for connection, time, data in messages:
-                takers[connection.id](time, data)
-    except rosbag1.ReaderError as error:
-        raise InputError("is an unfinished or damaged ROS 1 bag. Run `rosbag reindex`.") from error
+    with rosbag1.Reader(path) as bag:
+        receivers: dict[int, Any] = {}
+        for connection in bag.connections:
+            receivers[connection.id] = subscribe(connection.topic, connection.msgtype, "ros1")
+        wanted = [connection for connection in bag.connections if receivers[connection.id]]
+        check_size(messages=sum(connection.msgcount for connection in wanted))
+        if wanted:  # With no connections, rosbags would give every message.
+            for connection, time, data in bag.messages(wanted):
+                receivers[connection.id](time, data)

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 
 from arm_core.robot.profile import RobotProfile
 from arm_core.spaces.layout import Layout, upgrade_format_1
@@ -10,6 +10,7 @@ from arm_core.support.errors import InputError
 from arm_core.support.settings_files import parse
 
 FORMAT_VERSION = 2
+VERSION_KEY = "trgail_format_version"
 
 
 @dataclass(frozen=True)
@@ -17,8 +18,8 @@ class Take:
     """A mark holds all of this, so each kept take can be read whatever became of the others."""
 
     number: int
-    first: int  # the stamps, in ns, of the state before the first action and after the last
-    last: int
+    first: int  # the stamp, in ns, of the state before the first action
+    last: int  # and of that after the last
     outcome: bool | None
     task: str | None
     layout: Layout
@@ -26,17 +27,40 @@ class Take:
 
     def mark(self, event: str) -> str:
         """`event` is start, keep or discard."""
-        return json.dumps({"trgail_format_version": FORMAT_VERSION, "event": event, **asdict(self)})
+        return json.dumps({VERSION_KEY: FORMAT_VERSION, "event": event, **asdict(self)})
 
 
-def kept_takes(marks: Iterable[str]) -> list[Take]:
-    takes = []
-    for mark in map(json.loads, marks):
-        version = mark.pop("trgail_format_version")
-        if version > FORMAT_VERSION:
-            raise InputError("was recorded by a newer trgail. Upgrade trgail to read it.")
-        if version == 1:
-            mark["layout"] = upgrade_format_1(mark["layout"])
-        if mark.pop("event") == "keep":
-            takes.append(parse(Take, mark, "a mark"))
-    return takes
+@dataclass
+class Marks:
+    """What became of the takes of one job."""
+
+    version: int = FORMAT_VERSION
+    kept: list[Take] = field(default_factory=list)
+    discarded: int = 0
+    unended: int = 0  # takes that were begun, and neither kept nor discarded
+
+
+def read_marks(texts: Iterable[str]) -> Marks:
+    marks = Marks()
+    started = 0
+    for text in texts:
+        try:
+            content = json.loads(text)
+            marks.version = int(content.pop(VERSION_KEY))
+            if marks.version > FORMAT_VERSION:
+                break
+            event = content.pop("event")
+            if marks.version == 1:
+                content["layout"] = upgrade_format_1(content["layout"])
+        except (AttributeError, LookupError, TypeError, ValueError) as error:
+            raise InputError("has a damaged mark of a take. Copy or record it again.") from error
+        if event == "start":
+            started += 1
+        elif event == "discard":
+            marks.discarded += 1
+        elif event == "keep":
+            marks.kept.append(parse(Take, content, "a mark"))
+    if marks.version > FORMAT_VERSION:
+        raise InputError("was recorded by a newer trgail. Upgrade trgail to read it.")
+    marks.unended = max(started - len(marks.kept) - marks.discarded, 0)
+    return marks

@@ -13,5 +13,5 @@ class BagOptions:
     layout: Layout | None = None  # a task's. With only a robot, the bag decides about the gripper.
     split: float | None = None  # s of rest that part two episodes
     cuts: tuple[tuple[float, float], ...] = ()  # s from the first joint state
-    state_topic: str | None = None
-    command_topics: tuple[str, ...] = ()
+    state_topic: str | None = None  # the arm's, where several topics could be
+    command_topics: tuple[str, ...] = ()  # the only ones from which actions are taken

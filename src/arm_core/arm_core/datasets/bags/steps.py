@@ -1,204 +1,314 @@
 """Turn a stretch of a bag into observations and actions, each observation before its action."""
 
+from collections.abc import Sequence
+from dataclasses import replace
+from enum import Enum, auto
+
 import numpy as np
 
 from arm_core.datasets.assembly import as_table
-from arm_core.datasets.bags.commands import find_commands
-from arm_core.datasets.bags.streams import FLAG, NUMBER, POSE, Bag, Stream
-from arm_core.datasets.bags.timeline import Timeline, usual_rate
+from arm_core.datasets.bags.actions import ActionReader
+from arm_core.datasets.bags.command_choice import CommandChoice
+from arm_core.datasets.bags.commands import Meaning
+from arm_core.datasets.bags.conventions import is_named
+from arm_core.datasets.bags.messages import FLAG, SECOND
+from arm_core.datasets.bags.options import BagOptions
+from arm_core.datasets.bags.poses import PoseTrack
+from arm_core.datasets.bags.state_choice import StateChoice
+from arm_core.datasets.bags.states import ArmStates
+from arm_core.datasets.bags.streams import Bag
+from arm_core.datasets.bags.stretches import Hole, Stretch, within, without
+from arm_core.datasets.bags.topic_notes import TopicNotes
+from arm_core.datasets.bags.tracks import unwrapped
 from arm_core.datasets.episode import Episode
-from arm_core.spaces.arm_interface import ArmInterface, closure, unwrap
+from arm_core.datasets.sizes import check_size
+from arm_core.spaces.actions.joint_delta import JointDelta
+from arm_core.spaces.actions.torque import Torque
+from arm_core.spaces.arm_interface import ArmInterface, arm_layout, closure, unwrap
 from arm_core.spaces.fields import Field
 from arm_core.spaces.layout import ARM_FIELD_KINDS, GRIPPER, POSITION, VELOCITY, Layout
-from arm_core.support import topic_names as names
 from arm_core.support.arrays import Array
 from arm_core.support.errors import InputError
+from arm_core.support.topic_names import SUCCESS
 
 SAME_RATE = 0.1
-WRAP_WITHIN = 0.5  # rad
-LONGEST_GAP, GAP_PERIODS = 0.5e9, 3  # ns, and control periods: a step across both is left out
-SPEED_SECONDS = 0.02  # over which speeds are taken from angles, where the bag has none
-CLOSING = 0.1  # of the gripper's stroke, from which it counts as told to close
+MOST_STEPS_PER_STATE = 5
+SPEED_TIME = SECOND // 50  # over which speeds are taken from angles, where the bag has none
+SETTLING_TIME = SECOND // 4  # within which the topics of one recording begin
+SHORTEST_PART = SECOND // 2  # of a stretch that holes have cut up
+TARGET_LEAD = 0
+MOST_PLACES_NAMED = 3
+ACTION_KINDS = {Meaning.POSITION: JointDelta.name, Meaning.EFFORT: Torque.name}
+
+
+class Origin(Enum):
+    FOREIGN = auto()
+    TAKES = auto()
+    FORMAT_1_TAKES = auto()
 
 
 class Stepper:
-    """With a interface, in its layout. Without, the chosen joints at the bag's own rate."""
+    """With a robot, in its layout. Without, the chosen joints at the bag's own rate.
+
+    `namespace` is that of the job whose takes are read.
+    """
 
     def __init__(
-        self, bag: Bag, joints: tuple[str, ...], interface: ArmInterface | None, within: str = ""
+        self,
+        bag: Bag,
+        options: BagOptions,
+        notes: TopicNotes,
+        origin: Origin = Origin.FOREIGN,
+        namespace: str = "",
     ) -> None:
-        self._bag, self._interface, self._within = bag, interface, within
-        self.timeline = Timeline(bag, interface.layout.joints if interface else joints, within)
-        self._joints = self.timeline.joints
-        robot = interface.robot if interface else None
-        self._commands = find_commands(self._streams(), self.timeline, robot)
-        if robot and not (robot.takes_positions or self._commands):
-            raise bag.lacks("torque commands", "This arm takes torques, so record them too.")
-        self._poses = (
-            {name: self._find_pose(name) for name in interface.measured_poses} if interface else {}
-        )
-        self._finger = interface.robot.gripper if interface and interface.has_gripper else None
-        if self._finger and not self.timeline.source_of(self._finger.joint):
-            raise bag.lacks(
-                f"state of {self._finger.joint}", "Record the gripper's joint states too."
-            )
-        self.layout = interface.layout if interface else self._own_layout()
-        measured = [*self._joints, *([self._finger.joint] if self._finger else [])]
-        streams = [*map(self.timeline.source_of, measured), *self._poses.values()]
-        # Before this, something has not yet been heard.
-        self.first = max(int(self.timeline.times_of(stream)[0]) for stream in streams if stream)
-        self.last = int(self.timeline.times[-1])
+        self._notes = notes
+        self._is_foreign = origin == Origin.FOREIGN
+        robot = options.robot
+        joints = robot.joint_names if robot else options.joints
+        choice = StateChoice(bag, notes, joints, robot, options.state_topic, namespace)
+        self._interface = _interface(bag, options, choice)
+        self.states = ArmStates(choice, notes, fill_holes=origin != Origin.FORMAT_1_TAKES)
 
-    def episode(self, name: str, first: int, last: int) -> Episode | None:
-        """From the state at `first` to that at `last`, or None if no step lies between."""
-        times = self._step_times(max(first, self.first), min(last, self.last))
-        if len(times) < 2:
-            return None
-        measured = self._measure(times)
-        actions = as_table(f"{name}/actions", self._actions(times, measured))
+        streams = [stream for stream in bag.streams if stream.topic.startswith(namespace)]
+        self.commands = CommandChoice(
+            streams, choice, self.states, notes, robot, options.command_topics
+        )
+        if robot and not (robot.takes_positions or self.commands.arm):
+            raise bag.lacks("torque commands", "This arm takes torques, so record them too.")
+        if not joints:
+            self.states.drop_mimics()
+        lead = TARGET_LEAD if self._is_foreign and options.layout else 0
+        self._actions = ActionReader(self.states, self.commands, self._interface, notes, lead)
+        self.layout = self._interface.layout if self._interface else self._own_layout()
+        assert self.layout.rate
+        self.rate = self.layout.rate
+        if self.states.clock.period * self.rate > MOST_STEPS_PER_STATE * SECOND:
+            raise InputError(
+                f"{choice.topic} comes at {SECOND / self.states.clock.period:.2g} Hz, too seldom "
+                f"for steps at {self.rate:g} Hz. Record it at its full rate."
+            )
+
+        streams = [stream for stream in streams if not choice.other_arm_near(stream.topic)]
+        self._poses: dict[str, PoseTrack] = {}
+        if self._interface:
+            for name in self._interface.measured_poses:
+                field = self.layout.field(name)
+                self._poses[name] = PoseTrack(
+                    field, bag, streams, self._interface.robot, self.states
+                )
+                notes.use(self._poses[name].topic, f"'{name}'")
+        judges = [s for s in streams if s.kind == FLAG and is_named(s.topic, SUCCESS)]
+        self._judge = max(judges, key=len, default=None)
+        if self._judge:
+            notes.use(self._judge.topic, "success")
+
+        self.holes = self.states.holes + self.commands.holes
+        self.holes += [hole for pose in self._poses.values() for hole in pose.holes]
+
+    @property
+    def steps_at_commands(self) -> bool:
+        """Whether the commands come at the layout's rate, so that each makes one step."""
+        pacemaker = self.commands.pacemaker
+        return pacemaker is not None and abs(SECOND / pacemaker.period / self.rate - 1) < SAME_RATE
+
+    def episodes(self, stretch: Stretch, name: str | None = None) -> list[Episode]:
+        """One for each part that the holes leave of a stretch. By default, named by time."""
+        start = self.states.whole.first
+        stretch = Stretch(max(stretch.first, start), min(stretch.last, self.states.whole.last))
+        holes = within(stretch, self.holes)
+        parts = without(stretch, holes)
+        if len(parts) > 1:
+            parts = [part for part in parts if part.length >= SHORTEST_PART]
+        # The topics of a recording never begin or end quite together.
+        holes = [hole for hole in holes if hole.stretch.length > SETTLING_TIME or len(parts) > 1]
+        holes = [hole for hole in holes if hole.stretch.last > stretch.first + SETTLING_TIME]
+        for reason, places in _by_reason(holes, start).items():
+            self._notes.leave_out_part(places, reason)
+
+        episodes = []
+        for number, part in enumerate(parts, start=1):
+            times = self.step_times(self._without_idle_ends(part))
+            if len(times) < 2:
+                continue
+            if name is None:
+                part_name = part.name(start)
+            else:
+                part_name = name if len(parts) == 1 else f"{name}, part {number}"
+            episode = self.episode(part_name, times, earliest=part.first)
+            borders = [
+                hole for hole in holes if part.first in hole.stretch or part.last in hole.stretch
+            ]
+            cautions = [
+                f"It is cut at {places}, where {reason}."
+                for reason, places in _by_reason(borders, start).items()
+            ]
+            # How a part ends is not how the demo ended.
+            is_end = stretch.last - part.last <= SETTLING_TIME
+            outcome = episode.outcome if is_end else None
+            episodes.append(
+                replace(episode, outcome=outcome, cautions=(*episode.cautions, *cautions))
+            )
+        return episodes
+
+    def episode(self, name: str, times: Array, earliest: int) -> Episode:
+        """With an observation at each of these times. No state before `earliest` is looked at."""
+        measured = self._measure(times, earliest)
+        cautions: list[str] = []
+        actions = self._actions.actions(times, measured[POSITION], cautions)
         join = self._interface.observe if self._interface else self.layout.join
         observations = as_table(f"{name}/observations", join(measured))
-        del measured
-        success = None
-        if judge := self._named(FLAG, names.SUCCESS):
-            held = np.searchsorted(self.timeline.times_of(judge), times[1:], "right") - 1
-            success = judge.columns["data"][held, 0] & (held >= 0)
-        kept = self._unbroken(times)
+        del measured  # An hour at 1 kHz is large.
+
+        doubts = within(Stretch(int(times[0]), int(times[-1])), self.states.doubts)
+        for reason, places in _by_reason(doubts, self.states.whole.first).items():
+            cautions.append(f"At {places}, {reason}.")
+        success = self._success(times[1:])
         return Episode(
             self.layout,
-            observations[:-1][kept],
-            actions[kept],
-            observations[-1].copy(),
-            None if success is None else success[kept],
-            None if success is None else bool(success[-1]),
+            observations[:-1],
+            as_table(f"{name}/actions", actions),
+            final_observation=observations[-1].copy(),
+            success=success,
+            outcome=None if success is None else bool(success[-1]),
             name=name,
             teleoperated=True,
+            cautions=tuple(cautions),
         )
 
-    def _step_times(self, first: int, last: int) -> Array:
+    def step_times(self, stretch: Stretch, fill_gaps: bool = True) -> Array:
         """The time of each observation, the final one included."""
-        commands, states, rate = self._commands, self.timeline.times, self.layout.rate
-        assert rate
-        if commands:
-            first = max(first, int(commands.times[0]))
-            if abs(commands.rate / rate - 1) < SAME_RATE:
-                within = (first <= commands.times) & (commands.times < last)
-                return _closed(np.unique(commands.times[within]), last, rate)
-        if self._interface or commands:
-            periods = np.arange((last - first) * rate // 1e9 + 1)
-            return first + (periods * 1e9 / rate).astype(np.int64)
-        if first <= states[0] and states[-1] <= last:
-            return states
-        return states[(first <= states) & (states <= last)]
+        first, last = stretch
+        pacemaker = self.commands.pacemaker
+        period = SECOND / self.rate
+        if self._interface is None and pacemaker is None:
+            times = self.states.clock.times
+            if first > times[0] or last < times[-1]:
+                times = times[np.searchsorted(times, first) : np.searchsorted(times, last, "right")]
+            return times if np.diff(times).all() else np.unique(times)
+        check_size(values=round(stretch.length / period) * self.layout.obs_dim)
+        if pacemaker is None or not self.steps_at_commands:
+            steps = np.arange(stretch.length * self.rate // 1e9 + 1)
+            return first + (steps * 1e9 / self.rate).astype(np.int64)
 
-    def _measure(self, times: Array) -> dict[str, Array]:
-        line, robot = self.timeline, self._interface and self._interface.robot
-        angles = line.values(self._joints, "position", times)
-        speeds = line.values(self._joints, "velocity", times)
-        if np.isnan(speeds).any():
-            earlier = (times - round(SPEED_SECONDS * 1e9)).clip(min=self.first)
-            change = _unwrapped(angles - line.values(self._joints, "position", earlier))
-            passed = (line.state_times(times) - line.state_times(earlier)).clip(min=1)
-            change /= passed[:, None] / 1e9
-            np.copyto(speeds, change, where=np.isnan(speeds))
-        measured = {POSITION: unwrap(robot, angles) if robot else angles, VELOCITY: speeds}
-        if robot and self._finger:
-            measured[GRIPPER] = closure(robot, line.values([self._finger.joint], "position", times))
-        return measured | {
-            n: line.latest(stream, "data", times) for n, stream in self._poses.items()
-        }
+        sent = np.unique(pacemaker.times[(first <= pacemaker.times) & (pacemaker.times < last)])
+        if not fill_gaps:
+            if len(sent) and last - sent[-1] >= 2 * round(period):
+                last = sent[-1] + round(period)
+            return np.r_[sent, last]
+        if not len(sent) or sent[0] - first > period:
+            sent = np.r_[first, sent]
+        return _evenly_filled(np.r_[sent, last], period, self.states.clock.period)
 
-    def _actions(self, times: Array, measured: dict[str, Array]) -> Array:
-        """Whatever is not commanded is taken from the motion."""
-        commands, angles = self._commands, measured[POSITION]
-        joints, gripper = angles[1:], None
-        if commands:
-            # A target is where the period should end, and a torque answers the state at its start.
-            chosen = np.searchsorted(commands.times, times[1:]) - 1
-            if commands.meaning != "position":
-                chosen = np.minimum(np.searchsorted(commands.times, times[:-1]), chosen)
-            values = commands.values
-            if commands.meaning == "unknown":
-                return values[chosen]
-            joints = joints.copy()
-            for name, column in zip(commands.joints, values[chosen].T, strict=True):
-                if name in self._joints:
-                    joints[:, self._joints.index(name)] = column
-                elif name == GRIPPER:
-                    gripper = column
-        if not self._interface:
-            return (
-                joints if self.layout.action_kind == "torque" else _unwrapped(joints - angles[:-1])
-            )
-        if self._finger and gripper is None:
-            gripper = self._gripper_commands(times, measured[GRIPPER][:, 0])
-        robot = self._interface.robot
-        return self._interface.action(
-            unwrap(robot, joints) if robot.tool else joints, gripper, angles[:-1]
-        )
+    def _without_idle_ends(self, stretch: Stretch) -> Stretch:
+        """Before the first command and after the last, only an arm that moves is of interest."""
+        first, last = stretch
+        for commands in self.commands.arm:
+            sent = commands.times[np.searchsorted(commands.times, stretch.first) :]
+            if len(sent) and sent[0] < last:
+                wait = Stretch(stretch.first, int(sent[0]))
+                if self._drops(wait, "before the first command"):
+                    first = max(first, wait.last)
+        if self.steps_at_commands:
+            ends = [c.times[max(np.searchsorted(c.times, last) - 1, 0)] for c in self.commands.arm]
+            period = round(SECOND / self.rate)
+            rest = Stretch(int(max(ends)) + period, last)
+            has_rest = first < rest.first and rest.length >= period
+            if has_rest and self._drops(rest, "after the last command"):
+                last = rest.first
+        return Stretch(first, last)
 
-    def _gripper_commands(self, times: Array, closures: Array) -> Array:
-        if stream := self._named(NUMBER, names.GRIPPER_COMMAND):
-            held = np.searchsorted(self.timeline.times_of(stream), times[1:]) - 1
-            return np.where(held < 0, 0, stream.columns["data"][held, 0])
-        # It was told whichever way it last began to move.
-        change = np.diff(closures)
-        moving = np.abs(change) > CLOSING / (self.layout.rate or 1)
-        latest = np.maximum.accumulate(np.where(moving, np.arange(len(change)), -1))
-        return np.where(latest < 0, closures[0] > CLOSING, change[latest] > 0)
+    def _drops(self, stretch: Stretch, when: str) -> bool:
+        if stretch.length <= SETTLING_TIME:
+            return True
+        if self.states.moves_in(stretch):
+            return False
+        self._notes.leave_out_part(stretch.name(self.states.whole.first), f"the arm rests {when}")
+        return True
 
-    def _unbroken(self, times: Array) -> Array | slice:
-        gap = max(LONGEST_GAP, GAP_PERIODS * 1e9 / (self.layout.rate or 1))
-        seen = self.timeline.state_times(times)
-        kept = (np.diff(seen) <= gap) & (times[1:] - seen[1:] <= gap)
-        return slice(None) if kept.all() else kept
+    def _measure(self, times: Array, earliest: int) -> dict[str, Array]:
+        # In a take, the observations are the very states that the operator's commands answered.
+        interpolate = self._is_foreign
+        states = self.states
+        joints = self.layout.joints
+        angles = states.angles(joints, times, interpolate)
+        speeds = states.speeds(joints, times)
+        unknown = ~np.isfinite(speeds)
+        if unknown.any():
+            earlier = (times - SPEED_TIME).clip(min=earliest)
+            change = unwrapped(angles - states.angles(joints, earlier, interpolate))
+            if interpolate:
+                passed = times - earlier
+            else:
+                passed = states.clock.state_times(times) - states.clock.state_times(earlier)
+            change /= passed.clip(min=1)[:, None] / 1e9
+            np.copyto(speeds, change, where=unknown)
+
+        measured = {POSITION: angles, VELOCITY: speeds}
+        if self._interface:
+            robot = self._interface.robot
+            measured[POSITION] = unwrap(robot, angles)
+            if robot.gripper and self._interface.has_gripper:
+                finger = states.angles([robot.gripper.joint], times, interpolate=False)
+                measured[GRIPPER] = closure(robot, finger)
+        return measured | {name: pose.latest(times) for name, pose in self._poses.items()}
+
+    def _success(self, times: Array) -> Array | None:
+        if self._judge is None:
+            return None
+        judged = self.states.clock.place(self._judge.columns["received"])
+        rows = np.searchsorted(judged, times, "right") - 1
+        return self._judge.columns["data"][rows, 0] & (rows >= 0)
 
     def _own_layout(self) -> Layout:
-        commands, count = self._commands, len(self._joints)
-        fields = tuple(
-            Field(name, ARM_FIELD_KINDS[name], (count,)) for name in (POSITION, VELOCITY)
-        )
-        rate = float(f"{commands.rate if commands else usual_rate(self.timeline.times):.3g}")
-        if commands and commands.meaning == "unknown":
-            return Layout(fields, commands.values.shape[1], None, rate, self._joints)
-        if commands and commands.meaning == "effort":
-            return Layout(fields, count, "torque", rate, self._joints)
-        return Layout(fields, count, "joint_delta", rate, self._joints)
+        joints = self.states.joints
+        fields = [
+            Field(name, ARM_FIELD_KINDS[name], (len(joints),)) for name in (POSITION, VELOCITY)
+        ]
+        period = (self.commands.pacemaker or self.states.clock).period
+        rate = float(f"{SECOND / period:.3g}")
+        kind = ACTION_KINDS.get(self.commands.meaning)
+        return Layout(tuple(fields), self._actions.width, kind, rate, joints)
 
-    def _find_pose(self, name: str) -> Stream:
-        assert self._interface
-        robot = self._interface.robot
-        topic = robot.remap.get(names.pose(name), names.pose(name))
-        stream = self._named(POSE, topic) or self._named(POSE, names.pose(name))
-        if stream is None:
-            raise self._bag.lacks(
-                f"poses on {topic}", "Record them, or give --robot with no --task."
+
+def _interface(bag: Bag, options: BagOptions, choice: StateChoice) -> ArmInterface | None:
+    """Also adds the gripper's joint to the choice, if the layout has a gripper."""
+    robot = options.robot
+    if robot is None:
+        return None
+    layout = options.layout
+    if layout is None:
+        has_gripper = robot.gripper is not None and choice.add_finger(robot.gripper.joint)
+        layout = arm_layout(robot, gripper=has_gripper)
+    elif GRIPPER in layout.columns:
+        if robot.gripper is None:
+            raise InputError(
+                "is read for a task with a gripper, and the profile has none. Give another --robot."
             )
-        if stream.frame != robot.base_frame:
-            frames = f"is in the frame '{stream.frame}', not '{robot.base_frame}'"
-            raise InputError(f"{stream.topic} {frames}. Record it in the base frame.")
-        return stream
-
-    def _streams(self) -> list[Stream]:
-        return [stream for stream in self._bag.streams if stream.topic.startswith(self._within)]
-
-    def _named(self, kind: str, name: str) -> Stream | None:
-        streams = self._bag.streams if name.startswith("/") else self._streams()
-        return max(
-            (s for s in streams if s.kind == kind and s.is_named(name)), key=len, default=None
-        )
+        if not choice.add_finger(robot.gripper.joint):
+            remedy = "Record the gripper's joint states too."
+            raise bag.lacks(f"state of {robot.gripper.joint}", remedy)
+    return ArmInterface(layout, robot)
 
 
-def _closed(times: Array, last: int, rate: float) -> Array:
-    """With the time of the observation after the last command."""
-    if not len(times):
-        return times
-    period = round(1e9 / rate)
-    return np.r_[times, last if last - times[-1] < 2 * period else times[-1] + period]
+def _evenly_filled(times: Array, period: float, slack: float) -> Array:
+    """With more times in each gap that is clearly longer than one period."""
+    gaps = np.diff(times)
+    before = np.flatnonzero(gaps > 1.5 * period + min(slack, period / 2))
+    added = [times]
+    for row in before:
+        count = round(gaps[row] / period)
+        added.append(times[row] + (np.arange(1, count) * (gaps[row] / count)).astype(np.int64))
+    return np.sort(np.concatenate(added))
 
 
-def _unwrapped(changes: Array) -> Array:
-    """No joint makes nearly a whole turn in a step: its driver has wrapped it at ±π."""
-    for turn in (2 * np.pi, -2 * np.pi):
-        changes[(turn - WRAP_WITHIN < changes) & (changes < turn + WRAP_WITHIN)] -= turn
-    return changes
+def _by_reason(holes: Sequence[Hole], start: int) -> dict[str, str]:
+    """For each reason, the times at which it holds, as text."""
+    names: dict[str, list[str]] = {}
+    for hole in sorted(holes):
+        names.setdefault(hole.reason, []).append(hole.stretch.name(start))
+    places = {}
+    for reason, found in names.items():
+        places[reason] = ", ".join(found[:MOST_PLACES_NAMED])
+        if len(found) > MOST_PLACES_NAMED:
+            places[reason] += f" and {len(found) - MOST_PLACES_NAMED} more places"
+    return places

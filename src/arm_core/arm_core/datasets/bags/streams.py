@@ -1,154 +1,159 @@
 """A bag's topics as arrays. Types that hold no joints, poses or commands are not decoded."""
 
-import sqlite3
-import struct
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import zstandard
-from mcap.exceptions import McapError
 from rosbags.serde import SerdeError
 
-from arm_core.datasets.bags.containers import Take, read_messages
-from arm_core.datasets.bags.decoding import Shape, by_shape, decode
+from arm_core.datasets.bags.containers import Receiver, read_messages
+from arm_core.datasets.bags.decoding import by_shape, decode
 from arm_core.datasets.bags.finding import ZSTD, listed_topics
+from arm_core.datasets.bags.messages import TEXT, Content, content_of, is_wanted
 from arm_core.datasets.sizes import check_size
 from arm_core.support.arrays import Array
 from arm_core.support.errors import InputError
 from arm_core.support.topic_names import MARKS
 
-JOINTS, POSE = "sensor_msgs/msg/JointState", "geometry_msgs/msg/PoseStamped"
-TRAJECTORY, ROW = "trajectory_msgs/msg/JointTrajectory", "std_msgs/msg/Float64MultiArray"
-NUMBER, FLAG, TEXT = "std_msgs/msg/Float64", "std_msgs/msg/Bool", "std_msgs/msg/String"
-BATCH = 8192
+BATCH = 8192  # messages that are decoded at once
+MOST_TOPICS_SHOWN = 8
+JOINT_COLUMNS = ("position", "velocity", "effort", "points")
 
 
 @dataclass(eq=False)
 class Stream:
-    """The messages of one topic that name the same joints, or the same frame."""
+    """The messages of one topic that name the same joints or the same frame, in order of receipt.
+
+    `columns` has `received` in ns, and what `messages.content_of` gives.
+    """
 
     topic: str
     kind: str
-    names: tuple[str, ...]
+    joints: tuple[str, ...]
     frame: str
     columns: dict[str, Array] = field(default_factory=dict)
-    """`received` and, if it has one, `stamp` in ns; and the values, as (messages, width)."""
 
     def __len__(self) -> int:
         return len(self.columns["received"])
 
-    def is_named(self, relative_name: str) -> bool:
-        return f"/{self.topic}".endswith(f"/{relative_name.lstrip('/')}")
+
+class _Channel(NamedTuple):
+    topic: str
+    kind: str
+    is_ros1: bool
 
 
 class Bag:
+    """`since` is the byte at which to begin, in a file of our own recorder."""
+
     def __init__(self, files: Sequence[Path], since: int = 0) -> None:
-        self.types: dict[str, str] = {}
-        self.marks: list[tuple[str, str]] = []  # the topic and the text
-        self._waiting: dict[tuple[str, str, bool], tuple[list[int], list[bytes]]] = {}
+        self.name = files[0].name
+        self.types: dict[str, str] = {}  # of every topic
+        self.marks: dict[str, list[str]] = {}  # by topic
+        self.unfinished: list[Path] = []
+        self._waiting: dict[_Channel, tuple[list[int], list[bytes]]] = {}
         self._parts: dict[tuple[object, ...], tuple[Stream, list[dict[str, Array]]]] = {}
-        self._count = self._values = 0
-        check_size(messages=sum(n for *topic, n in listed_topics(files) if _is_wanted(*topic)))
-        try:
-            for path in files:
-                read_messages(path, self._subscribe, since)
-            for key in self._waiting:
-                self._decode(*key)
-        except (McapError, SerdeError, sqlite3.Error, struct.error, zstandard.ZstdError) as error:
-            raise InputError(
-                f"{path.name} is cut short or damaged. Copy or record it again."
-            ) from error
-        self.streams = [_joined(*parts) for parts in self._parts.values()]
+        self._received = 0
+        self._values = 0
+
+        listed = listed_topics(files)
+        wanted = [topic for topic in listed if is_wanted(topic.name, topic.kind)]
+        check_size(messages=sum(topic.messages for topic in wanted))
+        for path in files:
+            self._path = path
+            if not read_messages(path, self._subscribe, since):
+                self.unfinished.append(path)
+            for channel in self._waiting:
+                self._decode(channel)
+
+        # A recorder writes metadata.yaml last, so with one, an unfinished file was cut later.
+        self.is_cut_short = bool(self.unfinished and listed)
+        streams = [_joined(stream, parts) for stream, parts in self._parts.values()]
+        self.streams = sorted(streams, key=lambda stream: stream.columns["received"][0])
 
     def lacks(self, what: str, remedy: str) -> InputError:
+        """The refusal of a bag without something that is needed."""
         topics = [f"{name} ({kind.rpartition('/')[2]})" for name, kind in self.types.items()]
-        listed = ", ".join(topics[:8]) + f" and {len(topics) - 8} more" * (len(topics) > 8)
-        return InputError(f"has no {what}. Its topics: {listed or 'none'}. {remedy}")
+        shown = ", ".join(topics[:MOST_TOPICS_SHOWN]) or "none"
+        if len(topics) > MOST_TOPICS_SHOWN:
+            shown += f" and {len(topics) - MOST_TOPICS_SHOWN} more"
+        return InputError(f"has no {what}. Its topics: {shown}. {remedy}")
 
-    def _subscribe(self, topic: str, kind: str, is_ros1: bool) -> Take | None:
-        kind = self.types[topic] = kind if "/msg/" in kind else kind.replace("/", "/msg/")
-        if kind == TEXT and topic.endswith(MARKS):
-            return lambda _, raw: self.marks.append(
-                (topic, decode(_plain(raw), kind, is_ros1).data)
-            )
-        if not _is_wanted(topic, kind):
+    def _subscribe(self, topic: str, kind: str, encoding: str) -> Receiver | None:
+        if "/msg/" not in kind:
+            kind = kind.replace("/", "/msg/")
+        self.types[topic] = kind
+        is_marks = kind == TEXT and topic.endswith(MARKS)
+        if encoding not in ("cdr", "ros1") or not (is_marks or is_wanted(topic, kind)):
             return None
-        times, messages = self._waiting.setdefault((topic, kind, is_ros1), ([], []))
+        if is_marks:
+            self.marks.setdefault(topic, [])
+        channel = _Channel(topic, kind, encoding == "ros1")
+        times, messages = self._waiting.setdefault(channel, ([], []))
 
-        def take(time: int, raw: bytes) -> None:
-            self._count += 1
-            times.append(time or self._count)  # under sim time a recorder may write zeros
+        def receive(time: int, raw: bytes) -> None:
+            self._received += 1
+            # Under sim time a recorder may write zeros. The count at least keeps the order.
+            times.append(time or self._received)
             messages.append(raw)
             if len(messages) == BATCH:
-                self._decode(topic, kind, is_ros1)
+                self._decode(channel)
 
-        return take
+        return receive
 
-    def _decode(self, topic: str, kind: str, is_ros1: bool) -> None:
-        times, messages = self._waiting[topic, kind, is_ros1]
-        received = np.array(times, np.int64)
-        compressed = messages and not is_ros1 and messages[0].startswith(ZSTD)
-        plain = list(map(_plain, messages)) if compressed else messages
-        for shape, indices, rows in by_shape(plain, kind, is_ros1):
-            names, frame, columns = _columns(shape, rows, kind)
-            key = (
-                topic,
-                tuple(sorted(names)),
-                frame,
-                *((n, v.shape[1:]) for n, v in columns.items()),
-            )
-            stream, parts = self._parts.setdefault(key, (Stream(topic, kind, names, frame), []))
-            if names != stream.names:
-                places = [names.index(name) for name in stream.names]
-                columns = {n: v[:, places] if v.ndim == 2 else v for n, v in columns.items()}
-            parts.append(columns | {"received": received[indices]})
-            self._values += sum(values.size for values in columns.values())
-        check_size(values=self._values, messages=self._count)
+    def _decode(self, channel: _Channel) -> None:
+        times, messages = self._waiting[channel]
+        # The times of an MCAP are unsigned.
+        received = np.array(times, np.uint64 if min(times, default=0) >= 0 else np.int64)
+        received = received.astype(np.int64)
+        try:
+            plain = messages
+            if messages and not channel.is_ros1 and messages[0].startswith(ZSTD):
+                plain = [_decompressed(raw) for raw in messages]
+            if channel.kind == TEXT:
+                self.marks[channel.topic] += [
+                    decode(raw, TEXT, channel.is_ros1).data for raw in plain
+                ]
+            else:
+                for shape, indices, rows in by_shape(plain, channel.kind, channel.is_ros1):
+                    self._keep(channel, content_of(shape, rows, channel.kind), received[indices])
+        except (SerdeError, zstandard.ZstdError, IndexError, TypeError) as error:
+            raise InputError(
+                f"{self._path.name} is damaged: a message on {channel.topic} is no "
+                f"{channel.kind}. Copy or record it again."
+            ) from error
+        check_size(values=self._values, messages=self._received)
         times.clear()
         messages.clear()
 
+    def _keep(self, channel: _Channel, content: Content, received: Array) -> None:
+        columns, joints, frame = content
+        shapes = [(name, values.shape[1:]) for name, values in columns.items()]
+        key = (channel.topic, tuple(sorted(joints)), frame, *shapes)
+        new = Stream(channel.topic, channel.kind, joints, frame)
+        stream, parts = self._parts.setdefault(key, (new, []))
+        if joints != stream.joints:
+            order = [joints.index(name) for name in stream.joints]
+            for name in columns.keys() & JOINT_COLUMNS:
+                columns[name] = columns[name][..., order]
+        self._values += sum(values.size for values in columns.values())
+        parts.append(columns | {"received": received})
 
-def _is_wanted(topic: str, kind: str) -> bool:
-    if kind == ROW:
-        return topic.endswith(("/commands", "/command"))
-    return kind in (JOINTS, POSE, TRAJECTORY, NUMBER, FLAG) and "batch/" not in topic
 
-
-def _plain(raw: bytes) -> bytes:
-    return zstandard.ZstdDecompressor().decompressobj().decompress(raw) if raw[:4] == ZSTD else raw
-
-
-def _columns(shape: Shape, rows: Array, kind: str) -> tuple[tuple[str, ...], str, dict[str, Array]]:
-    example, columns = shape.example, {}
-    if kind in (NUMBER, FLAG, ROW):
-        return (), "", {"data": shape.numbers(rows, "data")}
-    seconds, nanoseconds = (
-        shape.numbers(rows, "header", "stamp", n)[:, 0] for n in ("sec", "nanosec")
-    )
-    columns["stamp"] = seconds.astype(np.int64) * 1_000_000_000 + nanoseconds
-    if kind == POSE:
-        point = [shape.numbers(rows, "pose", "position", axis) for axis in "xyz"]
-        return (), example.header.frame_id.lstrip("/"), columns | {"data": np.hstack(point)}
-    if kind == TRAJECTORY:
-        names = tuple(example.joint_names)
-        # A plan of many points is no answer to one observation.
-        if len(example.points) == 1 and len(example.points[0].positions) == len(names):
-            columns["position"] = shape.numbers(rows, "points", 0, "positions")
-        return names, "", columns
-    names = tuple(example.name)
-    for name in ("position", "velocity") if len(example.position) else ("effort",):
-        if len(getattr(example, name)) == len(names) > 0:
-            with np.errstate(over="ignore"):
-                columns[name] = shape.numbers(rows, name).astype(np.float32)
-    return names, "", columns
+def _decompressed(raw: bytes) -> bytes:
+    if not raw.startswith(ZSTD):
+        return raw
+    return zstandard.ZstdDecompressor().decompressobj().decompress(raw)
 
 
 def _joined(stream: Stream, parts: list[dict[str, Array]]) -> Stream:
     for name in list(parts[0]):
         stream.columns[name] = np.concatenate([part.pop(name) for part in parts])
-    if (np.diff(received := stream.columns["received"]) < 0).any():
+    received = stream.columns["received"]
+    if (np.diff(received) < 0).any():
         order = np.argsort(received, kind="stable")
         stream.columns = {name: values[order] for name, values in stream.columns.items()}
     return stream

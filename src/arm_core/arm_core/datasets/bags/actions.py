@@ -1,0 +1,141 @@
+"""The action of each step: from the commands where there are some, and else from the motion."""
+
+import numpy as np
+
+from arm_core.datasets.bags.command_choice import CommandChoice
+from arm_core.datasets.bags.commands import Commands, Meaning
+from arm_core.datasets.bags.gripper import closed_steps
+from arm_core.datasets.bags.states import ArmStates
+from arm_core.datasets.bags.topic_notes import TopicNotes
+from arm_core.datasets.bags.tracks import unwrapped
+from arm_core.spaces.arm_interface import ArmInterface, closure, unwrap
+from arm_core.spaces.layout import GRIPPER
+from arm_core.support.arrays import Array
+
+MOST_UNCOMMANDED = 0.02  # of an episode's steps, beyond which it gets a caution
+
+
+class ActionReader:
+    """Times are those of steps + 1 observations. Targets precede the arm by `lead` ns."""
+
+    def __init__(
+        self,
+        states: ArmStates,
+        commands: CommandChoice,
+        interface: ArmInterface | None,
+        notes: TopicNotes,
+        lead: int,
+    ) -> None:
+        self._states = states
+        self._commands = commands
+        self._interface = interface
+        self._notes = notes
+        self._lead = lead
+        self._joints = interface.layout.joints if interface else states.joints
+        # Arrays that are wider than the arm command its gripper too.
+        self._array_width = sum(array.width for array in commands.arm)
+        self._fingers = states.gripper_joints
+        if commands.meaning == Meaning.UNKNOWN and self._array_width > len(states.arm_joints):
+            self._fingers = ()
+
+        if commands.meaning == Meaning.POSITION:
+            commanded = {name for targets in commands.arm for name in targets.joints}
+            free = [name for name in states.arm_joints if name not in commanded]
+            if free:
+                whose = ", ".join(free) if commanded else "the arm"
+                notes.notes.use(f"The actions of {whose} are taken from the motion.")
+
+    @property
+    def width(self) -> int:
+        """Of an action, where no interface decides it."""
+        if self._commands.meaning == Meaning.UNKNOWN:
+            return self._array_width + len(self._fingers)
+        return len(self._joints)
+
+    def actions(self, times: Array, angles: Array, cautions: list[str]) -> Array:
+        """(steps, action_dim). `angles` are those observed. Adds to the episode's cautions."""
+        meaning = self._commands.meaning
+        if meaning == Meaning.UNKNOWN:
+            arrays = [array.values[array.rows_for(times)] for array in self._commands.arm]
+            fingers = [self._finger_targets(name, times)[:, None] for name in self._fingers]
+            return np.hstack(arrays + fingers)
+        if meaning == Meaning.EFFORT:
+            values = self._torques(times)
+        else:
+            values = self._targets(times, angles, cautions)
+
+        if self._interface is None:
+            return values if meaning == Meaning.EFFORT else unwrapped(values - angles[:-1])
+        if meaning == Meaning.POSITION:
+            values = unwrap(self._interface.robot, values)
+        gripper = self._gripper(times) if self._interface.has_gripper else None
+        return self._interface.action(values, gripper, angles[:-1])
+
+    def _torques(self, times: Array) -> Array:
+        (torques,) = self._commands.arm
+        values = np.zeros((len(times) - 1, len(self._joints)), np.float32)
+        rows = torques.rows_for(times)
+        for column, name in enumerate(self._joints):
+            if name in torques.joints:
+                values[:, column] = torques.columns([name])[rows, 0]
+        return values
+
+    def _targets(self, times: Array, angles: Array, cautions: list[str]) -> Array:
+        if self._lead:
+            targets = self._states.angles(
+                self._joints, np.minimum(times[1:] + self._lead, times[-1])
+            )
+        else:
+            targets = angles[1:].copy()
+        for column, name in enumerate(self._joints):
+            if name in self._fingers and self._interface is None:
+                targets[:, column] = self._finger_targets(name, times)
+
+        commanded: dict[str, Array] = {}
+        for commands in self._commands.arm:
+            rows = commands.rows_for(times)
+            in_force = commands.in_force(rows, times[:-1])
+            for name in set(commands.joints) & set(self._states.arm_joints):
+                targets[in_force, self._joints.index(name)] = commands.columns([name])[
+                    rows[in_force], 0
+                ]
+                commanded[name] = commanded.get(name, in_force) | in_force
+        share = max((1 - steps.mean() for steps in commanded.values()), default=0)
+        if share > MOST_UNCOMMANDED:
+            cautions.append(f"{share:.0%} of its steps have no command, and take the motion.")
+        return targets
+
+    def _finger_targets(self, finger: str, times: Array) -> Array:
+        """A gripper's command holds until the next. Before the first, the motion stands in."""
+        motion = self._states.angles([finger], times)[1:, 0]
+        commands = self._finger_commands(finger)
+        if commands is None:
+            return motion
+        rows = commands.rows_for(times)
+        return np.where(rows < 0, motion, commands.columns([finger])[rows, 0])
+
+    def _finger_commands(self, finger: str) -> Commands | None:
+        found = [commands for commands in self._commands.fingers if finger in commands.joints]
+        # One command, such as "open" at the start, does not explain a grasp.
+        found = [commands for commands in found if np.ptp(commands.columns([finger])) > 0]
+        if not found:
+            self._notes.notes.use(f"The actions of {finger} are taken from its motion.")
+            return None
+        commands = max(found, key=len)
+        self._notes.use(commands.topic, "the gripper's actions")
+        return commands
+
+    def _gripper(self, times: Array) -> Array:
+        """1 where the gripper is told to close, and 0 where it is told to open."""
+        assert self._interface and self._interface.robot.gripper
+        for commands in self._commands.arm:
+            if GRIPPER in commands.joints and commands.is_ours:
+                return commands.columns([GRIPPER])[commands.rows_for(times).clip(min=0), 0]
+        if self._commands.closure:
+            self._notes.use(self._commands.closure.topic, "the gripper's actions")
+            rows = np.searchsorted(self._commands.closure.times, times[1:]) - 1
+            return np.where(rows < 0, 0, self._commands.closure.values[rows, 0])
+        finger = self._interface.robot.gripper.joint
+        start = self._states.angles([finger], times[:1])[:, 0]
+        positions = np.r_[start, self._finger_targets(finger, times)]
+        return closed_steps(closure(self._interface.robot, positions))
