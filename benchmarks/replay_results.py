@@ -13,15 +13,15 @@ from pathlib import Path
 import numpy as np
 from matplotlib.figure import Figure
 from measuring import TRGAIL, mean_and_range, measure, print_header, print_row
+from trgail_ros.training.preparation import prepare_run
+from trgail_ros.training.session import train
+from trgail_ros.training.simulated_runs import evaluate_in_simulation
 
 from arm_core.policy.policy_file import Policy
 from arm_core.support.stopping import StopRequest
 from arm_sim_bridge.setups.gymnasium_envs import ArmVectorEnv
 from arm_sim_bridge.setups.task_loading import load_task
-from trgail_ros.options.commands import Train
-from trgail_ros.training.preparation import prepare_run
-from trgail_ros.training.session import train
-from trgail_ros.training.simulated_runs import evaluate_in_simulation
+from trgail_ros.options import Train
 
 FEW_DEMOS = {"pusher": 3, "franka_push": 7}
 STEPS = {"pusher": 12_000, "franka_push": 24_000}

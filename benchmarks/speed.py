@@ -24,7 +24,7 @@ from speed_inputs import TASK
 
 from arm_core.runs.checkpoints import load_checkpoint
 from arm_sim_bridge.setups.task_loading import load_task
-from trgail_ros.jobs.nodes import LOCAL_ONLY
+from trgail_ros.jobs.node_specs import LOCAL_ONLY
 
 HERE, NAMES = Path(__file__).resolve().parent, (f"out-{number}" for number in count())
 PEER_HOMES = {"imitation": ".peer", "d3rlpy": ".peer-offline", "robomimic": ".peer-offline"}

@@ -2,7 +2,7 @@
 
 from launch import LaunchDescription
 from trgail_ros.jobs.launching import describe
-from trgail_ros.options.commands import Teleop
+from trgail_ros.options import Teleop
 
 
 def generate_launch_description() -> LaunchDescription:

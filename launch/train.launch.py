@@ -2,7 +2,7 @@
 
 from launch import LaunchDescription
 from trgail_ros.jobs.launching import describe
-from trgail_ros.options.commands import Train
+from trgail_ros.options import Train
 
 
 def generate_launch_description() -> LaunchDescription:

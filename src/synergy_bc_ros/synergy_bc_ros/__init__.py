@@ -1,1 +1,1 @@
-"""The synergy level index (SLI) of demonstrations, and the report that shows it."""
+"""The synergy level index (SLI), cloning conditioned on it, and the node that serves a policy."""

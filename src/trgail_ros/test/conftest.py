@@ -1,10 +1,9 @@
 import shutil
 
 import pytest
-import torch
 from playwright.sync_api import sync_playwright
 
-from arm_core.policy.export import export_graph
+from arm_core.policy.onnx_graph import PolicyGraph
 from arm_core.policy.policy_file import BetaChoice
 from trgail_ros.cli.main import main
 
@@ -63,19 +62,15 @@ def refusal(tmp_path, monkeypatch):
     return refusal
 
 
-class Turning(torch.nn.Module):
-    """Turns the first joint by 4 mrad × β in each period. The last counts the episode's steps."""
-
-    def forward(self, obs, beta, state):
-        return torch.cat([0.004 * beta, 0 * obs[:, :5], 1e-5 * state], dim=1), state + 1
-
-
 @pytest.fixture
 def write_policy():
+    """The policy turns the first joint by 4 mrad × β in each period. The last counts its steps."""
+
     def write_policy(path, layout, task=None):
-        path.write_bytes(
-            export_graph(Turning(), 1, layout, task, BetaChoice(1, -2, 2, "given", ""))
-        )
+        graph = PolicyGraph(layout, state_dim=1)
+        action = graph.join([graph.beta * 0.004, graph.obs.columns(0, 5) * 0, graph.state * 1e-5])
+        beta = BetaChoice(1, -2, 2, "given", "")
+        path.write_bytes(graph.to_file(action, graph.state + 1, task, beta))
         return path
 
     return write_policy

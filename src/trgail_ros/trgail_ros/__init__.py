@@ -1,1 +1,20 @@
-"""TRGAIL, and the front door: the `trgail` command and the launch files."""
+"""TRGAIL, and the front door: the `trgail` command, its launch files and its Python functions."""
+
+from typing import TYPE_CHECKING
+
+from arm_core.support.lazy_names import lazy_names
+
+if TYPE_CHECKING:
+    from trgail_ros.api.cloning import clone
+    from trgail_ros.api.evaluating import evaluate
+    from trgail_ros.api.training import train
+
+__all__ = ["clone", "evaluate", "train"]
+__getattr__ = lazy_names(
+    __name__,
+    {
+        "clone": "trgail_ros.api.cloning",
+        "evaluate": "trgail_ros.api.evaluating",
+        "train": "trgail_ros.api.training",
+    },
+)

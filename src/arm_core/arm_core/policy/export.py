@@ -1,64 +1,104 @@
-"""Turn a torch policy into the content of `policy.onnx`."""
+"""Turn a policy network into `policy.onnx`, which takes raw observations and acts without noise."""
 
-import io
-import warnings
-
-import onnx
-import torch
+import numpy as np
 from torch import Tensor, nn
 
-from arm_core.policy.networks import GaussianPolicy
-from arm_core.policy.policy_file import FORMAT_VERSION, NO_BETA, BetaChoice
-from arm_core.spaces.layout import Layout
+from arm_core.policy.features import FEATURE_LIMIT, Features, derived_features
+from arm_core.policy.network import PolicyNetwork
+from arm_core.policy.onnx_graph import PolicyGraph, Value
+from arm_core.policy.policy_file import NO_BETA, BetaChoice
 
-INPUTS, OUTPUTS = ["obs", "beta", "state"], ["action", "next_state"]
-
-
-class _Graph(nn.Module):
-    """The file's signature, round a policy that has neither β nor memory."""
-
-    def __init__(self, policy: GaussianPolicy) -> None:
-        super().__init__()
-        self.policy = policy
-
-    def forward(self, obs: Tensor, beta: Tensor, state: Tensor) -> tuple[Tensor, Tensor]:
-        # The exporter drops any input that the graph does not read.
-        return self.policy(obs), state + 0 * beta
+ACTIVATIONS: dict[type[nn.Module], str] = {nn.ReLU: "Relu", nn.Tanh: "Tanh"}
 
 
-def export_policy(policy: GaussianPolicy, layout: Layout, task: str) -> bytes:
-    return export_graph(_Graph(policy), 1, layout, task, NO_BETA)
-
-
-def export_graph(
-    graph: nn.Module, state_dim: int, layout: Layout, task: str | None, beta: BetaChoice
+def export_policy(
+    network: PolicyNetwork,
+    task: str | None,
+    beta: BetaChoice = NO_BETA,
+    at_zero_beta: PolicyNetwork | None = None,
 ) -> bytes:
-    """`graph` maps `INPUTS` to `OUTPUTS`, with a row for each arm."""
-    buffer = io.BytesIO()
-    with warnings.catch_warnings(action="ignore"):
-        # The tracing exporter takes milliseconds, so every new best policy can be saved.
-        torch.onnx.export(
-            graph,
-            (torch.zeros(1, layout.obs_dim), torch.zeros(1, 1), torch.zeros(1, state_dim)),
-            buffer,  # type: ignore[arg-type]
-            input_names=INPUTS,
-            output_names=OUTPUTS,
-            dynamic_axes={name: {0: "arms"} for name in INPUTS + OUTPUTS},
-            opset_version=17,
-            dynamo=False,
-        )
-    model = onnx.load_from_string(buffer.getvalue())
-    metadata = {
-        "trgail_format_version": FORMAT_VERSION,
-        "layout": layout.to_json(),
-        "task": task or "",
-        "state_dim": state_dim,
-        "beta_default": beta.value,
-        "beta_min": beta.low,
-        "beta_max": beta.high,
-        "beta_basis": beta.basis,
-        "beta_reason": beta.reason,
-        "sli": beta.sli,
-    }
-    onnx.helper.set_model_props(model, {key: str(value) for key, value in metadata.items()})
-    return model.SerializeToString()
+    """`at_zero_beta` is a network of the same architecture that acts instead where β is 0."""
+    memory = network.architecture.memory
+    own_state = 2 * memory + 1  # the LSTM's hidden state and cell, and a count of steps
+    has_two_states = at_zero_beta is not None and memory > 0
+    graph = PolicyGraph(network.layout, 2 * own_state if has_two_states else own_state)
+
+    action, next_state = _act(graph, network, state_start=0)
+    if at_zero_beta is not None:
+        other_action, other_state = _act(graph, at_zero_beta, state_start=own_state)
+        action = graph.node("Where", graph.node("Equal", graph.beta, 0), other_action, action)
+        if has_two_states:
+            next_state = graph.join([next_state, other_state])
+    return graph.to_file(action, next_state, task, beta)
+
+
+def _act(graph: PolicyGraph, network: PolicyNetwork, state_start: int) -> tuple[Value, Value]:
+    """The action in the layout's units, and the next state."""
+    architecture = network.architecture
+    inputs = _features(graph, network.features)
+    if architecture.takes_beta:
+        inputs = graph.join([inputs, graph.beta])
+    next_state = graph.state
+    if network.lstm is not None:
+        state = graph.state.columns(state_start, state_start + 2 * architecture.memory + 1)
+        hidden, next_state = _lstm_step(graph, network.lstm, inputs, state, architecture.window)
+        inputs = graph.join([inputs, hidden])
+    mean = _mlp(graph, network.head, inputs)
+    if architecture.components > 1:
+        mean = _likeliest_mean(graph, mean, architecture.components, network.layout.action_dim)
+    action = mean * network.actions.scale + network.actions.mean
+    action = graph.node("Max", action, network.lowest)
+    return graph.node("Min", action, network.highest), next_state
+
+
+def _features(graph: PolicyGraph, features: Features) -> Value:
+    linear = graph.node("MatMul", graph.obs, features.projection)
+    derived = []
+    if features.width > features.projection.shape[1]:
+        derived = derived_features(features.layout, lambda i: graph.obs.columns(i, i + 1))
+    scales = features.standardiser
+    standardised = (graph.join([linear, *derived]) - scales.mean) / scales.scale
+    return graph.node("Clip", standardised, -FEATURE_LIMIT, FEATURE_LIMIT)
+
+
+def _mlp(graph: PolicyGraph, layers: nn.Sequential, values: Value) -> Value:
+    for layer in layers:
+        if isinstance(layer, nn.Linear):
+            values = _linear(graph, values, layer.weight, layer.bias)
+        else:
+            values = graph.node(ACTIVATIONS[type(layer)], values)
+    return values
+
+
+def _linear(graph: PolicyGraph, values: Value, weight: Tensor, bias: Tensor) -> Value:
+    return graph.node("Gemm", values, weight, bias, transB=1)
+
+
+def _lstm_step(
+    graph: PolicyGraph, lstm: nn.LSTM, inputs: Value, state: Value, window: int
+) -> tuple[Value, Value]:
+    """The LSTM's output, and its next state, which is all zeros after each `window` steps."""
+    size = lstm.hidden_size
+    weights = dict(lstm.named_parameters())
+    hidden = state.columns(0, size)
+    cell = state.columns(size, 2 * size)
+    steps = state.columns(2 * size, 2 * size + 1) + 1
+
+    gates = _linear(graph, inputs, weights["weight_ih_l0"], weights["bias_ih_l0"])
+    gates += _linear(graph, hidden, weights["weight_hh_l0"], weights["bias_hh_l0"])
+    input_gate, forget_gate, candidate, output_gate = (
+        graph.node(activation, gates.columns(index * size, (index + 1) * size))
+        for index, activation in enumerate(("Sigmoid", "Sigmoid", "Tanh", "Sigmoid"))
+    )
+    cell = forget_gate * cell + input_gate * candidate
+    hidden = output_gate * graph.node("Tanh", cell)
+
+    is_within_window = graph.node("Less", steps, window)
+    return hidden, graph.node("Where", is_within_window, graph.join([hidden, cell, steps]), 0)
+
+
+def _likeliest_mean(graph: PolicyGraph, outputs: Value, components: int, action_dim: int) -> Value:
+    """Each component has a logit and then a mean."""
+    mixture = graph.node("Reshape", outputs, np.array([-1, components, 1 + action_dim]))
+    likeliest = graph.node("ArgMax", mixture.columns(0, 1), axis=1, keepdims=0)
+    return graph.node("GatherND", mixture.columns(1, 1 + action_dim), likeliest, batch_dims=1)

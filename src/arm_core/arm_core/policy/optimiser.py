@@ -7,35 +7,39 @@ from torch import Tensor, nn
 from torch.optim.adam import adam
 
 # A dead unit's moments decay into subnormal numbers, with which a processor is many times slower.
-NEGLIGIBLE, TIDY_EVERY = 1e-30, 100
+# So negligible ones are set to zero now and then.
+NEGLIGIBLE = 1e-30
+STEPS_BETWEEN_ZEROING = 100
 
 
 class Adam(nn.Module):
-    """torch's fused Adam, without the compiler that `torch.optim.Adam` imports (1.3 s, 70 MB).
+    """torch's fused AdamW, without the compiler that `torch.optim.Adam` imports (1.3 s, 70 MB).
 
     It is a module, so its moments are saved with the `state_dict` of whatever owns it.
     """
 
     def __init__(self, parameters: Iterable[Tensor], weight_decay: float = 0.0) -> None:
         super().__init__()
-        self._weights, self._weight_decay = list(parameters), weight_decay
-        self._state: list[list[Tensor]] = [[], [], []]
-        for index, weight in enumerate(self._weights):
-            for kind, shape in enumerate((weight.shape, weight.shape, ())):
-                self._state[kind].append(weight.new_zeros(shape))
-                self.register_buffer(f"state_{index}_{kind}", self._state[kind][-1])
+        self._weights = list(parameters)
+        self._weight_decay = weight_decay
+        self._first_moments = [torch.zeros_like(weight) for weight in self._weights]
+        self._second_moments = [torch.zeros_like(weight) for weight in self._weights]
+        self._steps = [weight.new_zeros(()) for weight in self._weights]
+        for part, tensors in enumerate((self._first_moments, self._second_moments, self._steps)):
+            for index, tensor in enumerate(tensors):
+                self.register_buffer(f"state_{index}_{part}", tensor)
 
     def descend(self, loss: Tensor, learning_rate: float) -> None:
-        gradients = list(torch.autograd.grad(loss, self._weights))
-        first_moments, second_moments, steps = self._state
+        """One step down the gradient of `loss`."""
+        gradients = torch.autograd.grad(loss, self._weights)
         with torch.no_grad():
             adam(
                 self._weights,
                 [gradient.contiguous() for gradient in gradients],
-                first_moments,
-                second_moments,
+                self._first_moments,
+                self._second_moments,
                 [],
-                steps,
+                self._steps,
                 fused=True,
                 amsgrad=False,
                 beta1=0.9,
@@ -46,6 +50,7 @@ class Adam(nn.Module):
                 eps=1e-8,
                 maximize=False,
             )
-        if steps[0].is_cpu and steps[0].item() % TIDY_EVERY == 0:
-            for moment in (*first_moments, *second_moments):
+        step = self._steps[0]
+        if step.is_cpu and step.item() % STEPS_BETWEEN_ZEROING == 0:
+            for moment in (*self._first_moments, *self._second_moments):
                 moment.copy_(moment.hardshrink(NEGLIGIBLE))

@@ -3,14 +3,14 @@
 import math
 import os
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 import onnxruntime
 
-from arm_core.spaces.layout import Layout
+from arm_core.spaces.layout import Layout, mismatches
 from arm_core.support.arrays import Array
 from arm_core.support.errors import InputError, naming
 from arm_core.support.lookup import POLICY_FILE, user_path
@@ -56,6 +56,23 @@ class Policy:
         self.beta_range = (float(self.metadata["beta_min"]), float(self.metadata["beta_max"]))
         self._state_dim = int(self.metadata["state_dim"])
         self._state: Array | None = None
+        self._observed = self.layout
+        self._own_columns: Array | slice = slice(None)
+
+    def observe_within(self, layout: Layout) -> list[str]:
+        """Take observations of `layout` from now on, if the policy fits it. Else say why not.
+
+        A policy may see only some of those fields, and in another order.
+        """
+        offered = layout
+        is_by_name = self.layout.widths.keys() <= layout.widths.keys()
+        if is_by_name:
+            offered = replace(layout, fields=tuple(map(layout.field, self.layout.widths)))
+        wrong = mismatches(self.layout, offered)
+        if is_by_name and not wrong:
+            self._observed = layout
+            self._own_columns = np.r_[tuple(layout.columns[name] for name in offered.widths)]
+        return wrong
 
     def reset(self) -> None:
         """Call at the start of each episode."""
@@ -71,23 +88,24 @@ class Policy:
     def check_beta(self, beta: float, extrapolate: bool = False) -> None:
         """Beyond the demos' range a policy is erratic, so only a simulator may `extrapolate`."""
         low, high = self.beta_range
-        if not (low <= beta <= high or (extrapolate and low < high and math.isfinite(beta))):
+        may_extrapolate = extrapolate and low < high and math.isfinite(beta)
+        if not (low <= beta <= high or may_extrapolate):
             remedy = f"Use {low} to {high}." if low < high else "It takes none, so leave β out."
             raise InputError(f"β = {beta} is outside this policy's range. {remedy}")
 
     def act(self, obs: Array, beta: float | None = None, extrapolate: bool = False) -> Array:
         """Actions (action_dim,) or (arms, action_dim), in the layout's units."""
         obs = np.asarray(obs, np.float32)
-        if obs.ndim not in (1, 2) or obs.shape[-1] != self.layout.obs_dim:
+        if obs.ndim not in (1, 2) or obs.shape[-1] != self._observed.obs_dim:
             raise InputError(
                 f"The observation has shape {obs.shape}. "
-                f"Give {self.layout.obs_dim} values: {', '.join(self.layout.columns)}."
+                f"Give {self._observed.obs_dim} values: {', '.join(self._observed.columns)}."
             )
         if not np.isfinite(obs).all():
             raise InputError("The observation holds NaN or infinity. Give measured values.")
         beta = self.beta if beta is None else beta
         self.check_beta(beta, extrapolate)
-        rows = np.atleast_2d(obs)
+        rows = np.atleast_2d(obs)[:, self._own_columns]
         if self._state is None or len(self._state) != len(rows):
             self._state = np.zeros((len(rows), self._state_dim), np.float32)
         betas = np.full((len(rows), 1), beta, np.float32)

@@ -6,10 +6,11 @@ import zipfile
 from pathlib import Path
 from typing import Any
 
+from arm_core.runs.format_1 import upgrade_checkpoint
 from arm_core.support.atomic_files import write_atomically
 from arm_core.support.errors import InputError
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 REMEDY = "Restore it from a copy, or start a new run with another --out."
 
 
@@ -45,4 +46,4 @@ def load_checkpoint(path: Path) -> dict[str, Any]:
         raise InputError(f"{path}: not a trgail checkpoint. {REMEDY}") from error
     if version > FORMAT_VERSION:
         raise InputError(f"{path}: was written by a newer trgail. Upgrade trgail to resume it.")
-    return content
+    return upgrade_checkpoint(content) if version == 1 else content

@@ -12,16 +12,8 @@ from arm_core.support.seeds import Stream, derive_seed
 
 Z_95 = 1.959964
 
-Score = Callable[[Array], Array]
+type Score = Callable[[Array], Array]
 """From observations (steps, episodes, obs_dim) to a figure for each episode."""
-
-
-def wilson_interval(successes: int, episodes: int) -> tuple[float, float]:
-    """The 95% Wilson score interval of a success rate."""
-    z2 = Z_95**2
-    centre = (successes + z2 / 2) / (episodes + z2)
-    half = Z_95 * math.sqrt(successes * (1 - successes / episodes) + z2 / 4) / (episodes + z2)
-    return max(centre - half, 0.0), min(centre + half, 1.0)
 
 
 @dataclass(frozen=True)
@@ -44,8 +36,9 @@ def evaluate(
     trajectory_score: Score | None = None,
 ) -> Evaluation:
     """On episodes that training never draws."""
-    seeds = (derive_seed(seed, Stream.EVALUATION, i) for i in range(math.ceil(episodes / env.arms)))
-    rollouts = (roll_out(env, start_episode(), seed) for seed in seeds)
+    batches = range(math.ceil(episodes / env.arms))
+    seeds = (derive_seed(seed, Stream.EVALUATION, batch) for batch in batches)
+    rollouts = (roll_out(env, start_episode(), batch_seed) for batch_seed in seeds)
     return summarise(rollouts, episodes, trajectory_score)
 
 
@@ -55,16 +48,32 @@ def summarise(
     """Of the first `most` episodes. Success is judged at the last step."""
     batches = []
     for rollout in rollouts:
-        ends, steps = rollout.success[-1], (rollout.success == 1).argmax(0) + 1
-        scores = trajectory_score(rollout.observations) if trajectory_score else 0 * steps
-        batches.append(np.stack([ends, steps, rollout.rewards.sum(0), scores], dtype=float))
-    ends, steps, returns, scores = np.hstack(batches)[:, :most]
-    episodes, successes, judged = len(ends), int((ends == 1).sum()), not np.isnan(ends).all()
+        first_success = (rollout.success == 1).argmax(0) + 1
+        scores = np.zeros(len(first_success))
+        if trajectory_score:
+            scores = trajectory_score(rollout.observations)
+        figures = [rollout.success[-1], first_success, rollout.rewards.sum(0), scores]
+        batches.append(np.stack(figures, dtype=float))
+    outcomes, steps_to_success, returns, scores = np.hstack(batches)[:, :most]
+
+    episodes = len(outcomes)
+    succeeded = outcomes == 1
+    successes = int(succeeded.sum())
+    is_judged = not np.isnan(outcomes).all()
     return Evaluation(
-        episodes,
-        successes / episodes if judged else None,
-        wilson_interval(successes, episodes) if judged else None,
-        float(steps[ends == 1].mean()) if successes else None,
-        float(returns.mean()),
-        float(scores.mean()) if trajectory_score else None,
+        episodes=episodes,
+        success_rate=successes / episodes if is_judged else None,
+        success_interval=wilson_interval(successes, episodes) if is_judged else None,
+        steps_to_success=float(steps_to_success[succeeded].mean()) if successes else None,
+        mean_return=float(returns.mean()),
+        trajectory_score=float(scores.mean()) if trajectory_score else None,
     )
+
+
+def wilson_interval(successes: int, episodes: int) -> tuple[float, float]:
+    """The 95% Wilson score interval of a success rate."""
+    z_squared = Z_95**2
+    centre = (successes + z_squared / 2) / (episodes + z_squared)
+    variance = successes * (1 - successes / episodes) + z_squared / 4
+    half_width = Z_95 * math.sqrt(variance) / (episodes + z_squared)
+    return max(centre - half_width, 0.0), min(centre + half_width, 1.0)

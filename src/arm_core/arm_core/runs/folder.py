@@ -4,7 +4,7 @@ import fcntl
 import itertools
 import os
 import platform
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from importlib import metadata
@@ -12,12 +12,13 @@ from pathlib import Path
 from typing import Any
 
 from arm_core import __version__
+from arm_core.runs.format_1 import upgrade_config
 from arm_core.support.atomic_files import is_scratch, write_atomically
 from arm_core.support.errors import InputError
 from arm_core.support.lookup import POLICY_FILE
 from arm_core.support.settings_files import read_yaml, to_yaml
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 DEFAULT_PARENT = Path("runs")
 LIBRARIES = ("torch", "mujoco", "numpy", "gymnasium", "onnxruntime")
 
@@ -66,13 +67,15 @@ class RunFolder:
         return run
 
     @classmethod
-    def newest(cls, stem: str, but: str = "") -> "RunFolder":
-        """The run in `runs/` that was started last. `stem` is a glob pattern, and `but` a stem."""
-        configs = set(DEFAULT_PARENT.glob(f"{stem}-*/config.yaml"))
-        configs -= set(DEFAULT_PARENT.glob(f"{but}-*/config.yaml"))
-        if not configs:
-            raise InputError(f"{DEFAULT_PARENT}: holds no such run to resume. Name one with --out.")
-        return cls(max(configs, key=lambda config: config.stat().st_mtime_ns).parent)
+    def newest(cls, is_wanted: Callable[[dict[str, Any]], bool]) -> "RunFolder":
+        """The run in `runs/` that was started last, of those whose config is wanted."""
+        configs = DEFAULT_PARENT.glob("*/config.yaml")
+        for config in sorted(configs, key=lambda path: path.stat().st_mtime_ns, reverse=True):
+            run = cls(config.parent)
+            with suppress(InputError):  # Other tools keep their runs in such folders too.
+                if is_wanted(run.read_config()):
+                    return run
+        raise InputError(f"{DEFAULT_PARENT}: holds no such run to resume. Name one with --out.")
 
     @contextmanager
     def locked(self) -> Iterator[None]:
@@ -98,10 +101,11 @@ class RunFolder:
         if not self.config.is_file():
             raise InputError(f"{self.path}: holds no run. Check the path, or leave out --resume.")
         content = read_yaml(self.config)
-        if content.pop("trgail_format_version", None) != FORMAT_VERSION:
+        version = content.pop("trgail_format_version", None)
+        if version not in (1, FORMAT_VERSION):
             raise InputError(f"{self.config}: not of this trgail's format. Upgrade trgail.")
         content.pop("versions", None)
-        return content
+        return upgrade_config(content) if version == 1 else content
 
 
 def free_numbered(parent: Path, stem: str) -> Path:

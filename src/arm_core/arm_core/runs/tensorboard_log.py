@@ -5,7 +5,7 @@ from pathlib import Path
 
 from torch.utils.tensorboard import SummaryWriter
 
-from trgail_ros.training.history import Row
+from arm_core.runs.learner import Curves
 
 
 class TensorBoardLog:
@@ -16,7 +16,7 @@ class TensorBoardLog:
         self._writer = SummaryWriter(folder, flush_secs=2)
         self._logged = Counter[str]()
 
-    def add(self, groups: dict[str, list[Row]]) -> None:
+    def add(self, groups: Curves) -> None:
         """Log the rows that each group has gained."""
         for group, rows in groups.items():
             for row in rows[self._logged[group] :]:

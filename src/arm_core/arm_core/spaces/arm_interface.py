@@ -44,6 +44,13 @@ def arm_layout(
     return Layout(tuple(fields), len(joints) + gripper, action_kind, rate, joints)
 
 
+def arm_layout_for(policy_layout: Layout, robot: RobotProfile) -> Layout:
+    """What an arm must offer to a policy, which may itself see fewer fields."""
+    has_gripper = GRIPPER in policy_layout.columns or policy_layout.action_dim > len(robot.joints)
+    rate = policy_layout.rate or DEFAULT_RATE
+    return arm_layout(robot, rate, policy_layout.located, has_gripper)
+
+
 def robot_mismatches(layout: Layout, robot: RobotProfile) -> list[str]:
     """Why a policy or demos of this layout cannot be used on this arm."""
     if not (layout.action_kind and layout.rate):

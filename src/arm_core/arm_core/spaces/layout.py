@@ -91,7 +91,7 @@ class Layout:
         """The names of the positions and the poses."""
         return tuple(field.name for field in self.fields if field.rules.is_located)
 
-    @property
+    @cached_property
     def obs_dim(self) -> int:
         return sum(self.widths.values())
 

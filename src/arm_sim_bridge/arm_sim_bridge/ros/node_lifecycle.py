@@ -14,7 +14,9 @@ from rclpy.node import Node
 from rclpy.signals import SignalHandlerOptions
 
 from arm_core.support.errors import InputError, TrgailError
+from arm_core.support.node_outcomes import hand_over_error
 from arm_core.support.stopping import StopRequest
+from arm_core.support.system_errors import explaining_system_errors
 
 
 def run_node(name: str, body: Callable[[Node, SingleThreadedExecutor, StopRequest], None]) -> None:
@@ -26,9 +28,10 @@ def run_node(name: str, body: Callable[[Node, SingleThreadedExecutor, StopReques
     executor = SingleThreadedExecutor()
     executor.add_node(node)
     try:
-        with _claim_name(node), suppress(KeyboardInterrupt):
+        with explaining_system_errors(), _claim_name(node), suppress(KeyboardInterrupt):
             body(node, executor, stop)
     except TrgailError as error:
+        hand_over_error(name, str(error))
         sys.exit(f"{name}: {error}")
     finally:
         node.destroy_node()

@@ -16,9 +16,9 @@ from arm_core.spaces.arm_interface import ArmInterface, arm_layout, robot_mismat
 from arm_core.spaces.layout import Layout
 from arm_core.support.errors import InputError
 from arm_core.support.lookup import DEFAULT_ROBOT, STANDIN, is_gymnasium_id, profile_path
+from arm_core.support.trust import require_trust
 from arm_sim_bridge.gymnasium_tasks import GymnasiumEnv, GymnasiumTask
 from arm_sim_bridge.setups.task_loading import load_task
-from arm_sim_bridge.setups.trust import require_trust
 
 if TYPE_CHECKING:
     from arm_sim_bridge.tasks.task import Task

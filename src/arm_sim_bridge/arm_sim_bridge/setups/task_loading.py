@@ -4,7 +4,7 @@ import importlib
 from typing import TYPE_CHECKING
 
 from arm_core.support.lookup import task_class_name, task_file
-from arm_sim_bridge.setups.trust import require_trust, trust
+from arm_core.support.trust import require_trust, trust
 
 if TYPE_CHECKING:
     from arm_sim_bridge.tasks.task import Task

@@ -1,4 +1,4 @@
-"""The hyperparameters of β-conditioned cloning. docs/cloning.md explains each."""
+"""The hyperparameters of cloning conditioned on β. docs/cloning.md explains each."""
 
 from dataclasses import dataclass
 from typing import Annotated, Literal
@@ -7,10 +7,14 @@ from pydantic import Field
 
 from arm_core.support.setting_types import Batch, Count, Layers, NonNegative, Positive, Width
 
-FEWEST_UPDATES, MOST_UPDATES = 4000, 20_000
-STEPS_PER_UPDATE = 4  # of the demos, so that each is seen 64 times
-MOST_NOISE, STEPS_AT_MOST_NOISE = 0.1, 3000
-FINER = 0.15  # an arm under position control answers millimetres
+FEWEST_UPDATES = 4000
+MOST_UPDATES = 20_000
+STEPS_PER_UPDATE = 4  # of the demos, so that each step is seen 64 times
+
+MOST_NOISE = 0.1
+STEPS_AT_MOST_NOISE = 3000
+# An arm under position control must answer differences of millimetres, which noise would hide.
+NOISE_SHARE_UNDER_POSITION_CONTROL = 0.15
 
 
 @dataclass(frozen=True)
@@ -23,18 +27,20 @@ class CloneSettings:
     components: Annotated[int, Field(ge=2, le=100)] = 5
     updates: Count | None = None
     batch: Batch = 256
-    rate: Positive = 0.003
+    learning_rate: Annotated[Positive, Field(alias="rate")] = 0.003
     weight_decay: NonNegative = 0.0
     input_noise: NonNegative | None = None
     beta_noise: NonNegative = 0.5
     least_spread: Positive = 0.05
     validation_share: Annotated[float, Field(ge=0, le=0.5)] = 0.1
 
-    def updates_for(self, steps: int) -> int:
-        return self.updates or min(max(steps // STEPS_PER_UPDATE, FEWEST_UPDATES), MOST_UPDATES)
+    def updates_for(self, demo_steps: int) -> int:
+        suited = min(max(demo_steps // STEPS_PER_UPDATE, FEWEST_UPDATES), MOST_UPDATES)
+        return self.updates or suited
 
-    def noise_for(self, steps: int, position_control: bool) -> float:
+    def input_noise_for(self, demo_steps: int, position_control: bool) -> float:
         """Noise keeps a few demos from being learned by heart, and only blurs many."""
-        suited = MOST_NOISE * min(STEPS_AT_MOST_NOISE / steps, 1)
-        suited *= FINER if position_control else 1
-        return suited if self.input_noise is None else self.input_noise
+        if self.input_noise is not None:
+            return self.input_noise
+        noise = MOST_NOISE * min(STEPS_AT_MOST_NOISE / demo_steps, 1)
+        return noise * NOISE_SHARE_UNDER_POSITION_CONTROL if position_control else noise

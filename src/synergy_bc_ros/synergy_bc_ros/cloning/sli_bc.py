@@ -1,139 +1,130 @@
-"""Fit π(a | s, β) by maximum likelihood. Plain cloning is the same with β = 0 throughout."""
+"""Fit π(action | observation, β). Plain cloning is the same with β = 0 for every episode."""
 
-import copy
 import math
-from collections.abc import Callable, Sequence
-from functools import partial
+import time
+from collections.abc import Sequence
 
 import numpy as np
 import torch
-from torch import Tensor, nn
 
 from arm_core.datasets.episode import Episode
-from arm_core.policy.cloner import maximise_likelihood
-from arm_core.policy.export import export_graph
-from arm_core.policy.optimiser import Adam
-from arm_core.policy.policy_file import NO_BETA, BetaChoice
+from arm_core.policy.cloner import Cloner, DemoSteps, Schedule, stack_steps
+from arm_core.policy.layers import seeded_generator, seeded_weights
+from arm_core.policy.network import Architecture, PolicyNetwork
+from arm_core.runs.learner import Row, State
 from arm_core.support.arrays import Array
 from arm_core.support.cores import usable_cores
 from arm_core.support.errors import TrgailError
-from arm_core.support.seeds import Stream, derive_seed
+from arm_core.support.seeds import Stream
 from synergy_bc_ros.cloning.clone_settings import CloneSettings
-from synergy_bc_ros.cloning.network import ConditionedPolicy
 from synergy_bc_ros.cloning.splitting import split
 
-ROUND = 500  # updates between two measurements of the loss
+UPDATES_PER_ROUND = 100
+UPDATES_PER_MEASUREMENT = 500
 MEASURED_STEPS = 4096
 MOST_STEPS_FOR_SCALES = 1_000_000
 # A second thread gains a fifth, and costs many times that if it has to wait for a busy core.
 CORES_FOR_TWO_THREADS = 4
 
 
-class Steps:
-    """Episodes end to end, as the network takes them, on its device."""
-
-    @torch.no_grad()
-    def __init__(
-        self, policy: ConditionedPolicy, episodes: Sequence[Episode], betas: Array
-    ) -> None:
-        self._window, self.device = policy.window, policy.lowest.device
-        lengths = np.array([len(episode) for episode in episodes])
-        observations, actions = (column.to(self.device) for column in _columns(episodes))
-        beta = torch.tensor(betas.repeat(lengths), dtype=torch.float32, device=self.device)
-        self._inputs = torch.cat([policy.features(observations), beta[:, None]], dim=1)
-        self._actions = policy.actions(actions)
-        self._last = torch.tensor(lengths.cumsum().repeat(lengths) - 1, device=self.device)
-        self._offsets = torch.arange(self._window, device=self.device)[:, None]
-
-    def draw(self, steps: int, generator: torch.Generator) -> tuple[Tensor, Tensor, Tensor | None]:
-        """Inputs and actions (window, batch, ...), and which of them lie within their episode."""
-        shape = (1, max(steps // self._window, 1))
-        rows = torch.randint(len(self._last), shape, generator=generator, device=self.device)
-        within = None
-        if self._window > 1:
-            last, rows = self._last[rows], rows + self._offsets
-            within, rows = rows <= last, rows.minimum(last)
-        inputs, actions = (
-            column.index_select(0, rows.view(-1)).view(*rows.shape, -1)
-            for column in (self._inputs, self._actions)
-        )
-        return inputs, actions, within
-
-
-class Cloner(nn.Module):
-    """Each round's random numbers follow from the seed alone, so resuming is exact."""
+class Fit:
+    """One network's fit, in rounds. Their random numbers follow from the seed, so it resumes exactly."""
 
     def __init__(
-        self, episodes: Sequence[Episode], betas: Array, settings: CloneSettings, seed: int
+        self,
+        episodes: Sequence[Episode],
+        betas: Array,
+        settings: CloneSettings,
+        seed: int,
+        stored: State | None = None,
     ) -> None:
-        super().__init__()
         threads = 2 if usable_cores() >= CORES_FOR_TWO_THREADS else 1
         torch.set_num_threads(min(torch.get_num_threads(), threads))
-        self._settings, self._seed = settings, seed
-        self._layout, self._task = episodes[0].layout, episodes[0].task
-        self.updates = settings.updates_for(sum(map(len, episodes)))
-        self.trained, held_out = split(len(episodes), settings.validation_share, seed)
-        device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
-        observations, actions = _columns([episodes[index] for index in self.trained])
-        stride = math.ceil(len(actions) / MOST_STEPS_FOR_SCALES)
-        with torch.random.fork_rng([]):
-            torch.manual_seed(derive_seed(seed, Stream.WEIGHTS))
-            policy = ConditionedPolicy(self._layout, observations[::stride], actions, settings)
-        self.policy = policy.to(device)
-        self.optimiser = Adam(policy.parameters(), settings.weight_decay)
-        self._parts = {
-            name: Steps(policy, [episodes[index] for index in indices], betas[indices])
-            for name, indices in (("training", self.trained), ("validation", held_out))
-            if indices.size
-        }
-        # Without noise on β, the network would use it to tell each episode from the others.
-        self._conditioned = bool(np.ptp(betas[self.trained]))
-        position_control = self._layout.action_kind == "joint_delta"
-        noise = [settings.noise_for(len(actions), position_control)] * policy.features.width
-        self._noise = torch.tensor([*noise, settings.beta_noise * self._conditioned], device=device)
+        self._seed = seed
+        self._device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
 
-    def fit_round(
-        self, done: int, check_stop: Callable[[], None] = lambda: None
-    ) -> dict[str, float]:
-        """Go on from `done` updates. Returns the count, and the negative log likelihoods."""
-        s, updates = self._settings, range(done, min(done + ROUND, self.updates))
-        generator = self._generator(Stream.CLONING, done)
-        batch = partial(self._log_likelihood, self._parts["training"], s.batch, generator, True)
-        maximise_likelihood(self.optimiser, batch, updates, self.updates, s.rate, check_stop)
-        losses = {name: self._loss(steps) for name, steps in self._parts.items()}
+        trained, held_out = split(len(episodes), settings.validation_share, seed)
+        training = [episodes[index] for index in trained]
+        self.policy = _network(training, settings, seed, stored).to(self._device)
+        self._steps = {"training": DemoSteps(self.policy, training, betas[trained])}
+        if held_out.size:
+            validation = [episodes[index] for index in held_out]
+            self._steps["validation"] = DemoSteps(self.policy, validation, betas[held_out])
+
+        position_control = self.policy.layout.commands_positions
+        schedule = Schedule(
+            updates=settings.updates_for(sum(map(len, episodes))),
+            batch=settings.batch,
+            learning_rate=settings.learning_rate,
+            weight_decay=settings.weight_decay,
+            input_noise=settings.input_noise_for(sum(map(len, training)), position_control),
+            beta_noise=settings.beta_noise if np.ptp(betas[trained]) else 0.0,
+            least_spread=settings.least_spread,
+        )
+        self._cloner = Cloner(self.policy, self._steps["training"], schedule)
+        self.total_updates = schedule.updates
+        self.updates = 0
+        self.losses: list[Row] = []
+        if stored:
+            self._cloner.load_state_dict(stored["weights"])
+            self.updates = stored["updates"]
+            self.losses = stored["losses"]
+
+    @property
+    def is_finished(self) -> bool:
+        return self.updates == self.total_updates
+
+    def state(self) -> State:
+        weights = self._cloner.state_dict()
+        return {"weights": weights, "updates": self.updates, "losses": self.losses}
+
+    def run_round(self) -> None:
+        updates = range(self.updates, min(self.updates + UPDATES_PER_ROUND, self.total_updates))
+        generator = seeded_generator(self._seed, Stream.CLONING, updates.start, self._device)
+        started = time.perf_counter()
+        self._cloner.fit(updates, generator)
+        seconds = time.perf_counter() - started
+        self.updates = updates.stop
+        if self.is_finished or self.updates % UPDATES_PER_MEASUREMENT == 0:
+            speed = len(updates) * self._cloner.schedule.batch / seconds
+            self.losses.append(
+                {"steps": self.updates, "samples_per_second": speed} | self._measure()
+            )
+
+    def run_to_the_end(self) -> None:
+        while not self.is_finished:
+            self.run_round()
+
+    def _measure(self) -> Row:
+        """The negative log likelihoods, each time of the same steps."""
+        losses = {}
+        for part, steps in self._steps.items():
+            generator = seeded_generator(self._seed, Stream.VALIDATION, 0, self._device)
+            losses[part] = self._cloner.measure_loss(steps, MEASURED_STEPS, generator)
         if not math.isfinite(losses["training"]):
             raise TrgailError("Cloning has diverged. Start a new run with a lower 'rate'.")
-        return {"steps": updates.stop, **losses}
-
-    def fit(self) -> None:
-        for done in range(0, self.updates, ROUND):
-            self.fit_round(done)
-
-    def export(self, beta: BetaChoice = NO_BETA) -> bytes:
-        graph = copy.deepcopy(self.policy).cpu()
-        return export_graph(graph, graph.state_dim, self._layout, self._task, beta)
-
-    def _log_likelihood(
-        self, steps: Steps, count: int, generator: torch.Generator, noisy: bool
-    ) -> Tensor:
-        inputs, actions, within = steps.draw(count, generator)
-        if noisy:
-            noise = torch.randn(inputs.shape, generator=generator, device=steps.device)
-            inputs.addcmul_(noise, self._noise)
-        densities = self.policy.log_likelihood(inputs, actions)
-        return densities.mean() if within is None else (densities * within).sum() / within.sum()
-
-    @torch.no_grad()
-    def _loss(self, steps: Steps) -> float:
-        generator = self._generator(Stream.VALIDATION, 0)
-        return -self._log_likelihood(steps, MEASURED_STEPS, generator, noisy=False).item()
-
-    def _generator(self, stream: Stream, index: int) -> torch.Generator:
-        generator = torch.Generator(self._noise.device)
-        return generator.manual_seed(derive_seed(self._seed, stream, index))
+        return losses
 
 
-def _columns(episodes: Sequence[Episode]) -> tuple[Tensor, Tensor]:
-    observations = np.concatenate([episode.observations for episode in episodes])
-    actions = np.concatenate([episode.actions for episode in episodes])
-    return torch.from_numpy(observations), torch.from_numpy(actions)
+def _network(
+    episodes: Sequence[Episode], settings: CloneSettings, seed: int, stored: State | None
+) -> PolicyNetwork:
+    has_lstm = settings.network == "lstm"
+    architecture = Architecture(
+        layers=settings.layers,
+        takes_beta=True,
+        memory=settings.memory if has_lstm else 0,
+        window=settings.window if has_lstm else 1,
+        components=settings.components if settings.head == "mixture" else 1,
+        output_gain=0.1,
+    )
+    layout = episodes[0].layout
+    observations, actions = stack_steps(episodes)
+    bounds = (actions.amin(0), actions.amax(0))  # It never acts beyond the demos.
+    if stored:
+        weights = stored["weights"]
+        return PolicyNetwork.from_checkpoint(layout, architecture, bounds, weights, "policy.")
+    stride = math.ceil(len(actions) / MOST_STEPS_FOR_SCALES)
+    with seeded_weights(seed):
+        sample = observations[::stride]
+        return PolicyNetwork.for_sample(layout, architecture, sample, actions, bounds)

@@ -13,7 +13,7 @@ from arm_sim_bridge.setups.gymnasium_envs import ArmVectorEnv
 from trgail_ros.algorithms.discriminator import Discriminator, trgail_reward
 from trgail_ros.algorithms.on_policy import Learner
 from trgail_ros.algorithms.ppo import advantages, gaussian_kl
-from trgail_ros.training.presets import load_settings
+from trgail_ros.training.trgail.presets import load_settings
 
 SMALL = {"arms": 8, "clone_updates": 50, "critic_warmup": 0, "minibatch": 200}
 

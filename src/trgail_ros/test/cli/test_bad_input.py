@@ -9,7 +9,7 @@ import pytest
 from arm_core.support.lookup import TASK_NAMES
 from arm_sim_bridge.setups.task_loading import load_task
 from trgail_ros.options.preset_files import PRESETS
-from trgail_ros.training.presets import load_settings
+from trgail_ros.training.trgail.presets import load_settings
 
 
 def write_demos(path, width=23, value=0.0):

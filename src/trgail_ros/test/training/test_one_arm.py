@@ -10,6 +10,7 @@ import torch
 from sensor_msgs.msg import JointState
 from std_msgs.msg import Bool
 from std_srvs.srv import Trigger
+from trgail_ros.training.preparation import prepare_run
 
 from arm_core import load_episodes, load_policy
 from arm_core.datasets.episode import Episode
@@ -24,8 +25,7 @@ from synergy_bc_ros.sli.inspection import Inspection
 from synergy_bc_ros.sli.weighting import weighted_by_sli
 from trgail_ros.algorithms.replay_buffer import Transitions
 from trgail_ros.cli.main import main
-from trgail_ros.options.commands import Train
-from trgail_ros.training.preparation import prepare_run
+from trgail_ros.options import Train
 
 DRAWER = Path(__file__).parents[4] / "examples/drawer_task.py"
 

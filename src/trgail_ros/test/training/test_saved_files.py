@@ -14,7 +14,7 @@ from arm_sim_bridge.setups.task_loading import load_task
 from trgail_ros.options.preset_files import preset_path
 from trgail_ros.sweeps.studies import read_studies
 from trgail_ros.sweeps.trials import expand
-from trgail_ros.training.presets import load_settings
+from trgail_ros.training.trgail.presets import load_settings
 
 DRAWER = Path(__file__).parents[4] / "examples/drawer_task.py"
 

@@ -18,7 +18,7 @@ from arm_core.support.setting_types import (
 
 @dataclass(frozen=True)
 class Settings:
-    """docs/settings.md explains each."""
+    """docs/settings.md explains each. An alias is its key in users' files."""
 
     alpha: Share
     fade_imitation: bool
@@ -49,13 +49,13 @@ class Settings:
     minibatch: Count
     policy_epochs: Count
     critic_epochs: Count
-    policy_rate: Positive
-    critic_rate: Positive
+    policy_learning_rate: Annotated[Positive, Field(alias="policy_rate")]
+    critic_learning_rate: Annotated[Positive, Field(alias="critic_rate")]
 
     discriminator_updates: Count
     discriminator_batch: Batch
     discriminator_noise: NonNegative
-    discriminator_rate: Positive
+    discriminator_learning_rate: Annotated[Positive, Field(alias="discriminator_rate")]
     gradient_penalty: NonNegative
 
 
@@ -66,13 +66,13 @@ class ReplaySettings:
     updates_per_step: Annotated[int, Field(ge=1, le=100)]
     batch: Annotated[int, Field(ge=2, le=65_536)]
     demo_share: Annotated[float, Field(ge=0, le=0.5)]
-    look_ahead: Annotated[int, Field(ge=1, le=100)]
+    n_step_return: Annotated[int, Field(ge=1, le=100, alias="look_ahead")]
     warmup: Count
     exploration: NonNegative
     noise_memory: Share
     input_noise: NonNegative
-    cloning: NonNegative
-    anchor: NonNegative
-    rate: Positive
+    bc_weight_of_successes: Annotated[NonNegative, Field(alias="cloning")]
+    bc_weight_of_all: Annotated[NonNegative, Field(alias="anchor")]
+    learning_rate: Annotated[Positive, Field(alias="rate")]
     target_rate: Share
     averaging_rate: Share

@@ -1,4 +1,4 @@
-"""PPO's two halves: a critic, and an actor whose every update is bounded in KL."""
+"""PPO's two halves: a critic, and an actor whose every update is bounded in KL divergence."""
 
 from collections.abc import Iterator
 
@@ -6,13 +6,14 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from arm_core.policy.networks import GaussianPolicy, gaussian_log_density, mlp
+from arm_core.policy.layers import gaussian_log_density, mlp
+from arm_core.policy.network import PolicyNetwork
 from arm_core.policy.optimiser import Adam
 from arm_core.support.arrays import Array
 from trgail_ros.algorithms.hyperparameters import Settings
 
-RATE_CHANGE = 1.3
-RATE_RANGE = (1e-6, 1e-2)
+LEARNING_RATE_FACTOR = 1.3
+LEARNING_RATE_RANGE = (1e-6, 1e-2)
 KL_SAMPLE_STRIDE = 13  # prime, so that the sample covers every arm and every step
 
 
@@ -34,8 +35,9 @@ def minibatches(
     columns: list[Tensor], size: int, epochs: int, generator: torch.Generator
 ) -> Iterator[list[Tensor]]:
     rows = len(columns[0])
+    count = max(round(rows / size), 1)
     for _ in range(epochs):
-        for chosen in torch.randperm(rows, generator=generator).chunk(max(round(rows / size), 1)):
+        for chosen in torch.randperm(rows, generator=generator).chunk(count):
             yield [column.index_select(0, chosen) for column in columns]
 
 
@@ -52,79 +54,96 @@ class Critic(nn.Module):
         return self.net(features).squeeze(-1) * self._scale
 
     def update(self, features: Tensor, returns: Tensor, generator: torch.Generator) -> float:
-        s = self._settings
-        for x, target in minibatches([features, returns], s.minibatch, s.critic_epochs, generator):
-            loss = nn.functional.mse_loss(self(x), target)
-            self.optimiser.descend(loss, s.critic_rate)
+        """Returns the last loss."""
+        settings = self._settings
+        columns = [features, returns]
+        batches = minibatches(columns, settings.minibatch, settings.critic_epochs, generator)
+        for inputs, targets in batches:
+            loss = nn.functional.mse_loss(self(inputs), targets)
+            self.optimiser.descend(loss, settings.critic_learning_rate)
         return loss.item()
 
 
 class Actor(nn.Module):
     learning_rate: Tensor
 
-    def __init__(self, policy: GaussianPolicy, settings: Settings) -> None:
+    def __init__(self, policy: PolicyNetwork, settings: Settings) -> None:
         super().__init__()
-        self.policy, self._settings = policy, settings
+        self.policy = policy
+        self._settings = settings
         self.optimiser = Adam(policy.parameters())
-        self.register_buffer("learning_rate", torch.tensor(settings.policy_rate))
+        self.register_buffer("learning_rate", torch.tensor(settings.policy_learning_rate))
 
     def update(
         self,
         features: Tensor,
-        old_mean: Tensor,
+        old_means: Tensor,
         actions: Tensor,
         advantage: Tensor,
         iteration: int,
         generator: torch.Generator,
     ) -> dict[str, float]:
-        """One PPO update on standardised actions."""
-        policy, s = self.policy, self._settings
+        """One PPO update. Each argument has a row for each step, and actions are standardised."""
+        policy = self.policy
+        settings = self._settings
         with torch.no_grad():
             old_weights = [weight.clone() for weight in policy.parameters()]
             old_log_std = policy.log_std.clone()
-            old_density = gaussian_log_density(actions, old_mean, old_log_std)
+            old_log_density = gaussian_log_density(actions, old_means, old_log_std)
             advantage = (advantage - advantage.mean()) / (advantage.std() + 1e-8)
-        columns = [features, actions, old_density, advantage]
-        for x, action, old, gain in minibatches(columns, s.minibatch, s.policy_epochs, generator):
-            log_ratio = gaussian_log_density(action, policy.mean(x), policy.log_std) - old
-            ratio = log_ratio.clamp(max=10).exp()
-            objective = torch.min(ratio * gain, ratio.clamp(1 - s.clip, 1 + s.clip) * gain)
-            loss = -objective.mean() - s.entropy * policy.log_std.sum()
-            self.optimiser.descend(loss, self.learning_rate.item())
+
+        columns = [features, actions, old_log_density, advantage]
+        for batch in minibatches(columns, settings.minibatch, settings.policy_epochs, generator):
+            self.optimiser.descend(self._clipped_loss(*batch), self.learning_rate.item())
+
         sample = slice(None, None, KL_SAMPLE_STRIDE)
-        max_kl = s.max_kl and s.max_kl / (1 + s.kl_tightening * iteration)
+        kl = self._bound_kl(
+            features[sample], old_means[sample], old_log_std, old_weights, iteration
+        )
         return {
-            "kl": self._bound(max_kl, features[sample], old_mean[sample], old_log_std, old_weights),
+            "kl": kl,
             "exploration": policy.log_std.exp().mean().item(),
             "policy_rate": self.learning_rate.item(),
         }
 
+    def _clipped_loss(
+        self, features: Tensor, actions: Tensor, old_log_density: Tensor, advantage: Tensor
+    ) -> Tensor:
+        policy = self.policy
+        clip = self._settings.clip
+        log_density = gaussian_log_density(actions, policy.mean(features), policy.log_std)
+        ratio = (log_density - old_log_density).clamp(max=10).exp()
+        objective = torch.min(ratio * advantage, ratio.clamp(1 - clip, 1 + clip) * advantage)
+        return -objective.mean() - self._settings.entropy * policy.log_std.sum()
+
     @torch.no_grad()
-    def _bound(
+    def _bound_kl(
         self,
-        max_kl: float | None,
         features: Tensor,
-        old_mean: Tensor,
+        old_means: Tensor,
         old_log_std: Tensor,
         old_weights: list[Tensor],
+        iteration: int,
     ) -> float:
-        """Take back as much of the update as exceeds `max_kl`, and suit the next one's rate."""
+        """Take back as much of the update as exceeds the bound, and adapt the learning rate."""
         policy = self.policy
+        settings = self._settings
 
         def divergence() -> float:
-            return gaussian_kl(old_mean, old_log_std, policy.mean(features), policy.log_std).item()
+            return gaussian_kl(old_means, old_log_std, policy.mean(features), policy.log_std).item()
 
         kl = divergence()
-        if max_kl is None:
+        if settings.max_kl is None:
             return kl
+        max_kl = settings.max_kl / (1 + settings.kl_tightening * iteration)
         if kl > 0.8 * max_kl:
-            self.learning_rate /= RATE_CHANGE
+            self.learning_rate /= LEARNING_RATE_FACTOR
         elif kl < 0.4 * max_kl:
-            self.learning_rate *= RATE_CHANGE
-        self.learning_rate.clamp_(*RATE_RANGE)
+            self.learning_rate *= LEARNING_RATE_FACTOR
+        self.learning_rate.clamp_(*LEARNING_RATE_RANGE)
         while kl > max_kl:
-            kept = 0.95 * np.sqrt(max_kl / kl)  # KL grows with the square of a small step
-            for weight, old in zip(policy.parameters(), old_weights, strict=True):
-                weight.lerp_(old, 1 - kept)
+            kept_share = 0.95 * np.sqrt(max_kl / kl)  # KL grows with the square of a small step.
+            for weight, old_weight in zip(policy.parameters(), old_weights, strict=True):
+                weight.lerp_(old_weight, 1 - kept_share)
             kl = divergence()
         return kl

@@ -13,8 +13,10 @@ import tyro
 
 from arm_core.support.errors import TrgailError
 from arm_core.support.stopping import INTERRUPTED
-from trgail_ros.options.checks import check_options
-from trgail_ros.options.commands import (
+from arm_core.support.system_errors import explaining_system_errors
+from trgail_ros.jobs.node_specs import NodeSpec
+from trgail_ros.jobs.supervisor import NodeError, supervise
+from trgail_ros.options import (
     Bc,
     Check,
     Convert,
@@ -29,25 +31,36 @@ from trgail_ros.options.commands import (
     Train,
 )
 
-COMMANDS: dict[str, Any] = {
-    "teleop": Teleop,
-    "train": Train,
-    "bc": Bc,
-    "eval": Eval,
-    "run": Run,
-    "check": Check,
-    "expert": Expert,
-    "inspect": Inspect,
-    "convert": Convert,
-    "sweep": Sweep,
-    "sim": Sim,
-}
+COMMANDS: tuple[Any, ...] = (
+    Teleop,
+    Train,
+    Bc,
+    Eval,
+    Run,
+    Check,
+    Expert,
+    Inspect,
+    Convert,
+    Sweep,
+    Sim,
+)
+ONLY_NODES = (Teleop, Run, Check, Sim)  # They start their job's nodes, and do nothing else.
 
 
-def parse(arguments: Sequence[str] | None) -> tuple[Any, Options]:
-    """The module of the chosen command, and its checked options."""
+def main(arguments: Sequence[str] | None = None) -> None:
+    atexit.register(gc.freeze)  # or Python would spend half a second on sweeping up after torch
+    with short_errors():
+        options = parse_options(arguments)
+        if isinstance(options, ONLY_NODES):
+            supervise(plan_nodes(options))
+        else:
+            importlib.import_module(f"trgail_ros.cli.commands.{_name(type(options))}").run(options)
+
+
+def parse_options(arguments: Sequence[str] | None) -> Options:
+    """Wrong ones are refused here, before the command's libraries are loaded."""
     options = tyro.extras.subcommand_cli_from_dict(
-        COMMANDS,
+        {_name(command): command for command in COMMANDS},
         prog="trgail",
         description="Teach a 7-DoF arm from a few uneven demonstrations.",
         args=arguments,
@@ -57,25 +70,30 @@ def parse(arguments: Sequence[str] | None) -> tuple[Any, Options]:
             tyro.conf.DisallowNone,
         ),
     )
-    check_options(options)
-    name = type(options).__name__.lower()
-    return importlib.import_module(f"trgail_ros.cli.commands.{name}"), options
+    options.check()
+    return options
+
+
+def plan_nodes(options: Options) -> list[NodeSpec]:
+    job = importlib.import_module(f"trgail_ros.jobs.{_name(type(options))}_job")
+    return job.plan_nodes(options)
 
 
 @contextmanager
 def short_errors() -> Iterator[None]:
     try:
-        yield
+        with explaining_system_errors():
+            yield
+    except NodeError:
+        sys.exit(1)
     except TrgailError as error:
         sys.exit(f"trgail: {error}")
     except KeyboardInterrupt:
+        signal.signal(signal.SIGINT, signal.SIG_IGN)  # A second one would spoil the exit.
         sys.exit(INTERRUPTED)
-    except BrokenPipeError:  # whoever read the output, such as `head`, has had enough
+    except BrokenPipeError:  # Whoever read the output, such as `head`, has had enough.
         sys.exit(128 + signal.SIGPIPE)
 
 
-def main(arguments: Sequence[str] | None = None) -> None:
-    atexit.register(gc.freeze)  # or Python would spend half a second on sweeping up after torch
-    with short_errors():
-        command, options = parse(arguments)
-        command.run(options)
+def _name(command: type[Options]) -> str:
+    return command.__name__.lower()

@@ -4,10 +4,10 @@ import json
 import sys
 from dataclasses import asdict
 
-from trgail_ros.cli.main import parse, short_errors
+from trgail_ros.cli.main import parse_options, plan_nodes, short_errors
 
 
 def main() -> None:
     with short_errors():
-        command, options = parse(sys.argv[1:])
-        print(json.dumps([asdict(spec) for spec in command.plan(options)]))
+        specs = plan_nodes(parse_options(sys.argv[1:]))
+        print(json.dumps([asdict(spec) for spec in specs]))

@@ -1,1 +1,1 @@
-"""Which nodes a job needs, and the two ways to start them."""
+"""Which nodes each job needs, written once for its command and for its launch file."""

@@ -6,8 +6,9 @@ by the installed `plan` executable, which has them.
 
 import difflib
 import json
+import shlex
 import subprocess
-from dataclasses import MISSING, fields
+from dataclasses import MISSING, Field, fields
 from functools import partial
 from typing import Any
 
@@ -17,45 +18,43 @@ from launch_ros.parameter_descriptions import ParameterValue
 from launch_ros.substitutions import ExecutableInPackage
 
 from launch import LaunchContext, LaunchDescription
-from trgail_ros.jobs import nodes
-from trgail_ros.jobs.nodes import NodeSpec
-from trgail_ros.options.commands import Options, flag
+from trgail_ros.jobs.node_specs import SECONDS_TO_NOTICE, SECONDS_TO_WRITE_REPORT, NodeSpec
+from trgail_ros.options import Options
+from trgail_ros.options.rules import flag
 
 SWITCH_VALUES = ["true", "false", "True", "False"]
+
+type Option = Field[Any]
 
 
 def describe(job: type[Options]) -> LaunchDescription:
     """Each option of the job's command is a launch argument, which is unset while empty."""
     command = job.__name__.lower()
-    switches = {f.name: f.type is bool for f in fields(job) if f.name != "no_ros"}
-    required = [f.name for f in fields(job) if f.default is MISSING]
-    arguments = [
-        DeclareLaunchArgument(
-            name,
-            default_value=None if name in required else "false" if is_switch else "",
-            choices=SWITCH_VALUES if is_switch else None,
-            description=f"See `trgail {command} --help`.",
-        )
-        for name, is_switch in switches.items()
-    ]
-    plan = OpaqueFunction(function=_plan, args=[command, switches, required])
-    return LaunchDescription([*arguments, plan])
+    options = [option for option in fields(job) if option.name != "no_ros"]
+    arguments = [_declare(option, command) for option in options]
+    return LaunchDescription([*arguments, OpaqueFunction(function=_plan, args=[command, options])])
 
 
-def _plan(
-    context: LaunchContext, command: str, switches: dict[str, bool], required: list[str]
-) -> list[Any]:
+def _declare(option: Option, command: str) -> DeclareLaunchArgument:
+    declare = partial(DeclareLaunchArgument, description=f"See `trgail {command} --help`.")
+    if option.default is MISSING:
+        return declare(option.name)
+    if option.default is False:
+        return declare(option.name, default_value="false", choices=SWITCH_VALUES)
+    return declare(option.name, default_value="")
+
+
+def _plan(context: LaunchContext, command: str, options: list[Option]) -> list[Any]:
     given = context.launch_configurations
-    for name in given.keys() - switches.keys():
+    names = [option.name for option in options]
+    for name in given.keys() - set(names):
         # launch itself ignores a misspelt argument, so the wrong demos would be used unnoticed.
-        if meant := difflib.get_close_matches(name, switches, n=1, cutoff=0.85):
-            raise RuntimeError(f"There is no argument '{name}'. Did you mean '{meant[0]}'?")
+        nearest = difflib.get_close_matches(name, names, n=1, cutoff=0.85)
+        if nearest:
+            raise RuntimeError(f"There is no argument '{name}'. Did you mean '{nearest[0]}'?")
     words = [ExecutableInPackage("plan", "trgail_ros").perform(context), command]
-    for name, is_switch in switches.items():
-        if name in required:
-            words.append(f"./{given[name]}" if given[name].startswith("-") else given[name])
-        elif given[name].lower() == "true" if is_switch else given[name]:
-            words.append(flag(name) if is_switch else f"{flag(name)}={given[name]}")
+    for option in options:
+        words += _as_words(option, given[option.name])
     plan = subprocess.run(words, capture_output=True, text=True, check=False)
     if plan.returncode:
         raise RuntimeError(plan.stderr.strip())
@@ -63,8 +62,24 @@ def _plan(
     return [LogInfo(msg=plan.stderr.strip()), *map(_node, specs)]
 
 
+def _as_words(option: Option, value: str) -> list[str]:
+    """A launch argument as the command would take it."""
+    if option.default is MISSING:
+        return [f"./{value}" if value.startswith("-") else value]
+    if option.default is False:
+        return [flag(option.name)] if value.lower() == "true" else []
+    if not value:
+        return []
+    if option.default == ():
+        return [flag(option.name), *shlex.split(value)]
+    return [f"{flag(option.name)}={value}"]
+
+
 def _node(spec: NodeSpec) -> Node:
-    parameters = {k: ParameterValue(v, value_type=type(v)) for k, v in spec.parameters.items()}
+    parameters = {
+        name: ParameterValue(value, value_type=type(value))
+        for name, value in spec.parameters.items()
+    }
     return Node(
         package=spec.package,
         executable=spec.executable,
@@ -74,7 +89,7 @@ def _node(spec: NodeSpec) -> Node:
         remappings=list(spec.remappings.items()),
         additional_env=spec.environment,
         output="screen",
-        sigterm_timeout=str(nodes.SECONDS_TO_WRITE_REPORT),
+        sigterm_timeout=str(SECONDS_TO_WRITE_REPORT),
         on_exit=partial(_on_exit, spec),
     )
 
@@ -88,5 +103,5 @@ def _on_exit(spec: NodeSpec, event: Any, context: LaunchContext) -> list[Any]:
         return []
     if event.returncode == 0:
         return [Shutdown(reason=f"the {spec.name} node has finished")] if spec.ends_job else []
-    delay = 0.0 if spec.ends_job else nodes.SECONDS_TO_NOTICE
+    delay = 0.0 if spec.ends_job else SECONDS_TO_NOTICE
     return [TimerAction(period=delay, actions=[OpaqueFunction(function=fail)])]

@@ -1,53 +1,81 @@
 """Run a job's nodes as child processes, for machines without `ros2 launch`."""
 
 import ctypes
-import importlib.util
 import json
 import os
 import signal
 import subprocess
 import sys
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
 
+from arm_core.support import node_outcomes
 from arm_core.support.errors import TrgailError
-from arm_core.support.stopping import StopRequest
-from trgail_ros.jobs import nodes
-from trgail_ros.jobs.nodes import NodeSpec
+from arm_core.support.stopping import Interrupted, StopRequest, catching_signals
+from trgail_ros.jobs.node_specs import (
+    SECONDS_TO_NOTICE,
+    SECONDS_TO_OBEY,
+    SECONDS_TO_WRITE_REPORT,
+    NodeSpec,
+)
 
 PR_SET_PDEATHSIG = 1
 POLL_SECONDS = 0.05
 NO_SIGNAL = 0
 
-Process = subprocess.Popen[bytes]
+type Process = subprocess.Popen[bytes]
 
 
-def require_ros() -> None:
-    if importlib.util.find_spec("rclpy") is None:
-        raise TrgailError(
-            "rclpy is not installed. Source your ROS 2, install trgail with its [ros] extra, "
-            "or train with --no-ros."
-        )
+class NodeError(TrgailError):
+    """A node has failed, and that has been printed. `result` is what the job had reached."""
+
+    def __init__(self, message: str, result: Any = None) -> None:
+        super().__init__(message)
+        self.result = result
 
 
-def supervise(specs: Sequence[NodeSpec]) -> None:
-    """Return once every node has ended well. However it goes, none is left running."""
-    stop = StopRequest.on_signals()
-    processes = [_start(spec) for spec in specs]
+def supervise[R](
+    specs: Sequence[NodeSpec], to_result: Callable[[dict[str, Any]], R] | None = None
+) -> R | None:
+    """Return what a node has handed over, once all have ended well. None is ever left running."""
+    with TemporaryDirectory() as name, catching_signals() as stop:
+        outcomes = Path(name)
+        ended = _run(specs, outcomes, stop)
+        handed_over = node_outcomes.read_result(outcomes)
+        result = to_result(handed_over) if to_result and handed_over else None
+        if ended is None:
+            raise Interrupted(result)
+        spec, status = ended
+        if status != 0:
+            error = node_outcomes.read_error(outcomes, spec.name)
+            raise NodeError(error or _describe_end(spec, status), result)
+        return result
+
+
+def _run(
+    specs: Sequence[NodeSpec], outcomes: Path, stop: StopRequest
+) -> tuple[NodeSpec, int] | None:
+    """The node that ended the job and its exit status, or None after Ctrl-C."""
+    processes: list[Process] = []
     try:
+        for spec in specs:
+            processes.append(_start(spec, outcomes))
         ended = _await_end(specs, processes, stop)
         if ended is None:
-            _signal(processes, signal.SIGINT, nodes.SECONDS_TO_WRITE_REPORT)
-            raise KeyboardInterrupt
+            _signal_until_ended(processes, signal.SIGINT, SECONDS_TO_WRITE_REPORT)
+            return None
         spec, status = ended
-        if status < 0:
-            cause = f"was killed by {signal.Signals(-status).name}"
-            print(f"trgail: The {spec.name} node {cause}.", file=sys.stderr, flush=True)
-        if status < 0 or (status and not spec.ends_job):
-            _signal(processes, NO_SIGNAL, nodes.SECONDS_TO_NOTICE)
-        _signal(processes, signal.SIGINT, nodes.SECONDS_TO_OBEY)
-        if status:
-            sys.exit(1)
+        was_killed = status < 0
+        if was_killed:
+            print(f"trgail: {_describe_end(spec, status)}", file=sys.stderr, flush=True)
+        if was_killed or (status and not spec.ends_job):
+            # The others get time to notice, and to say what it means for them.
+            _signal_until_ended(processes, NO_SIGNAL, SECONDS_TO_NOTICE)
+        _signal_until_ended(processes, signal.SIGINT, SECONDS_TO_OBEY)
+        return ended
     finally:
         for process in processes:
             process.kill()
@@ -57,22 +85,30 @@ def supervise(specs: Sequence[NodeSpec]) -> None:
 def _await_end(
     specs: Sequence[NodeSpec], processes: Sequence[Process], stop: StopRequest
 ) -> tuple[NodeSpec, int] | None:
-    """The node that ended the job and its exit status, or None on Ctrl-C."""
     while not stop.requested:
         for spec, process in zip(specs, processes, strict=True):
-            if process.poll() or (process.returncode == 0 and spec.ends_job):
-                return None if stop.requested else (spec, process.returncode)
+            status = process.poll()
+            if status is not None and (status != 0 or spec.ends_job):
+                return None if stop.requested else (spec, status)
         time.sleep(POLL_SECONDS)
     return None
 
 
-def _start(spec: NodeSpec) -> Process:
+def _describe_end(spec: NodeSpec, status: int) -> str:
+    if status < 0:
+        return f"The {spec.name} node was killed by {signal.Signals(-status).name}."
+    return f"The {spec.name} node ended with status {status}."
+
+
+def _start(spec: NodeSpec, outcomes: Path) -> Process:
+    module = f"{spec.package}.nodes.{spec.executable}"
     # -P keeps the working folder off the module path.
-    command = [sys.executable, "-P", "-m", f"{spec.package}.nodes.{spec.executable}", "--ros-args"]
+    command = [sys.executable, "-P", "-m", module, "--ros-args"]
     for old, new in {"__ns": spec.namespace, "__node": spec.name, **spec.remappings}.items():
         command += ["-r", f"{old}:={new}"]
     for name, value in spec.parameters.items():
         command += ["-p", f"{name}:={json.dumps(value, ensure_ascii=False)}"]
+    environment = os.environ | spec.environment | {node_outcomes.FOLDER_VARIABLE: str(outcomes)}
     prctl = ctypes.CDLL(None).prctl
 
     def tie_to_parent() -> None:
@@ -80,11 +116,11 @@ def _start(spec: NodeSpec) -> Process:
         # Until the node has its own handler, Ctrl-C would end it with a traceback.
         signal.signal(signal.SIGINT, signal.SIG_IGN)
 
-    return subprocess.Popen(command, env=os.environ | spec.environment, preexec_fn=tie_to_parent)
+    return subprocess.Popen(command, env=environment, preexec_fn=tie_to_parent)
 
 
-def _signal(processes: Sequence[Process], number: int, seconds: float) -> None:
-    """Send a signal until each has ended: one that is still starting ignores it."""
+def _signal_until_ended(processes: Sequence[Process], number: int, seconds: float) -> None:
+    """The signal is repeated, because a node that is still starting ignores it."""
     deadline = time.monotonic() + seconds
     while time.monotonic() < deadline and any(process.poll() is None for process in processes):
         for process in processes:

@@ -1,21 +1,26 @@
 """Measures a policy on one arm in real time.
 
-Parameters: `policy`, `task`, `beta`, `episodes`, `json`, and those of `commanding.connect`.
+Parameters: `policy`, `task`, `beta`, `episodes`, the arm's `layout` as JSON, and those of
+`node_parameters.connect`.
 """
 
-from contextlib import closing, suppress
+from contextlib import closing
+from dataclasses import asdict, replace
 
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 
 from arm_core.policy.policy_file import load_policy
-from arm_core.rollouts import Rollout, roll_out
+from arm_core.rollouts import Act, Rollout, roll_out
 from arm_core.runs.evaluation import summarise
+from arm_core.spaces.layout import Layout
+from arm_core.support.node_outcomes import hand_over_result
 from arm_core.support.stopping import StopRequest
 from arm_sim_bridge.ros.node_lifecycle import number_parameter, run_node
 from arm_sim_bridge.ros.node_parameters import connect
+from arm_sim_bridge.ros.realtime_env import RealtimeEnv
 from arm_sim_bridge.safety.terminal import say
-from trgail_ros.training.evaluation_output import print_evaluation
+from trgail_ros.training.evaluating.result import EvaluateResult
 
 
 def measure(node: Node, executor: SingleThreadedExecutor, stop: StopRequest) -> None:
@@ -23,30 +28,39 @@ def measure(node: Node, executor: SingleThreadedExecutor, stop: StopRequest) -> 
     task = node.declare_parameter("task", "").value
     beta = number_parameter(node, "beta", policy.beta)
     episodes = node.declare_parameter("episodes", 1).value
-    as_json = node.declare_parameter("json", False).value
-    rollouts, stopped = list[Rollout](), 0
-    try:
-        with (
-            closing(connect(node, executor, stop, policy.layout)) as env,
-            suppress(KeyboardInterrupt),
-        ):
+    layout = Layout.from_json(node.declare_parameter("layout", "").value)
+    policy.observe_within(layout)
+
+    rollouts: list[Rollout] = []
+    with closing(connect(node, executor, stop, layout)) as env:
+        try:
             while len(rollouts) < episodes:
-                rollout = roll_out(env, policy.start_episode(beta), seed=0)
-                if env.stopped:
-                    stopped += 1
-                elif not env.has_judge:
-                    rollout.success[-1] = rollout.rewards[-1] = env.ask_outcome()
-                rollouts.append(rollout)
-                ending = (
-                    "stopped" if env.stopped else ("failure", "success")[rollout.success[-1].item()]
+                rollouts.append(_run_episode(env, policy.start_episode(beta)))
+                say(f"Episode {len(rollouts)} of {episodes}: {_ending(rollouts[-1])}.")
+        finally:
+            # Episodes on an arm are dear, so those that are done count, however it ends.
+            if rollouts:
+                result = replace(
+                    EvaluateResult.of(summarise(rollouts), policy, beta, task, layout.rate),
+                    stopped=sum(rollout.stopped is not None for rollout in rollouts),
+                    missed_periods=env.missed_periods / env.periods,
                 )
-                say(f"Episode {len(rollouts)} of {episodes}: {ending}.")
-    finally:
-        # Episodes on an arm are dear, so those that are done count, however it ends.
-        if rollouts:
-            more = {"stopped": stopped, "missed_periods": env.missed_periods / env.periods}
-            result = summarise(rollouts)
-            print_evaluation(result, policy, beta, task, policy.layout.rate, as_json, more)
+                hand_over_result(asdict(result))
+
+
+def _run_episode(env: RealtimeEnv, act: Act) -> Rollout:
+    rollout = roll_out(env, act, seed=0)
+    if not (rollout.stopped or env.has_judge):
+        succeeded = env.ask_outcome()
+        rollout.success[-1] = succeeded
+        rollout.rewards[-1] = succeeded
+    return rollout
+
+
+def _ending(rollout: Rollout) -> str:
+    if rollout.stopped:
+        return "stopped"
+    return "success" if rollout.success[-1, 0] else "failure"
 
 
 def main() -> None:

@@ -1,19 +1,24 @@
-"""The learner node. Its parameter `run` is a run folder that `trgail train` has prepared.
+"""The learner node.
 
-PPO also takes `remote`, and the replay learner the parameters of `commanding.connect`.
+Parameters: `run`, a folder that `trgail train` has prepared, and its `task`. PPO also takes
+`remote`, and the replay learner the parameters of `node_parameters.connect`.
 """
 
 import gc
 import json
+from dataclasses import asdict, replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 
 from arm_core.runs.folder import RunFolder
 from arm_core.support.errors import InputError
+from arm_core.support.node_outcomes import hand_over_result, is_awaited
 from arm_core.support.stopping import StopRequest
 from arm_core.support.topic_names import SUCCESS
+from arm_core.support.trust import trust
 from arm_sim_bridge.ros.batch_topics import NEARBY, REMOTE
 from arm_sim_bridge.ros.lockstep_env import LockstepEnv
 from arm_sim_bridge.ros.messages import Diagnostics
@@ -21,46 +26,67 @@ from arm_sim_bridge.ros.node_lifecycle import run_node
 from arm_sim_bridge.ros.node_parameters import connect
 from arm_sim_bridge.ros.realtime_env import RealtimeEnv
 from arm_sim_bridge.safety.terminal import say
+from arm_sim_bridge.setups.setup import resolve_arm
+from trgail_ros.training.trgail.handover import take_demos
+from trgail_ros.training.trgail.run_config import RunConfig
 
-JUDGE_SECONDS = 20
+if TYPE_CHECKING:
+    from trgail_ros.training.trgail.trainer import Trainer
+
+SECONDS_TO_FIND_SUCCESS_TOPIC = 20
 
 
 def learn(node: Node, executor: SingleThreadedExecutor, stop: StopRequest) -> None:
     path = node.declare_parameter("run", "").value
     if not path:
         raise InputError("The parameter 'run' is not set. Start this node with train.launch.py.")
-    remote = node.declare_parameter("remote", False).value
+    folder = RunFolder(Path(path))
+    config = RunConfig.read(folder)
+    demos = take_demos(folder)
+    trust(node.declare_parameter("task", "").value)
+    setup = resolve_arm(config.task, config.robot)
+    is_remote = node.declare_parameter("remote", False).value
     # Importing torch takes seconds, in which Ctrl-C must already be handled.
-    from trgail_ros.training.history import History
-    from trgail_ros.training.progress import describe
-    from trgail_ros.training.run_config import RunConfig
-    from trgail_ros.training.session import say_what_next, train
+    from trgail_ros.training.trgail.running import run_trgail
 
-    real_time: list[RealtimeEnv] = []
+    env: LockstepEnv | RealtimeEnv
+    if config.replay:
+        env = connect(node, executor, stop, setup.layout)
+        _await_source_of_success(node, env, config)
+    else:
+        assert setup.task
+        patience = REMOTE if is_remote else NEARBY
+        env = LockstepEnv(node, executor, stop, setup.task, config.arms, patience)
+    diagnostics = Diagnostics(node)
+    result = run_trgail(
+        folder, config, setup, demos, env, stop, watch=lambda t: _publish(diagnostics, t)
+    )
 
-    def make_env(task: str, arms: int) -> LockstepEnv | RealtimeEnv:
-        if not (config := RunConfig.read(run)).replay:
-            return LockstepEnv(node, executor, stop, task, arms, REMOTE if remote else NEARBY)
-        env = connect(node, executor, stop, config.interface().layout)
-        real_time.append(env)
-        if config.press:
-            env.take_presses()
-            say("When the task is achieved, type s and Enter, or press the page's button.")
-        elif not env.wait(lambda: env.has_judge, JUDGE_SECONDS):
-            topic = node.resolve_topic_name(SUCCESS)
-            raise InputError(f"Nothing publishes {topic}. Publish it, or start a run with --press.")
-        return env
-
-    def watch(history: History, budget: int) -> None:
-        points = [(row["steps"], row["success"]) for row in history.validations]
-        values = {"steps": history.steps, "budget": budget, "validations": json.dumps(points)}
-        diagnostics.publish(describe(history), values)
-
-    run, diagnostics = RunFolder(Path(path)), Diagnostics(node)
-    train(run, make_env, stop, watch=watch)
-    for env in real_time:
+    if isinstance(env, RealtimeEnv):
         say(f"{env.missed_periods:,} of {env.periods:,} control periods were missed.")
-    say_what_next(run, stop, *["--remote"] * remote)
+    if is_remote:
+        result = replace(result, resume_options=("--remote",))
+    hand_over_result(asdict(result))
+    if not is_awaited():
+        print(result.closing_lines(), flush=True)
+
+
+def _await_source_of_success(node: Node, env: RealtimeEnv, config: RunConfig) -> None:
+    if config.press:
+        env.take_presses()
+        say("When the task is achieved, type s and Enter, or press the page's button.")
+    elif not env.wait(lambda: env.has_judge, SECONDS_TO_FIND_SUCCESS_TOPIC):
+        topic = node.resolve_topic_name(SUCCESS)
+        raise InputError(f"Nothing publishes {topic}. Publish it, or start a run with --press.")
+
+
+def _publish(diagnostics: Diagnostics, trainer: "Trainer") -> None:
+    if not trainer.has_begun:
+        return
+    status = trainer.status()
+    points = [(row["steps"], row["success"]) for row in trainer.history.validations]
+    values = {"steps": status.done, "budget": status.total, "validations": json.dumps(points)}
+    diagnostics.publish(status.text, values)
 
 
 def main() -> None:

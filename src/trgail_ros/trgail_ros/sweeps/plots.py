@@ -9,10 +9,11 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import NullLocator
 
 from trgail_ros.sweeps.studies import Study, task_title
-from trgail_ros.sweeps.tables import Outcomes, Result, finished, label
+from trgail_ros.sweeps.sweep_folder import Result
+from trgail_ros.sweeps.tables import Outcomes, finished, label
 from trgail_ros.sweeps.trials import Row
 
-Placement = Callable[[Row, Result], tuple[Row, float]]
+type Placement = Callable[[Row, Result], tuple[Row, float]]
 """The line on which a result lies, and where along the x axis."""
 
 
@@ -54,7 +55,9 @@ def _lines(study: Study, outcomes: Outcomes, place: Placement, x_label: str) -> 
     for axes, task in zip(panels, study.tasks, strict=True):
         lines: dict[str, dict[float, list[Result]]] = defaultdict(lambda: defaultdict(list))
         for (row, row_task), seeds in outcomes.items():
-            for result in finished(seeds) if row_task == task and row.demos else []:
+            if row_task != task or not row.demos:
+                continue
+            for result in finished(seeds):
                 line, x = place(row, result)
                 lines[label(line)][x].append(result)
         for name, points in lines.items():
@@ -77,7 +80,8 @@ def _bars(study: Study, outcomes: Outcomes) -> Figure:
     panels = figure.subplots(1, len(study.tasks), sharey=True, squeeze=False)[0]
     for axes, task in zip(panels, study.tasks, strict=True):
         for place, row in enumerate(rows):
-            if results := finished(outcomes[row, task]):
+            results = finished(outcomes[row, task])
+            if results:
                 middle, low, high = _spread(results)
                 axes.barh(place, middle, xerr=[[middle - low], [high - middle]], color="C0")
         axes.set(title=task_title(task), xlabel="success, %", xlim=(0, 100))

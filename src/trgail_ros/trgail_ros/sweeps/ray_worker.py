@@ -5,16 +5,18 @@ import time
 from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING
 
-from arm_core.runs.folder import RunFolder
 from arm_core.support.errors import TrgailError
 from arm_core.support.stopping import StopRequest
-from arm_sim_bridge.setups.task_loading import load_task
-from trgail_ros.sweeps.results import Results
 from trgail_ros.sweeps.scheduler import Work
-from trgail_ros.sweeps.trials import Trial
+from trgail_ros.sweeps.sweep_folder import SweepFolder
+from trgail_ros.sweeps.trials import Trial, sweep_setup
 
-Files = dict[Path, bytes]
+if TYPE_CHECKING:
+    from trgail_ros.training.trgail.trainer import Trainer
+
+type Files = dict[Path, bytes]
 """By their paths within the sweep's folder."""
 
 
@@ -23,39 +25,49 @@ class Stretch:
     trial: Trial
     work: Work
     fingerprint: str  # of the task, where the sweep was started
-    checkpoint: bytes | None
     seconds: float
 
 
-def run_stretch(stretch: Stretch, demos: bytes | None) -> tuple[Files, bool]:
-    """What it has written, and whether the trial has ended."""
+def run_stretch(
+    stretch: Stretch, demos: bytes | None, checkpoint: bytes | None
+) -> tuple[Files, bool]:
+    """Returns what it has written, and whether the trial has ended."""
     from trgail_ros.sweeps.worker import run_trial
-    from trgail_ros.training.history import History
 
-    trial, stop, deadline = stretch.trial, StopRequest(), time.monotonic() + stretch.seconds
-    if (found := load_task(trial.task).fingerprint) != stretch.fingerprint:
-        raise TrgailError(f"It has {found}, not {stretch.fingerprint}. Install the same on each.")
-    seen_steps = set[int]()
+    trial = stretch.trial
+    setup = sweep_setup(trial.task)
+    assert setup.task
+    if setup.task.fingerprint != stretch.fingerprint:
+        versions = f"{setup.task.fingerprint}, not {stretch.fingerprint}"
+        raise TrgailError(f"It has {versions}. Install the same on each.")
 
-    def pause_when_due(history: History, _: int) -> None:
-        seen_steps.add(history.steps)
-        if len(seen_steps) > 1 and time.monotonic() > deadline:
+    stop = StopRequest()
+    deadline = time.monotonic() + stretch.seconds
+    seen_steps: set[int] = set()
+
+    def pause_when_due(trainer: "Trainer") -> None:
+        seen_steps.add(trainer.history.steps)
+        has_advanced = len(seen_steps) > 1
+        if has_advanced and time.monotonic() > deadline:
             stop.received = signal.SIGINT
 
-    with TemporaryDirectory() as folder:
-        results = Results(Path(folder))
-        run = RunFolder(results.run(trial))
-        results.trials.mkdir()
+    with TemporaryDirectory() as name:
+        folder = SweepFolder.open(Path(name))
+        run = folder.run(trial)
         if trial.demos and demos:
-            (path := results.folder / "demos.hdf5").write_bytes(demos)
+            path = folder.path / "demos.hdf5"
+            path.write_bytes(demos)
             trial = replace(trial, demos=replace(trial.demos, path=str(path)))
-        if stretch.checkpoint:
-            results.open_run(trial)
-            run.checkpoint.write_bytes(stretch.checkpoint)
+        if checkpoint:
+            folder.open_run(trial, setup)
+            run.checkpoint.write_bytes(checkpoint)
         try:
-            run_trial(results, trial, stretch.work, 1, stop, pause_when_due)
+            run_trial(folder, trial, stretch.work, 1, stop, pause_when_due)
         except KeyboardInterrupt:
             if not stop.requested:
                 raise
-        written = (p for p in results.trials.rglob("*") if p.is_file() and p != run.config)
-        return {p.relative_to(folder): p.read_bytes() for p in written}, not stop.requested
+        written = [
+            path for path in folder.trials.rglob("*") if path.is_file() and path != run.config
+        ]
+        files = {path.relative_to(folder.path): path.read_bytes() for path in written}
+        return files, not stop.requested

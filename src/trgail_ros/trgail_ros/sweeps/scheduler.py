@@ -7,10 +7,10 @@ from itertools import islice
 from typing import Protocol
 
 from rich.console import Console
-from rich.progress import MofNCompleteColumn, Progress
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn
 
 from arm_core.support.stopping import StopRequest
-from trgail_ros.sweeps.results import Results
+from trgail_ros.sweeps.sweep_folder import SweepFolder
 from trgail_ros.sweeps.trials import Trial
 
 POLL_SECONDS = 0.2
@@ -18,10 +18,10 @@ POLL_SECONDS = 0.2
 
 @dataclass
 class Work:
-    """What is still missing of one trial: its evaluations, and an expert's recordings."""
+    """What is still missing of one trial, each as a number of episodes."""
 
-    episodes: set[int] = field(default_factory=set)
-    records: set[int] = field(default_factory=set)
+    episodes: set[int] = field(default_factory=set)  # to evaluate it on
+    recordings: set[int] = field(default_factory=set)  # to record of it, if it is an expert
 
 
 class Pool(Protocol):
@@ -39,40 +39,47 @@ class Pool(Protocol):
         """End every trial, keeping what can be resumed."""
 
 
-def missing_work(results: Results, wanted: Iterable[tuple[Trial, int]]) -> dict[Trial, Work]:
+def missing_work(folder: SweepFolder, wanted: Iterable[tuple[Trial, int]]) -> dict[Trial, Work]:
     """In the order asked for, with each expert ahead of those that learn from it."""
     todo: dict[Trial, Work] = defaultdict(Work)
     for trial, episodes in wanted:
-        if results.load(trial, episodes) is None:
-            expert, count = trial.expert, trial.expert_demos
-            if expert and count and not results.demos(expert, count).exists():
-                todo[expert].records.add(count)
-            todo[trial].episodes.add(episodes)
+        if folder.load(trial, episodes) is not None:
+            continue
+        expert = trial.expert
+        count = trial.expert_demos
+        if expert and count and not folder.demos(expert, count).exists():
+            todo[expert].recordings.add(count)
+        todo[trial].episodes.add(episodes)
     return dict(todo)
 
 
-def run_all(results: Results, todo: dict[Trial, Work], pool: Pool, stop: StopRequest) -> None:
-    waiting, running = dict(todo), set[Trial]()
-    columns = *Progress.get_default_columns()[:2], MofNCompleteColumn()
+def run_all(folder: SweepFolder, todo: dict[Trial, Work], pool: Pool, stop: StopRequest) -> None:
+    waiting = dict(todo)
+    running: set[Trial] = set()
+
+    def can_start(trial: Trial) -> bool:
+        return trial.expert not in waiting and trial.expert not in running
+
+    columns = (TextColumn("trials"), BarColumn(), MofNCompleteColumn())
     with Progress(*columns, console=Console(stderr=True)) as progress:
-        bar = progress.add_task("trials", total=len(todo))
+        bar = progress.add_task("", total=len(todo))
         try:
             while (waiting or running) and not stop.requested:
-                ready = (t for t in waiting if t.expert not in waiting and t.expert not in running)
-                for trial in list(islice(ready, max(pool.size - len(running), 0))):
-                    results.error(trial).unlink(missing_ok=True)
+                free_places = max(pool.size - len(running), 0)
+                for trial in list(islice(filter(can_start, waiting), free_places)):
+                    folder.error(trial).unlink(missing_ok=True)
                     running.add(trial)
                     pool.start(trial, waiting.pop(trial))
                 for trial in pool.ended(POLL_SECONDS):
                     running.remove(trial)
                     if not stop.requested:
-                        line = f"{trial.name}: {_ending(results, trial)}"
+                        line = f"{trial.name}: {_ending(folder, trial)}"
                         progress.console.print(line, markup=False, soft_wrap=True)
                         progress.advance(bar)
         finally:
             pool.stop()
 
 
-def _ending(results: Results, trial: Trial) -> str:
-    error = results.error(trial)
+def _ending(folder: SweepFolder, trial: Trial) -> str:
+    error = folder.error(trial)
     return f"failed. {error.read_text().splitlines()[0]}" if error.exists() else "done"

@@ -10,14 +10,14 @@ from pydantic import Field
 
 from arm_core.support.errors import InputError
 from arm_core.support.settings_files import parse, read_yaml
-from trgail_ros.options.checks import MAX_RECORDED_DEMOS, RANGES
+from trgail_ros.options.rules import EPISODES, RECORDED_DEMOS, SEED, STEPS
 
 MAX_RUNS = 20_000
 
 Method = Literal["expert", "random", "bc", "gail", "sparse", "trgail"]
-Seed = Annotated[int, Field(ge=0, le=RANGES["seed"][1])]
-Steps = Annotated[int, Field(ge=0, le=RANGES["steps"][1])]
-DemoCount = Annotated[int, Field(ge=1, le=MAX_RECORDED_DEMOS)]
+Seed = Annotated[int, Field(ge=SEED.low, le=SEED.high)]
+Steps = Annotated[int, Field(ge=STEPS.low, le=STEPS.high)]
+DemoCount = Annotated[int, Field(ge=RECORDED_DEMOS.low, le=RECORDED_DEMOS.high)]
 NOT_EMPTY = Field(min_length=1)
 
 
@@ -34,7 +34,7 @@ class Study:
     variants: dict[str, dict[str, Any]] = field(default_factory=dict)
     preset: str | None = None
     steps: Steps | None = None
-    episodes: Annotated[int, Field(ge=1, le=RANGES["episodes"][1])] = 1000
+    episodes: Annotated[int, Field(ge=EPISODES.low, le=EPISODES.high)] = 1000
 
     @property
     def _lists(self) -> list[tuple[object, ...]]:
@@ -75,7 +75,8 @@ def read_studies(path: Path) -> dict[str, Study]:
 def _as_lists(keys: dict[str, Any]) -> dict[str, Any]:
     """`tasks: pusher` means `tasks: [pusher]`."""
     lists = ("tasks", "methods", "demos", "seeds", "expert_steps")
-    return {k: [v] if k in lists and not isinstance(v, list) else v for k, v in keys.items()}
+    singles = [key for key in lists if key in keys and not isinstance(keys[key], list)]
+    return keys | {key: [keys[key]] for key in singles}
 
 
 def task_title(task: str) -> str:

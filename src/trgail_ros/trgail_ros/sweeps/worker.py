@@ -2,54 +2,61 @@
 
 from collections.abc import Callable
 from dataclasses import asdict
-from functools import partial
-from typing import Any
 
 import numpy as np
 
-from arm_core.datasets import save_episodes
+from arm_core.datasets.writing import save_episodes
 from arm_core.policy.policy_file import load_policy
 from arm_core.rollouts import Act
+from arm_core.support.arrays import Array
 from arm_core.support.stopping import StopRequest
-from arm_sim_bridge.setups.gymnasium_envs import ArmVectorEnv
-from arm_sim_bridge.setups.task_loading import load_task
-from trgail_ros.sweeps.results import Results
+from arm_sim_bridge.setups.setup import ArmSetup
 from trgail_ros.sweeps.scheduler import Work
-from trgail_ros.sweeps.trials import Trial
-from trgail_ros.training.session import Watch, train
-from trgail_ros.training.simulated_runs import evaluate_in_simulation, record
+from trgail_ros.sweeps.sweep_folder import Result, SweepFolder
+from trgail_ros.sweeps.trials import Trial, sweep_setup
+from trgail_ros.training.evaluating.simulated_episodes import (
+    evaluate_in_simulation,
+    record_in_simulation,
+)
+from trgail_ros.training.trgail.running import Watch, run_trgail, simulated_env
 
 
 def run_trial(
-    results: Results,
+    folder: SweepFolder,
     trial: Trial,
     work: Work,
     threads: int,
     stop: StopRequest,
-    watch: Watch | None = None,
+    watch: Watch = lambda _: None,
 ) -> None:
-    with results.noting_failure(trial):
-        task = load_task(trial.task)
-        facts: dict[str, Any] = {"steps": 0}
-        start_episode: Callable[[], Act] = partial(
-            _random_actions, trial, np.random.default_rng(trial.seed)
-        )
+    with folder.noting_failure(trial):
+        setup = sweep_setup(trial.task)
+        facts: Result = {"steps": 0}
+        start_episode = _random_actions(setup, trial.seed)
         if trial.settings:
-            run, config = results.open_run(trial)
-            history = train(run, partial(ArmVectorEnv, threads=threads), stop, True, watch)
+            run = folder.run(trial)
+            config, demos = folder.open_run(trial, setup)
+            env = simulated_env(config, setup, threads)
+            result = run_trgail(run, config, setup, demos, env, stop, quiet=True, watch=watch)
             stop.check()
-            facts = {"steps": history.steps, "demo_success": config.demos and config.demos.success}
+            demo_success = config.demos.success if config.demos else None
+            facts = {"steps": result.steps, "demo_success": demo_success}
             start_episode = load_policy(run.policy).start_episode
-            for count in work.records:
-                demos = record(start_episode, task, count, trial.seed, threads)
-                save_episodes(results.demos(trial, count), demos)
+
+        for count in work.recordings:
+            recorded = record_in_simulation(setup, start_episode, count, trial.seed, threads)
+            save_episodes(folder.demos(trial, count), recorded)
         for count in work.episodes:
             stop.check()
-            found = evaluate_in_simulation(task, start_episode, count, trial.seed, threads)
-            results.save(trial, asdict(found) | facts)
+            evaluation = evaluate_in_simulation(setup, start_episode, count, trial.seed, threads)
+            folder.save(trial, asdict(evaluation) | facts)
 
 
-def _random_actions(trial: Trial, rng: np.random.Generator) -> Act:
-    interface = load_task(trial.task).interface
-    low, high = interface.lowest, interface.highest
-    return lambda observations: rng.uniform(low, high, (len(observations), len(low)))
+def _random_actions(setup: ArmSetup, seed: int) -> Callable[[], Act]:
+    rng = np.random.default_rng(seed)
+
+    def act(observations: Array) -> Array:
+        shape = (len(observations), setup.layout.action_dim)
+        return rng.uniform(setup.interface.lowest, setup.interface.highest, shape)
+
+    return lambda: act

@@ -1,1 +1,1 @@
-"""A training run: its config, its loop and what the user sees of it."""
+"""A run of TRGAIL or of cloning: from its options to its folder, its result and its report."""

@@ -2,34 +2,29 @@
 
 import sys
 
-from arm_core.support.stopping import StopRequest
-from trgail_ros.options.commands import Bc
-from trgail_ros.training.clone_preparation import open_run, prepare_job
+from arm_core.support.stopping import Interrupted
+from trgail_ros.api.cloning import clone
+from trgail_ros.options import Bc
 from trgail_ros.training.next_commands import command_line, shown
 
 
 def run(options: Bc) -> None:
-    job = prepare_job(options)
-    folder, episodes = open_run(job), job.inspection.episodes
-    print(f"Cloning {len(episodes):,} demos into {folder.path}.", file=sys.stderr)
-    stop = StopRequest.on_signals()
-    from trgail_ros.training.clone_session import clone
-
     try:
-        choice = clone(folder, job, stop.check)
-    except KeyboardInterrupt:
+        result = clone(**vars(options))
+    except Interrupted:
         print("Interrupted. To go on, repeat the command with --resume.", file=sys.stderr)
         raise
-    finally:
-        stop.release()
-    if choice.low < choice.high:
-        print(f"β is {choice.value:g}, of {choice.low:g} to {choice.high:g}. {choice.reason}")
-        print(job.inspection.verdict())
+    beta = result.beta
+    if beta.low < beta.high:
+        print(f"β is {beta.value:g}, of {beta.low:g} to {beta.high:g}. {beta.reason}")
+        print(result.verdict)
     elif not options.no_beta:
         print("The demos do not differ in SLI, so this is plain cloning, with no β.")
-    print(f"Report: {shown(folder.report)}")
-    if options.robot and not episodes[0].task:
-        print(f"Next: {command_line('run', folder.policy, '--robot', options.robot)}")
+    print(f"Report: {shown(result.report)}")
+    if result.task:
+        next_command = command_line("eval", result.policy)
+    elif options.robot:
+        next_command = command_line("run", result.policy, "--robot", options.robot)
     else:
-        task = () if episodes[0].task else ("--task", "TASK")
-        print(f"Next: {command_line('eval', folder.policy, *task)}")
+        next_command = command_line("eval", result.policy, "--task", "TASK")
+    print(f"Next: {next_command}")

@@ -9,14 +9,16 @@ from arm_core.datasets.writing import check_new_file
 from arm_core.support.arrays import Array
 from arm_core.support.errors import naming, printable
 from synergy_bc_ros.sli.inspection import Inspection
-from trgail_ros.options.commands import Inspect
-from trgail_ros.training.demo_loading import load_demos
+from trgail_ros.options import Inspect
+from trgail_ros.training.demo_loading import load_demos, setup_of
 
 
 def run(options: Inspect) -> None:
     if options.out:
         check_new_file(options.out)
-    episodes, _ = load_demos(options)
+    demos = load_demos(options, setup_of(options))
+    demos.print_notes()
+    episodes = demos.episodes
     with naming(options.demos):
         inspection = Inspection(episodes, options.sli)
     report = options.out or (None if options.json else _free_name(options.demos))

@@ -1,0 +1,104 @@
+"""What a network sees of an observation. Each field's kind decides its part."""
+
+from collections.abc import Callable
+from itertools import combinations
+
+import torch
+from torch import Tensor, nn
+
+from arm_core.spaces.fields.kind import Column
+from arm_core.spaces.layout import HAND, Layout
+from arm_core.support.errors import InputError
+
+# In m, rad or rad/s. What barely varies in a few demos must not be magnified without end.
+LEAST_SCALE = 0.1
+FEATURE_LIMIT = 10.0  # standard deviations
+
+
+class Standardiser(nn.Module):
+    """Shifts and scales each column to a mean of 0 and a spread of 1."""
+
+    mean: Tensor
+    scale: Tensor
+
+    def __init__(self, mean: Tensor, scale: Tensor) -> None:
+        super().__init__()
+        self.register_buffer("mean", mean)
+        self.register_buffer("scale", scale)
+
+    @classmethod
+    def fit(cls, sample: Tensor, least_scale: float = LEAST_SCALE) -> "Standardiser":
+        return cls(sample.mean(0), sample.std(0, correction=0).clamp(min=least_scale))
+
+    def forward(self, values: Tensor) -> Tensor:
+        return (values - self.mean) / self.scale
+
+    def restore(self, standardised: Tensor) -> Tensor:
+        return standardised * self.scale + self.mean
+
+
+class Features(nn.Module):
+    """From observations (..., obs_dim) to standardised features (..., width).
+
+    `projection` gives those that are linear in the observation. The derived ones follow them.
+    """
+
+    projection: Tensor
+
+    def __init__(self, layout: Layout, projection: Tensor, standardiser: Standardiser) -> None:
+        super().__init__()
+        self.layout = layout
+        self.register_buffer("projection", projection)
+        self.standardiser = standardiser
+        self.width = len(standardiser.mean)
+
+    @classmethod
+    def fit(cls, layout: Layout, observations: Tensor, with_offsets: bool) -> "Features":
+        """`with_offsets` adds the difference between each two positions."""
+        projection = _projection(layout, with_offsets)
+        sample = _unscaled(layout, projection, observations)
+        return cls(layout, projection, Standardiser.fit(sample))
+
+    def forward(self, observations: Tensor) -> Tensor:
+        if self.width == self.projection.shape[1]:  # Nothing is derived, which is the usual case.
+            unscaled = observations @ self.projection
+        else:
+            unscaled = _unscaled(self.layout, self.projection, observations)
+        return self.standardiser(unscaled).clamp(-FEATURE_LIMIT, FEATURE_LIMIT)
+
+
+def derived_features(layout: Layout, column: Callable[[int], Column]) -> list[Column]:
+    """The features that are not linear. `column` gives one column of the observations."""
+    values = {
+        name: [column(index) for index in range(columns.start, columns.stop)]
+        for name, columns in layout.columns.items()
+    }
+    features = []
+    for name, own in values.items():
+        field = layout.field(name)
+        is_like_hand = name != HAND and HAND in values and layout.field(HAND).kind == field.kind
+        features += field.rules.derived_features(own, values[HAND] if is_like_hand else None)
+    return features
+
+
+def _unscaled(layout: Layout, projection: Tensor, observations: Tensor) -> Tensor:
+    derived = derived_features(layout, lambda index: observations[..., index : index + 1])
+    return torch.cat([observations @ projection, *derived], dim=-1)
+
+
+def _projection(layout: Layout, with_offsets: bool) -> Tensor:
+    identity = torch.eye(layout.obs_dim)
+    plain = []
+    points = []
+    for field in layout.fields:
+        if not field.rules.is_in_row:
+            remedy = "Name the other fields with --fields."
+            raise InputError(
+                f"Policies cannot learn from the {field.kind} '{field.name}'. {remedy}"
+            )
+        columns = identity[:, layout.columns[field.name]]
+        plain.append(columns[:, list(field.rules.plain_columns(columns.shape[1]))])
+        if field.rules.is_located:
+            points.append(columns[:, :3])
+    offsets = [a - b for a, b in combinations(points, 2)] if with_offsets else []
+    return torch.cat([*plain, *offsets], dim=1)

@@ -1,0 +1,117 @@
+"""Build the graph of `policy.onnx` node by node.
+
+That takes a millisecond, so every new best policy can be saved. torch's exporter takes seconds.
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from onnx import NodeProto, TensorProto, helper, numpy_helper
+
+from arm_core.policy.policy_file import FORMAT_VERSION, BetaChoice
+from arm_core.spaces.layout import Layout
+
+# Old enough for the runtimes that robots ship with.
+OPSET = 17
+IR_VERSION = 8
+
+
+@dataclass(frozen=True)
+class Value:
+    """A tensor in a graph, with a row for each arm."""
+
+    graph: "PolicyGraph"
+    name: str
+
+    def __add__(self, other: Any) -> "Value":
+        return self.graph.node("Add", self, other)
+
+    def __sub__(self, other: Any) -> "Value":
+        return self.graph.node("Sub", self, other)
+
+    def __mul__(self, other: Any) -> "Value":
+        return self.graph.node("Mul", self, other)
+
+    def __truediv__(self, other: Any) -> "Value":
+        return self.graph.node("Div", self, other)
+
+    def columns(self, start: int, stop: int) -> "Value":
+        """A slice along the last axis."""
+        return self.graph.node("Slice", self, np.array([start]), np.array([stop]), np.array([-1]))
+
+
+class PolicyGraph:
+    """Its inputs are `obs`, `beta` and `state`. docs/python.md describes them."""
+
+    def __init__(self, layout: Layout, state_dim: int) -> None:
+        self._layout = layout
+        self._state_dim = state_dim
+        self._nodes: list[NodeProto] = []
+        self._constants: list[TensorProto] = []
+        self.obs = Value(self, "obs")
+        self.beta = Value(self, "beta")
+        self.state = Value(self, "state")
+
+    def node(self, operator: str, *inputs: Any, **attributes: Any) -> Value:
+        """Inputs are values of this graph, or else constants: numbers, arrays or tensors."""
+        names = [self._name_of(value) for value in inputs]
+        output = f"{operator}_{len(self._nodes)}"
+        self._nodes.append(helper.make_node(operator, names, [output], **attributes))
+        return Value(self, output)
+
+    def join(self, values: list[Value]) -> Value:
+        """Side by side."""
+        return values[0] if len(values) == 1 else self.node("Concat", *values, axis=-1)
+
+    def to_file(
+        self, action: Value, next_state: Value, task: str | None, beta: BetaChoice
+    ) -> bytes:
+        """The content of `policy.onnx`, with these outputs and the metadata that describes it."""
+        outputs = {"action": action, "next_state": next_state}
+        named = [helper.make_node("Identity", [v.name], [name]) for name, v in outputs.items()]
+        graph = helper.make_graph(
+            [*self._nodes, *named],
+            "policy",
+            _rows(obs=self._layout.obs_dim, beta=1, state=self._state_dim),
+            _rows(action=self._layout.action_dim, next_state=self._state_dim),
+            self._constants,
+        )
+        opsets = [helper.make_opsetid("", OPSET)]
+        model = helper.make_model(
+            graph, producer_name="trgail", opset_imports=opsets, ir_version=IR_VERSION
+        )
+        metadata = {
+            "trgail_format_version": FORMAT_VERSION,
+            "layout": self._layout.to_json(),
+            "task": task or "",
+            "state_dim": self._state_dim,
+            "beta_default": beta.value,
+            "beta_min": beta.low,
+            "beta_max": beta.high,
+            "beta_basis": beta.basis,
+            "beta_reason": beta.reason,
+            "sli": beta.sli,
+        }
+        helper.set_model_props(model, {key: str(value) for key, value in metadata.items()})
+        return model.SerializeToString()
+
+    def _name_of(self, value: Any) -> str:
+        if isinstance(value, Value):
+            return value.name
+        if isinstance(value, int | float):
+            array = np.array(value, np.float32)
+        elif isinstance(value, np.ndarray):
+            array = value
+        else:
+            array = value.detach().cpu().numpy()
+        name = f"constant_{len(self._constants)}"
+        self._constants.append(numpy_helper.from_array(array, name))
+        return name
+
+
+def _rows(**widths: int) -> list[Any]:
+    return [
+        helper.make_tensor_value_info(name, TensorProto.FLOAT, ["arms", width])
+        for name, width in widths.items()
+    ]

@@ -1,0 +1,1 @@
+"""`train`, `clone` and `evaluate`: the commands as Python functions, which the commands call."""

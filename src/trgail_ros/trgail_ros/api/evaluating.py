@@ -1,0 +1,51 @@
+"""`trgail eval` as a function."""
+
+import os
+from typing import Any
+
+import pydantic
+
+from arm_core.support.stopping import Interrupted
+from arm_sim_bridge.setups.setup import ArmSetup
+from trgail_ros.api.keywords import checked_options
+from trgail_ros.jobs.run_job import plan_evaluation_nodes
+from trgail_ros.jobs.supervisor import supervise
+from trgail_ros.options import Eval
+from trgail_ros.training.evaluating.policy_setup import policy_in_simulation
+from trgail_ros.training.evaluating.result import EvaluateResult
+from trgail_ros.training.evaluating.simulated_episodes import evaluate_in_simulation
+
+EPISODES_ON_MANY_ARMS = 1000
+EPISODES_ON_ONE_ARM = 20
+
+
+def evaluate(policy: str | os.PathLike[str], **options: Any) -> EvaluateResult:
+    """Measure a policy's success on fresh episodes, simulated or on an arm.
+
+    The keywords are the options of `trgail eval`, as in `evaluate("runs/mine", episodes=200)`.
+    What is wrong raises `TrgailError`.
+    """
+    checked = checked_options(Eval, {"policy": policy, **options})
+    return _in_simulation(checked) if checked.robot is None else _on_an_arm(checked)
+
+
+def _in_simulation(options: Eval) -> EvaluateResult:
+    policy, setup = policy_in_simulation(options.policy, options.task)
+    assert setup.task
+    beta = policy.beta if options.beta is None else options.beta
+    usual = EPISODES_ON_MANY_ARMS if isinstance(setup, ArmSetup) else EPISODES_ON_ONE_ARM
+    evaluation = evaluate_in_simulation(
+        setup,
+        lambda: policy.start_episode(beta, extrapolate=True),
+        options.episodes or usual,
+        options.seed,
+    )
+    return EvaluateResult.of(evaluation, policy, beta, setup.task.name, setup.task.rate)
+
+
+def _on_an_arm(options: Eval) -> EvaluateResult:
+    specs = plan_evaluation_nodes(options, options.episodes or EPISODES_ON_ONE_ARM)
+    result = supervise(specs, pydantic.TypeAdapter(EvaluateResult).validate_python)
+    if result is None:  # The node alone was told to stop.
+        raise Interrupted
+    return result

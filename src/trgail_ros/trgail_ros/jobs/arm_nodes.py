@@ -1,0 +1,115 @@
+"""The nodes through which a job reaches its arm: simulated, stand-in or real."""
+
+import importlib.util
+import re
+
+from arm_core.robot.profile import RELATIVE_NAME
+from arm_core.spaces.layout import GRIPPER
+from arm_core.support.errors import InputError, TrgailError
+from arm_core.support.lookup import STANDIN_TASK
+from arm_sim_bridge.setups.setup import ArmSetup, Place
+from trgail_ros.jobs.node_specs import LOCAL_ONLY, NodeSpec, Parameters, sim_namespace
+from trgail_ros.options.base import PageOptions
+
+BRIDGE = "arm_sim_bridge"
+STANDIN_RATE = 500.0  # Hz at most, to leave the machine to the other nodes
+STANDIN_TASK_WITH_GRIPPER = "franka_can"
+
+
+class ArmNodes:
+    """`seed` and `speed` are the simulator's."""
+
+    def __init__(
+        self, setup: ArmSetup, namespace: str | None, seed: int = 0, speed: float = 1.0
+    ) -> None:
+        if importlib.util.find_spec("rclpy") is None:
+            raise TrgailError(
+                "rclpy is not installed. Source your ROS 2, install trgail with its [ros] extra, "
+                "or train with --no-ros."
+            )
+        self.setup = setup
+        self._seed = seed
+        self._speed = speed
+        self._is_hardware = setup.place == Place.HARDWARE
+        self._has_gripper = GRIPPER in setup.layout.columns
+        if self._is_hardware:
+            chosen = setup.robot.namespace if namespace is None else namespace
+            self.namespace = _hardware_namespace(chosen)
+        else:
+            self.namespace = sim_namespace(namespace)
+
+    def __str__(self) -> str:
+        return f"{self.setup.place}, with topics under {self.namespace}"
+
+    @property
+    def state_rate(self) -> float:
+        """In Hz."""
+        rate = self.setup.robot.state_rate
+        if self._is_hardware:
+            return rate
+        return max(min(rate, STANDIN_RATE), self.setup.interface.rate)
+
+    @property
+    def setup_parameters(self) -> Parameters:
+        """The set-up, for a node that is another process."""
+        return {
+            "robot": str(self.setup.robot_path),
+            "layout": self.setup.layout.to_json(),
+            "task": self.setup.task_name or "",
+            "guarded": self.setup.is_guarded,
+        }
+
+    def node(
+        self, package: str, name: str, parameters: Parameters, ends_job: bool = False
+    ) -> NodeSpec:
+        if self._is_hardware:
+            # A real arm keeps the user's domain, middleware and discovery settings.
+            remappings = dict(self.setup.robot.remap)
+            return NodeSpec(package, name, self.namespace, parameters, remappings, ends_job)
+        own_clock = {"/clock": f"{self.namespace}/clock"}
+        return NodeSpec(package, name, self.namespace, parameters, own_clock, ends_job, LOCAL_ONLY)
+
+    def commander(self, package: str, name: str, parameters: Parameters) -> NodeSpec:
+        """The node that commands the arm in real time. The job ends with it."""
+        horizon = self.setup.task.horizon if self.setup.task else 0
+        parameters = self.setup_parameters | {"horizon": horizon} | parameters
+        return self.node(package, name, parameters, ends_job=True)
+
+    def page(
+        self, job: str, options: PageOptions, parameters: Parameters | None = None
+    ) -> NodeSpec:
+        own: Parameters = {"job": job, "host": options.host, "port": options.port}
+        return self.node("trgail_ros", "page", self.setup_parameters | own | (parameters or {}))
+
+    def simulator(self) -> list[NodeSpec]:
+        """The node that plays the arm in real time, or none if it is real."""
+        if self._is_hardware:
+            return []
+        scene = STANDIN_TASK_WITH_GRIPPER if self._has_gripper else STANDIN_TASK
+        parameters: Parameters = {"task": self.setup.task_name or scene, "seed": self._seed}
+        if self.setup.is_guarded:
+            return [self.node(BRIDGE, "standin", parameters | {"rate": self.state_rate})]
+        return [self.node(BRIDGE, "sim", parameters | {"speed": self._speed})]
+
+    def behind_commander(self) -> list[NodeSpec]:
+        """The nodes that take a commander's commands: the simulator, the guard and the gripper's."""
+        specs = self.simulator()
+        robot: Parameters = {"robot": str(self.setup.robot_path)}
+        if self.setup.is_guarded:
+            guard = robot | {"rate": self.setup.interface.rate, "gripper": self._has_gripper}
+            specs.append(self.node(BRIDGE, "guard", guard))
+        if self._is_hardware and self._has_gripper:
+            if importlib.util.find_spec("control_msgs") is None:
+                remedy = "Source a ROS that has it."
+                raise InputError(f"The gripper's action needs control_msgs. {remedy}")
+            specs.append(self.node(BRIDGE, "gripper", robot))
+        return specs
+
+
+def _hardware_namespace(name: str) -> str:
+    name = name.strip("/")
+    is_allowed = re.fullmatch(RELATIVE_NAME, name) and name.split("/")[0] != "sim"
+    if name and not is_allowed:
+        remedy = "Give its driver's, outside /sim."
+        raise InputError(f"'{name}' is no namespace for a real arm. {remedy}")
+    return f"/{name}"

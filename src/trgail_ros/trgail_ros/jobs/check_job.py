@@ -1,0 +1,17 @@
+"""The nodes of `trgail check`."""
+
+import sys
+
+from arm_sim_bridge.setups.setup import resolve_arm
+from trgail_ros.jobs.arm_nodes import BRIDGE, ArmNodes
+from trgail_ros.jobs.node_specs import NodeSpec
+from trgail_ros.options import Check
+
+
+def plan_nodes(options: Check) -> list[NodeSpec]:
+    setup = resolve_arm(options.task, options.robot)
+    setup.check_runnable()
+    arm = ArmNodes(setup, options.namespace)
+    print(f"Listening to {arm}. Nothing is commanded.", file=sys.stderr)
+    parameters = arm.setup_parameters | {"rate": arm.state_rate}
+    return [arm.node(BRIDGE, "check", parameters, ends_job=True), *arm.simulator()]

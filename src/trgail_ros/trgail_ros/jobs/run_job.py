@@ -1,0 +1,37 @@
+"""The nodes of `trgail run`, and of `trgail eval` on an arm."""
+
+import sys
+
+from arm_core.support.errors import InputError
+from trgail_ros.jobs.arm_nodes import ArmNodes
+from trgail_ros.jobs.node_specs import NodeSpec, Parameters
+from trgail_ros.options import Eval, Run
+from trgail_ros.training.evaluating.policy_setup import policy_on_arm
+
+
+def plan_nodes(options: Run) -> list[NodeSpec]:
+    arm, parameters = _arm_for_policy(options)
+    parameters["episodes"] = options.episodes or 0
+    specs = [arm.commander("synergy_bc_ros", "policy", parameters), *arm.behind_commander()]
+    if options.page:
+        specs.append(arm.page("run", options))
+    print(f"Running {options.policy} on {arm}. Ctrl-C stops.", file=sys.stderr)
+    return specs
+
+
+def plan_evaluation_nodes(options: Eval, episodes: int) -> list[NodeSpec]:
+    arm, parameters = _arm_for_policy(options)
+    if arm.setup.task is None:
+        remedy = "Name one with --task."
+        raise InputError(f"{options.policy}: has no task, so no episode ends. {remedy}")
+    parameters["episodes"] = episodes
+    return [arm.commander("trgail_ros", "eval", parameters), *arm.behind_commander()]
+
+
+def _arm_for_policy(options: Run | Eval) -> tuple[ArmNodes, Parameters]:
+    """The arm, once the policy is known to fit it, and the parameters that name the policy."""
+    policy, setup = policy_on_arm(options.policy, options.task, options.robot)
+    beta = policy.beta if options.beta is None else options.beta
+    policy.check_beta(beta)
+    parameters: Parameters = {"policy": str(options.policy.absolute()), "beta": beta}
+    return ArmNodes(setup, options.namespace, options.seed), parameters

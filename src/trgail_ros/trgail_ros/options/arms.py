@@ -1,0 +1,108 @@
+"""The options of the commands that simulate, check, drive or measure an arm."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Annotated
+
+from trgail_ros.options.base import Options, PageOptions
+from trgail_ros.options.rules import (
+    BETA,
+    EPISODES,
+    SEED,
+    Between,
+    Exists,
+    Needs,
+    NotWith,
+    RobotName,
+    TaskName,
+)
+
+
+@dataclass(kw_only=True)
+class ArmOptions(Options):
+    robot: Annotated[str | None, RobotName()] = None
+    """standin, fr3, panda, iiwa, gen3 or a profile's path. By default, the task's simulator."""
+    namespace: str | None = None
+    """The driver's namespace, if not the profile's. A simulated arm's goes under /sim."""
+
+
+@dataclass
+class Sim(Options):
+    """Simulate one arm in real time, with the topics of a ros2_control robot."""
+
+    task: Annotated[str, TaskName()] = "pusher"
+    """pusher, striker, thrower, franka_push, franka_can or a task's file."""
+    seed: Annotated[int, SEED] = 0
+    """Fixes the start of each episode."""
+    namespace: str | None = None
+    """Put the topics under /sim/<namespace>. By default, each run has a name of its own."""
+    remote: Annotated[
+        bool, Needs("namespace", "--remote needs the --namespace that `train --remote` prints.")
+    ] = False
+    """Instead, simulate the many arms of `trgail train --remote` on another host."""
+
+
+@dataclass
+class Eval(ArmOptions):
+    """Measure a policy's success on fresh episodes, simulated or on an arm."""
+
+    policy: Annotated[Path, Exists()]
+    """A policy.onnx, or the run folder that holds it."""
+    task: Annotated[str | None, TaskName(or_gymnasium_id=True)] = None
+    """Ours, a task's file or a Gymnasium id. By default, the policy's own."""
+    episodes: Annotated[int | None, EPISODES] = None
+    """How many episodes to run. By default 1,000, or 20 of a Gymnasium id or on an arm."""
+    seed: Annotated[int, SEED] = 0
+    """Chooses the episodes. Training never draws them, whatever its seed."""
+    beta: Annotated[float | None, BETA] = None
+    """The synergy score to ask for. By default, the policy's own."""
+    json: bool = False
+    """Print one JSON object."""
+    namespace: Annotated[
+        str | None, Needs("robot", "Without --robot there are no topics. Leave out --namespace.")
+    ] = field(default=None, kw_only=True)
+    """The driver's namespace, if not the profile's. The stand-in's goes under /sim."""
+
+
+@dataclass
+class Run(PageOptions, ArmOptions):
+    """Run a policy in real time, on the simulator or, through the guard, on an arm."""
+
+    policy: Annotated[Path, Exists()]
+    """A policy.onnx, or the run folder that holds it."""
+    task: Annotated[str | None, TaskName()] = None
+    """By default, the task on which the policy was trained."""
+    beta: Annotated[float | None, BETA] = None
+    """The synergy score to start with. By default, the policy's own."""
+    episodes: Annotated[int | None, EPISODES] = None
+    """End after so many. By default, it runs until Ctrl-C."""
+    seed: Annotated[int, SEED] = 0
+    """Fixes the start of each simulated episode."""
+    page: bool = False
+    """Show it in a browser page."""
+
+
+@dataclass
+class Teleop(PageOptions, ArmOptions):
+    """Drive the arm from a browser page or a gamepad, and record the takes in a rosbag."""
+
+    out: Path | None = None
+    """A new or empty folder for the bag. By default, bags/<task>-<n>."""
+    task: Annotated[str | None, TaskName()] = None
+    """pusher by default, franka_push on the stand-in, and none on a real arm."""
+    speed: Annotated[
+        float | None, Between(0.1, 4), NotWith("robot", "Only the plain simulator can be slowed")
+    ] = None
+    """Of the simulator's time. By default 0.5, so that a take fits into an episode."""
+    seed: Annotated[int, SEED] = 0
+    """Fixes the start of each simulated take."""
+
+
+@dataclass(kw_only=True)
+class Check(ArmOptions):
+    """Listen to an arm, without commanding it, and report what does not match its profile."""
+
+    robot: Annotated[str, RobotName()] = "standin"
+    """standin, fr3, panda, iiwa, gen3 or a profile's path."""
+    task: Annotated[str | None, TaskName()] = None
+    """Check this task's poses and gripper too."""

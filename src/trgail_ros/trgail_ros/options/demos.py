@@ -1,0 +1,99 @@
+"""The options of the commands that read demonstrations."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Literal
+
+from trgail_ros.options.base import Options
+from trgail_ros.options.rules import (
+    BETA,
+    SEED,
+    STEPS,
+    Between,
+    Exists,
+    NotWith,
+    RobotName,
+    TaskName,
+)
+
+
+@dataclass
+class DemoOptions(Options):
+    demos: Annotated[Path, Exists()]
+    """A rosbag, or a file or folder of trgail, D4RL, robomimic, Minari or LeRobot demos."""
+    task: Annotated[str | None, TaskName(or_gymnasium_id=True)] = None
+    """Ours, a task's file or a Gymnasium id. The demos get its layout, and bc chooses β on it."""
+    robot: Annotated[str | None, RobotName()] = None
+    """Resample a bag to this arm's layout: standin, fr3, panda, iiwa, gen3 or a profile's path."""
+    mask: str | None = None
+    """Take only the demos of this robomimic mask."""
+    fields: tuple[str, ...] = ()
+    """Use only these observation fields, in this order."""
+    joints: Annotated[
+        tuple[str, ...],
+        NotWith("robot", "With --robot, the profile gives the joints"),
+        NotWith("task", "With --task, the profile gives the joints"),
+    ] = ()
+    """Take only these of a bag's joints."""
+    split: Annotated[float | None, Between(0.2, 3600)] = None
+    """Divide a bag into episodes wherever the arm rests for so many seconds."""
+    cuts: Annotated[tuple[str, ...], NotWith("split", "--split divides the bag already")] = ()
+    """Take these stretches of a bag as episodes, in seconds from its start: 2-14.5 20-31."""
+    outcomes: tuple[Literal["success", "failure", "unknown"], ...] = ()
+    """Label the episodes, with one word for each."""
+    exclude: tuple[str, ...] = ()
+    """Leave out the episodes of these names, which `trgail inspect` lists."""
+    state_topic: str | None = None
+    """The topic of a bag on which the arm's measured joint states are."""
+    command_topics: tuple[str, ...] = ()
+    """The topics of a bag on which the arm's and the gripper's commands are."""
+
+
+@dataclass
+class Bc(DemoOptions):
+    """Clone demonstrations of mixed quality, conditioned on their synergy score β."""
+
+    out: Path | None = None
+    """A new or empty folder for the run. By default, runs/bc-<n>."""
+    sli: Literal["paper", "teleop"] | None = None
+    """By default, teleop for demos that were driven by hand, and the paper's for others."""
+    network: Literal["mlp", "lstm"] | None = None
+    """mlp by default."""
+    head: Literal["gaussian", "mixture"] | None = None
+    """The distribution of actions, gaussian by default."""
+    beta: Annotated[
+        float | None, BETA, NotWith("no_beta", "With --no-beta there is no β to give")
+    ] = None
+    """Store this β in the policy, and choose none."""
+    no_beta: bool = False
+    """Plain behaviour cloning."""
+    steps: Annotated[int | None, Between(1, STEPS.high)] = None
+    """Make this many updates. By default, it follows from the size of the demos."""
+    preset: Annotated[Path | None, Exists()] = None
+    """A YAML file of the settings to change."""
+    seed: Annotated[int, SEED] = 0
+    """The same seed gives the same policy."""
+    resume: bool = False
+    """Go on with the run in --out, or else with the newest in runs/. Repeat its other options."""
+
+
+@dataclass
+class Inspect(DemoOptions):
+    """Summarise demonstrations, score their synergy, and write an HTML report."""
+
+    out: Path | None = None
+    """A new file for the report. By default, <name>-report.html, or none with --json."""
+    sli: Literal["paper", "teleop"] | None = None
+    """By default, teleop for demos that were driven by hand, and the paper's for others."""
+    json: bool = False
+    """Print one JSON object."""
+
+
+@dataclass
+class Convert(DemoOptions):
+    """Write demonstrations in trgail's format, which robomimic reads too."""
+
+    out: Path | None = None
+    """A new HDF5 file. By default, <name>-trgail.hdf5."""
+    to: Literal["trgail", "lerobot"] = "trgail"
+    """The format to write."""

@@ -1,0 +1,1 @@
+"""Measuring and recording a saved policy."""

@@ -1,0 +1,102 @@
+"""Record demos: of a task's script, of a saved policy, or of an expert that is trained first."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from arm_core.datasets.episode import Episode
+from arm_core.datasets.writing import check_new_file, save_episodes
+from arm_core.rollouts import Act
+from arm_core.support.errors import InputError
+from arm_core.support.lookup import DEFAULT_TASK
+from arm_core.support.seeds import Stream, derive_seed
+from arm_core.support.stopping import catching_signals
+from arm_sim_bridge.setups.setup import ArmSetup, Setup, resolve_arm
+from trgail_ros.options import Expert
+from trgail_ros.training.evaluating.policy_setup import policy_in_simulation
+from trgail_ros.training.evaluating.simulated_episodes import record_in_simulation
+
+
+@dataclass(frozen=True)
+class Demonstrator:
+    setup: Setup
+    start_episode: Callable[[], Act]
+    description: str
+    default_out: Path
+
+
+def record_expert(options: Expert) -> tuple[Path, list[Episode]]:
+    """Returns the file that it wrote, and the demos in it."""
+    if options.out:
+        check_new_file(options.out)
+    demonstrator = _demonstrator(options)
+    out = options.out or demonstrator.default_out
+    check_new_file(out)
+    demos = record_in_simulation(
+        demonstrator.setup, demonstrator.start_episode, options.episodes, options.seed
+    )
+    save_episodes(out, demos, f"{demonstrator.description} in simulation, seed {options.seed}")
+    return out, demos
+
+
+def _demonstrator(options: Expert) -> Demonstrator:
+    path = options.policy
+    if path is None:
+        setup = resolve_arm(options.task or DEFAULT_TASK)
+        setup.check_runnable()
+        if setup.task and setup.task.has_script:
+            return _script(setup, options)
+    if options.skill is not None:
+        raise InputError("--skill is for a task's script, and none runs here. Leave it out.")
+    if path is None:
+        path = _train_expert(setup, options)
+
+    policy, policy_setup = policy_in_simulation(path, options.task)
+    # A task's file may have moved.
+    if policy.task and options.task and Path(policy.task).name != Path(options.task).name:
+        raise InputError(f"{path}: is for {policy.task}, not {options.task}. Leave out --task.")
+    folder = path if path.is_dir() else path.parent
+    description = "recorded from a trained policy"
+    return Demonstrator(policy_setup, policy.start_episode, description, folder / "demos.hdf5")
+
+
+def _script(setup: ArmSetup, options: Expert) -> Demonstrator:
+    from arm_sim_bridge.teleop.scripted_operator import ScriptedArms
+
+    task = setup.task
+    assert task
+    if options.steps is not None:
+        raise InputError(f"{task.name} has a script, so nothing is trained. Use --skill.")
+    skill = 1 if options.skill is None else options.skill
+    rng = np.random.default_rng(derive_seed(options.seed, Stream.EXPLORATION))
+    return Demonstrator(
+        setup,
+        lambda: ScriptedArms(task, skill, rng),
+        f"scripted at skill {skill:g}",
+        Path(f"{Path(task.name).stem}-demos.hdf5"),
+    )
+
+
+def _train_expert(setup: ArmSetup, options: Expert) -> Path:
+    """With PPO on the task's shaped reward. Only this way of making demos needs torch."""
+    from trgail_ros.options.preset_files import preset_path
+    from trgail_ros.training.trgail.plan import TrainingPlan
+    from trgail_ros.training.trgail.presets import load_settings
+    from trgail_ros.training.trgail.run_config import RunConfig
+
+    task = setup.task
+    assert task
+    settings = load_settings(task, [preset_path("expert")])
+    config = RunConfig(
+        task.name, options.seed, None, settings, options.steps, task_digest=task.digest
+    )
+    folder = TrainingPlan(config, setup, demos=None, out=None).open_folder("as an expert")
+    with catching_signals() as stop:
+        from trgail_ros.training.trgail.running import run_trgail, simulated_env
+
+        result = run_trgail(folder, config, setup, [], simulated_env(config, setup), stop)
+    print(result.summary)
+    stop.check()
+    return result.policy

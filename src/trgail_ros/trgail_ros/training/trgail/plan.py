@@ -1,0 +1,197 @@
+"""Turn `train`'s options into a plan. Whatever is wrong shows before anything is written."""
+
+import sys
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from arm_core.datasets.episode import Episode
+from arm_core.runs.checkpoints import check_checkpoint
+from arm_core.runs.folder import RunFolder
+from arm_core.support.errors import InputError, naming
+from arm_core.support.lookup import (
+    DEFAULT_TASK,
+    HARDWARE_NAMES,
+    STANDIN,
+    STANDIN_TASK,
+    profile_path,
+    task_file,
+)
+from arm_core.support.settings_files import to_plain
+from arm_sim_bridge.setups.setup import ArmSetup, resolve_arm
+from arm_sim_bridge.tasks.task import Task
+from synergy_bc_ros.sli.inspection import FEWEST_TO_JUDGE
+from trgail_ros.options import Train
+from trgail_ros.options.preset_files import preset_path
+from trgail_ros.training.demo_loading import LoadedDemos
+from trgail_ros.training.resuming import refuse_changes, refuse_edited_task
+from trgail_ros.training.trgail.presets import load_replay_settings, load_settings
+from trgail_ros.training.trgail.run_config import DemoSource, RunConfig, is_trgail_run
+
+MIXED_BELOW = 0.8  # the share of demos that succeed
+
+
+@dataclass(frozen=True)
+class TrainingPlan:
+    config: RunConfig
+    setup: ArmSetup
+    demos: LoadedDemos | None
+    out: Path | None
+    stored: RunConfig | None = None  # of the run in `out`, which is then resumed
+
+    @property
+    def episodes(self) -> list[Episode]:
+        return self.demos.episodes if self.demos else []
+
+    def open_folder(self, where: str) -> RunFolder:
+        """Make or update the run's folder, and say what is about to happen there."""
+        config = self.config
+        if self.stored is None:
+            folder = config.create_folder(self.out)
+        else:
+            assert self.out
+            folder = RunFolder(self.out)
+            with folder.locked():
+                if config != self.stored:
+                    folder.write_config(to_plain(config))
+        if self.demos:
+            self.demos.print_notes()
+        source = config.demos or "its shaped reward"
+        print(f"Learning {config.task} from {source} into {folder.path}, {where}.", file=sys.stderr)
+        return folder
+
+
+def plan_training(options: Train) -> TrainingPlan:
+    plan = _plan_resuming(options) if options.resume else _plan_new_run(options)
+    _check_combination(plan.config, options)
+    return plan
+
+
+def _plan_new_run(options: Train) -> TrainingPlan:
+    default_task = DEFAULT_TASK if options.robot is None else STANDIN_TASK
+    setup = resolve_arm(options.task or default_task, options.robot)
+    setup.check_runnable()
+    task = setup.task
+    assert task
+    if options.demos is None and not task.shipped_demos.is_file():
+        remedy = "Record some, and give them as --demos."
+        raise InputError(f"{task.name}: comes with no demos. {remedy}")
+    learner = options.learner or ("ppo" if options.robot is None else "replay")
+    presets = _presets(options, learner == "replay")
+    settings = load_settings(task, presets)
+
+    path = options.demos or task.shipped_demos
+    source, demos = DemoSource.read(path, setup, options.demo_count, options.exclude)
+    config = RunConfig(
+        task=task.name,
+        seed=0,
+        demos=source,
+        settings=settings,
+        replay=load_replay_settings(task, presets) if learner == "replay" else None,
+        sli_weights=_gains_by_sli_weights(task, source),
+        task_digest=task.digest,
+    )
+    return TrainingPlan(_with_given_options(config, options), setup, demos, options.out)
+
+
+def _plan_resuming(options: Train) -> TrainingPlan:
+    """An option that is left out keeps the run's value."""
+    folder = RunFolder(options.out) if options.out else _newest_run(options)
+    stored = RunConfig.read(folder)
+    if options.learner not in (None, "replay" if stored.replay else "ppo"):
+        raise InputError(f"The run was not started with --learner {options.learner}. Leave it out.")
+    asked = _with_given_options(stored, options)
+    # First without the demos, which another task or robot would be blamed on.
+    same_settings = replace(asked, settings=stored.settings)
+    refuse_changes(folder, stored.identity(), same_settings.identity())
+
+    with naming(folder.path):
+        setup = resolve_arm(stored.task, stored.robot)
+    setup.check_runnable()
+    task = setup.task
+    assert task
+    refuse_edited_task(folder, task.name, stored.task_digest, task.digest)
+    asked = replace(asked, task_digest=task.digest)
+
+    if options.preset is not None:
+        presets = _presets(options, stored.replay is not None)
+        replay = load_replay_settings(task, presets) if stored.replay else None
+        asked = replace(asked, settings=load_settings(task, presets), replay=replay)
+        asked = _with_given_options(asked, options)
+    demos = None
+    if stored.demos:
+        source, demos = _read_demos_again(stored.demos, options, setup)
+        asked = replace(asked, demos=source)
+    refuse_changes(folder, stored.identity(), asked.identity())
+
+    # The checkpoint is written before the policy, so a run with neither has not begun.
+    if folder.checkpoint.exists() or folder.policy.exists():
+        check_checkpoint(folder.checkpoint)
+    return TrainingPlan(asked, setup, demos, folder.path, stored)
+
+
+def _newest_run(options: Train) -> RunFolder:
+    task = None if options.task is None else _stored_task_name(options.task)
+
+    def is_wanted(config: dict[str, Any]) -> bool:
+        return is_trgail_run(config) and task in (None, config.get("task"))
+
+    return RunFolder.newest(is_wanted)
+
+
+def _read_demos_again(
+    stored: DemoSource, options: Train, setup: ArmSetup
+) -> tuple[DemoSource, LoadedDemos]:
+    count = options.demo_count or (None if options.demos else stored.count)
+    exclude = options.exclude or stored.exclude
+    return DemoSource.read(options.demos or Path(stored.path), setup, count, exclude)
+
+
+def _with_given_options(config: RunConfig, options: Train) -> RunConfig:
+    values: dict[str, Any] = {
+        "seed": options.seed,
+        "steps": options.steps,
+        "success_topic": options.success_topic,
+    }
+    if options.task is not None:
+        values["task"] = _stored_task_name(options.task)
+    if options.robot is not None:
+        is_shipped = options.robot in (STANDIN, *HARDWARE_NAMES)
+        values["robot"] = options.robot if is_shipped else str(profile_path(options.robot))
+    if options.press:
+        values["press"] = True
+    if options.sli_weights is not None:
+        values["sli_weights"] = options.sli_weights == "on"
+    if options.alpha is not None:
+        values["settings"] = replace(config.settings, alpha=options.alpha)
+    return replace(config, **{name: value for name, value in values.items() if value is not None})
+
+
+def _stored_task_name(task: str) -> str:
+    return str(task_file(task) or task)
+
+
+def _presets(options: Train, replays: bool) -> list[Path]:
+    presets = [preset_path("replay")] if replays else []
+    if options.preset is not None:
+        presets.append(preset_path(options.preset))
+    return presets
+
+
+def _gains_by_sli_weights(task: Task, demos: DemoSource) -> bool:
+    """Where they have been measured to help. On the paper's arm SLI often ranks demos wrongly."""
+    are_mixed = demos.success is not None and demos.success < MIXED_BELOW
+    return task.robot.takes_positions and are_mixed and demos.count >= FEWEST_TO_JUDGE
+
+
+def _check_combination(config: RunConfig, options: Train) -> None:
+    """These rules involve values that a resumed run has stored, so no option can carry them."""
+    if options.no_ros and (config.success_topic or config.robot):
+        raise InputError("This run's success or arm is reached over topics. Leave out --no-ros.")
+    if config.replay is None and (config.robot or config.press):
+        remedy = "With --robot or --press use --learner replay."
+        raise InputError(f"PPO needs many simulated arms. {remedy}")
+    if options.remote and config.replay:
+        raise InputError("--remote is for PPO's many arms. Leave it out.")
+    if config.demos is None and not options.no_ros:
+        raise InputError("An expert's shaped reward is on no topic. Resume it with --no-ros.")

@@ -1,0 +1,110 @@
+"""Train with PPO on many arms: improve the policy, validate it now and then, and keep the best."""
+
+import time
+from collections.abc import Callable, Sequence
+
+import torch
+
+from arm_core.datasets.episode import Episode
+from arm_core.policy.export import export_policy
+from arm_core.rollouts import Environment
+from arm_core.runs.learner import State
+from arm_sim_bridge.setups.setup import ArmSetup
+from trgail_ros.algorithms.on_policy import OnPolicyTrgail
+from trgail_ros.algorithms.starting_policy import stored_policy
+from trgail_ros.training.trgail.run_config import RunConfig
+from trgail_ros.training.trgail.trainer import Trainer
+from trgail_ros.training.trgail.validation import validate
+
+TRAINING_PER_VALIDATION = 8  # episodes to episodes, so validation takes a ninth of the steps
+
+
+class PpoTrainer(Trainer):
+    def __init__(
+        self,
+        config: RunConfig,
+        setup: ArmSetup,
+        env: Environment,
+        demos: Sequence[Episode],
+        stored: State | None,
+    ) -> None:
+        policy = None
+        if stored:
+            policy = stored_policy(env, config.settings, stored["learner"], "actor.policy.")
+        self._env = env
+        self._algorithm = OnPolicyTrgail(env, demos, config.settings, config.seed, policy)
+        super().__init__(config, setup, self._algorithm, stored)
+
+    @property
+    def has_learned(self) -> bool:
+        stop_at = self.config.settings.stop_at
+        if stop_at is None or self.config.steps is not None:
+            return False
+        return self.history.best["success"] >= stop_at
+
+    @property
+    def is_finished(self) -> bool:
+        if not self.has_begun:
+            return False
+        return self.has_learned or (self._has_spent_budget and self._is_validated)
+
+    def work(self, check_stop: Callable[[], None]) -> None:
+        if not self.has_begun:
+            self._algorithm.start(check_stop)
+            self._validate()
+            return
+        is_due = len(self.history.iterations) >= self.history.next_validation
+        if not self._is_validated and (is_due or self._has_spent_budget):
+            self._validate()
+        else:
+            self._improve()
+
+    @property
+    def _has_spent_budget(self) -> bool:
+        return self.history.steps >= self.config.budget
+
+    @property
+    def _is_validated(self) -> bool:
+        return self.history.validations[-1]["steps"] == self.history.steps
+
+    def _improve(self) -> None:
+        started = time.perf_counter()
+        iteration = len(self.history.iterations)
+        experience = self._algorithm.collect(iteration)
+        metrics = self._algorithm.update(experience, iteration)
+        self._record_iteration(experience.rollout.success.size, metrics)
+        self.history.training_seconds += time.perf_counter() - started
+
+    def _validate(self) -> None:
+        history = self.history
+        started = time.perf_counter()
+        keeps_best = self.config.settings.keep == "best"
+        to_beat = history.best.get("success", 0.0) if keeps_best else 0.0
+        result = validate(self._env, self._algorithm.act, self.config.seed, to_beat)
+        history.validation_seconds += time.perf_counter() - started
+
+        gap = TRAINING_PER_VALIDATION * result.episodes // self._env.arms
+        history.next_validation = len(history.iterations) + gap
+        row = {
+            "steps": history.steps,
+            "seconds": history.training_seconds,
+            "success": result.success,
+            "episodes": result.episodes,
+        }
+        history.validations.append(row)
+        if result.success >= to_beat:
+            history.best = row
+            history.best_policy = export_policy(self._algorithm.averaged, self.config.task)
+            history.best_observations = torch.tensor(result.observations)
+            history.best_success_by_step = torch.tensor(result.success_by_step)
+
+    def _describe_kept_policy(self) -> str:
+        best = self.history.best
+        start = f"from {self.history.validations[0]['success']:.1%} at the start"
+        demos = self.config.demos
+        if demos and self.config.settings.clone_updates:
+            start += f", which was a clone of {demos}"
+        return (
+            f"Kept the policy of step {best['steps']:,}: {best['success']:.1%} success "
+            f"on {best['episodes']:,} validation episodes, {start}."
+        )

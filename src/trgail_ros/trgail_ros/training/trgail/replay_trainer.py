@@ -1,0 +1,135 @@
+"""Train off-policy on one arm. The networks are updated while it is reset, never while it acts."""
+
+import math
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+import numpy as np
+import torch
+
+from arm_core.datasets.episode import Episode
+from arm_core.policy.export import export_policy
+from arm_core.rollouts import Environment, finish_episode
+from arm_core.runs.learner import State
+from arm_core.support.seeds import Stream, derive_seed
+from arm_sim_bridge.setups.setup import ArmSetup
+from trgail_ros.algorithms.off_policy import RECENT_EPISODES, OffPolicyTrgail
+from trgail_ros.algorithms.starting_policy import stored_policy
+from trgail_ros.training.trgail.background_reset import BackgroundReset
+from trgail_ros.training.trgail.run_config import RunConfig
+from trgail_ros.training.trgail.trainer import Trainer
+
+SUSPECT_SECONDS = 1.0  # before the guard stops, in which the arm may not have followed
+COLLAPSE = 0.25  # A policy whose success is this far below the best so far is not kept.
+
+
+class ReplayTrainer(Trainer):
+    """No step is spent on validation: the episodes that it learns from also judge it."""
+
+    def __init__(
+        self,
+        config: RunConfig,
+        setup: ArmSetup,
+        env: Environment,
+        demos: Sequence[Episode],
+        stored: State | None,
+    ) -> None:
+        assert config.replay
+        policy = None
+        if stored:
+            policy = stored_policy(env, config.settings, stored["learner"], "policy.")
+        self._env = env
+        self._algorithm = OffPolicyTrgail(
+            env, demos, config.settings, config.replay, config.seed, policy
+        )
+        self._next_reset: BackgroundReset | None = None
+        super().__init__(config, setup, self._algorithm, stored)
+        if config.robot:
+            self.checkpoint_seconds = 0  # Every episode on an arm is dear.
+
+    @property
+    def is_finished(self) -> bool:
+        return self.has_begun and self.history.steps >= self.config.budget
+
+    def work(self, check_stop: Callable[[], None]) -> None:
+        """The first step clones the demos. Each later one runs an episode and learns from it."""
+        if not self.has_begun:
+            self._algorithm.start(check_stop)
+            self._keep_policy_unless_collapsed()
+            return
+        episode = self._explore()
+        if episode is None:
+            return
+        self._algorithm.remember(episode, pressed=self.config.press and bool(episode.outcome))
+        if self.history.steps + len(episode) < self.config.budget:
+            self._next_reset = self._begin_reset()
+        self._learn_from(episode)
+
+    def close(self) -> None:
+        if self._next_reset:
+            self._next_reset.cancel()
+
+    def _begin_reset(self) -> BackgroundReset:
+        seed = derive_seed(self.config.seed, Stream.TRAINING, len(self._algorithm.episodes))
+        return BackgroundReset(self._env, seed)
+
+    def _explore(self) -> Episode | None:
+        """The next episode, or None if the guard stopped it too early to leave any step."""
+        reset = self._next_reset or self._begin_reset()
+        self._next_reset = None
+        explorer = self._algorithm.explorer()
+        rollout = finish_episode(self._env, explorer, reset.finish())
+        (episode,) = rollout.episodes(self.setup.layout)
+        if not rollout.stopped:
+            return episode
+        trusted_steps = len(episode) - math.ceil(SUSPECT_SECONDS * self.setup.interface.rate)
+        return _first_steps(episode, trusted_steps) if trusted_steps > 0 else None
+
+    def _learn_from(self, episode: Episode) -> None:
+        history = self.history
+        started = time.perf_counter()
+        metrics = self._algorithm.update()
+        self._record_iteration(len(episode), {"success": float(bool(episode.outcome)), **metrics})
+        if self._keep_policy_unless_collapsed():
+            assert episode.final_observation is not None and episode.success is not None
+            observations = np.vstack([episode.observations, episode.final_observation])
+            history.best_observations = torch.tensor(observations[:, None])
+            history.best_success_by_step = torch.tensor(episode.success[:, None])
+        history.training_seconds += time.perf_counter() - started
+
+    def _keep_policy_unless_collapsed(self) -> bool:
+        """Returns whether the newest policy was kept."""
+        history = self.history
+        recent = [row["success"] for row in history.iterations[-RECENT_EPISODES:]]
+        success = sum(recent) / max(len(recent), 1)
+        newest = {"steps": history.steps, "success": success, "episodes": len(recent)}
+        history.validations.append(newest)
+
+        full_windows = [row for row in history.validations if row["episodes"] == RECENT_EPISODES]
+        best_success = max((row["success"] for row in full_windows), default=0)
+        if success < best_success - COLLAPSE:
+            return False
+        history.best = newest
+        history.best_policy = export_policy(self._algorithm.averaged, self.config.task)
+        return True
+
+    def _describe_kept_policy(self) -> str:
+        best = self.history.best
+        return (
+            f"Kept the policy of step {best['steps']:,}. Of the {best['episodes']} episodes "
+            f"before it, {best['success']:.0%} succeeded while exploring."
+        )
+
+
+def _first_steps(episode: Episode, steps: int) -> Episode:
+    assert episode.success is not None
+    return replace(
+        episode,
+        observations=episode.observations[:steps],
+        actions=episode.actions[:steps],
+        final_observation=episode.observations[steps],
+        success=episode.success[:steps],
+        outcome=None,
+        rewards=None,
+    )
