@@ -16,7 +16,10 @@ MOST_UNCOMMANDED = 0.02  # of an episode's steps, beyond which it gets a caution
 
 
 class ActionReader:
-    """Times are those of steps + 1 observations. Targets precede the arm by `lead` ns."""
+    """Times are those of steps + 1 observations.
+
+    With `infers_targets`, a step without a command gets the target that makes the robot move so.
+    """
 
     def __init__(
         self,
@@ -24,13 +27,13 @@ class ActionReader:
         commands: CommandChoice,
         interface: ArmInterface | None,
         notes: TopicNotes,
-        lead: int,
+        infers_targets: bool,
     ) -> None:
         self._states = states
         self._commands = commands
         self._interface = interface
         self._notes = notes
-        self._lead = lead
+        self._infers_targets = infers_targets
         self._joints = interface.layout.joints if interface else states.joints
         # Arrays that are wider than the arm command its gripper too.
         self._array_width = sum(array.width for array in commands.arm)
@@ -43,7 +46,8 @@ class ActionReader:
             free = [name for name in states.arm_joints if name not in commanded]
             if free:
                 whose = ", ".join(free) if commanded else "the arm"
-                notes.notes.use(f"The actions of {whose} are taken from the motion.")
+                source = "the targets that make it move so" if infers_targets else "its motion"
+                notes.notes.use(f"With no commands, the actions of {whose} are {source}.")
 
     @property
     def width(self) -> int:
@@ -81,12 +85,13 @@ class ActionReader:
         return values
 
     def _targets(self, times: Array, angles: Array, cautions: list[str]) -> Array:
-        if self._lead:
-            targets = self._states.angles(
-                self._joints, np.minimum(times[1:] + self._lead, times[-1])
-            )
-        else:
-            targets = angles[1:].copy()
+        targets = angles[1:].copy()
+        if self._infers_targets and self._interface:
+            from arm_core.datasets.bags.targets import infer_targets  # SciPy is slow to import.
+
+            robot = self._interface.robot
+            steps = unwrap(robot, infer_targets(robot, self._states, times)) - angles[:-1]
+            targets = angles[:-1] + steps.clip(-robot.safety.max_step, robot.safety.max_step)
         for column, name in enumerate(self._joints):
             if name in self._fingers and self._interface is None:
                 targets[:, column] = self._finger_targets(name, times)
@@ -102,7 +107,9 @@ class ActionReader:
                 commanded[name] = commanded.get(name, in_force) | in_force
         share = max((1 - steps.mean() for steps in commanded.values()), default=0)
         if share > MOST_UNCOMMANDED:
-            cautions.append(f"{share:.0%} of its steps have no command, and take the motion.")
+            cautions.append(
+                f"{share:.0%} of its steps have no command, so theirs come from the motion."
+            )
         return targets
 
     def _finger_targets(self, finger: str, times: Array) -> Array:

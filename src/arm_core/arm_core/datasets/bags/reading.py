@@ -62,6 +62,7 @@ def read_takes_since(file: Path, since: int) -> list[Episode]:
 
 
 def read_takes(bag: Bag) -> list[Episode]:
+    """The kept takes, if the bag has any."""
     topic = marks_topic(bag)
     return [] if topic is None else kept_takes(bag, topic, TopicNotes(bag, Notes()))
 

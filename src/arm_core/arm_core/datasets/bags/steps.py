@@ -36,7 +36,6 @@ MOST_STEPS_PER_STATE = 5
 SPEED_TIME = SECOND // 50  # over which speeds are taken from angles, where the bag has none
 SETTLING_TIME = SECOND // 4  # within which the topics of one recording begin
 SHORTEST_PART = SECOND // 2  # of a stretch that holes have cut up
-TARGET_LEAD = 0
 MOST_PLACES_NAMED = 3
 ACTION_KINDS = {Meaning.POSITION: JointDelta.name, Meaning.EFFORT: Torque.name}
 
@@ -77,8 +76,11 @@ class Stepper:
             raise bag.lacks("torque commands", "This arm takes torques, so record them too.")
         if not joints:
             self.states.drop_mimics()
-        lead = TARGET_LEAD if self._is_foreign and options.layout else 0
-        self._actions = ActionReader(self.states, self.commands, self._interface, notes, lead)
+        # A task must be done in time and with precision, for which the plain motion will not do.
+        infers_targets = self._is_foreign and options.layout is not None
+        self._actions = ActionReader(
+            self.states, self.commands, self._interface, notes, infers_targets
+        )
         self.layout = self._interface.layout if self._interface else self._own_layout()
         assert self.layout.rate
         self.rate = self.layout.rate
@@ -187,7 +189,10 @@ class Stepper:
             return times if np.diff(times).all() else np.unique(times)
         check_size(values=round(stretch.length / period) * self.layout.obs_dim)
         if pacemaker is None or not self.steps_at_commands:
-            steps = np.arange(stretch.length * self.rate // 1e9 + 1)
+            if self._is_foreign:  # Steps that fall on states need no interpolation.
+                states = self.states.clock.times
+                first = int(states[np.searchsorted(states, first)])
+            steps = np.arange((last - first) * self.rate // 1e9 + 1)
             return first + (steps * 1e9 / self.rate).astype(np.int64)
 
         sent = np.unique(pacemaker.times[(first <= pacemaker.times) & (pacemaker.times < last)])
