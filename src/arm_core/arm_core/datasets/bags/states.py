@@ -16,6 +16,7 @@ from arm_core.support.arrays import Array
 
 LONGEST_SILENCE = SECOND // 2  # of a pose or a gripper, whose last value holds meanwhile
 SILENT_PERIODS = 5
+FIRST_FINGER_WAIT = SECOND // 8  # A gripper's first state stands for this long before it too.
 FASTEST_JOINT = 20.0  # rad/s
 MOVED = 0.03  # rad. A joint that stays within this is at rest.
 SAMPLES = 2000
@@ -33,6 +34,7 @@ class ArmStates:
         self.holes: list[Hole] = []
         self.doubts: list[Hole] = []
         self._notes = notes
+        self._fills_holes = fill_holes
 
         tracks = [self._cleaned(track) for track in choice.tracks]
         main = max(tracks, key=lambda track: len(track) * len(track.only(self.arm_joints).joints))
@@ -124,7 +126,10 @@ class ArmStates:
     def _find_holes(self, track: Track) -> None:
         arm = track.only(self.arm_joints)
         if not arm.joints or track.times[-1] == track.times[0]:
-            self.holes += self.silences(track.topic, track.times)
+            times = track.times
+            if self._fills_holes and 0 < times[0] - self.whole.first <= FIRST_FINGER_WAIT:
+                times = np.r_[self.whole.first, times]
+            self.holes += self.silences(track.topic, times)
             return
         times = np.r_[track.times, max(track.times[-1], self.whole.last)]
         period = self.clock.period if track is self.clock.track else usual_period(track.times)

@@ -15,7 +15,7 @@ from arm_core.robot.profile import RobotProfile
 from arm_core.support.arrays import Array
 
 SAMPLES_PER_STEP = 10
-DELAYS = np.arange(0.05, 1, 0.1)  # control periods
+DELAYS = np.linspace(0, 0.8, 17)  # control periods. One of nearly 1 would look like none.
 USUAL_DELAY = 0.4
 CLEAR_FIT = 0.7  # A delay shows in the motion if its misfit is under this share of the worst.
 HAND_MASS = 0.7  # kg. A profile's links do not include the hand.
@@ -32,7 +32,7 @@ def infer_targets(robot: RobotProfile, states: ArmStates, times: Array) -> Array
 
     def ramps(delay: float) -> tuple[float, Array]:
         corners = seconds[:-1] + delay * period
-        corners = corners[corners < samples[-2]]
+        corners = corners[(corners > 0) & (corners < samples[-2])]
         knots = np.r_[0, 0, corners, seconds[-1], seconds[-1]]
         fitted = make_lsq_spline(samples, reference, knots, k=1)
         misfit = float(np.square(fitted(samples) - reference).sum())
