@@ -42,10 +42,12 @@ def shared_data():
 
 def wait_until(condition, seconds=90):
     deadline = time.monotonic() + seconds
-    while not (result := condition()):
+    while True:
+        result = condition()
+        if result:
+            return result
         assert time.monotonic() < deadline, "waited in vain"
         time.sleep(0.02)
-    return result
 
 
 @pytest.fixture(scope="session", name="wait_until")
@@ -116,7 +118,8 @@ class Job:
 @pytest.fixture
 def start(tmp_path, tmp_path_factory):
     """Starts a command in the test's folder, and kills what is left of it afterwards."""
-    logs, jobs = tmp_path_factory.mktemp("logs"), []
+    logs = tmp_path_factory.mktemp("logs")
+    jobs = []
 
     def start(*command, **options):
         jobs.append(Job(command, tmp_path, logs / f"{len(jobs)}.txt", **options))
@@ -137,7 +140,8 @@ class BagMaker:
 
     def __init__(self, ros1=False):
         self.store = get_typestore(Stores.ROS1_NOETIC if ros1 else Stores.ROS2_JAZZY)
-        self.ros1, self.messages = ros1, []
+        self.ros1 = ros1
+        self.messages = []
 
     def make(self, kind, **fields):
         return self.store.types[kind.replace("/", "/msg/")](**fields)
@@ -157,15 +161,38 @@ class BagMaker:
         header = self.header(time if stamp is None else stamp)
         self.add(topic, time, "sensor_msgs/JointState", header=header, name=list(names), **arrays)
 
+    def add_trajectory(self, topic, time, names, targets, spacing):
+        """With a point for each row of `targets`, which are due `spacing` seconds apart."""
+        empty = dict.fromkeys(("velocities", "accelerations", "effort"), np.zeros(0))
+        points = []
+        for count, target in enumerate(targets, start=1):
+            sec, nanosec = divmod(round(count * spacing * 1e9), 10**9)
+            due = self.make("builtin_interfaces/Duration", sec=sec, nanosec=nanosec)
+            fields = {"positions": np.array(target, float), "time_from_start": due, **empty}
+            points.append(self.make("trajectory_msgs/JointTrajectoryPoint", **fields))
+        fields = {"header": self.header(0), "joint_names": list(names), "points": points}
+        self.add(topic, time, "trajectory_msgs/JointTrajectory", **fields)
+
+    def add_array(self, topic, time, values):
+        layout = self.make("std_msgs/MultiArrayLayout", dim=[], data_offset=0)
+        data = np.array(values, float)
+        self.add(topic, time, "std_msgs/Float64MultiArray", layout=layout, data=data)
+
+    def add_pose(self, topic, time, position, frame, stamp=None):
+        point = self.make("geometry_msgs/Point", **dict(zip("xyz", position, strict=True)))
+        upright = self.make("geometry_msgs/Quaternion", x=0.0, y=0.0, z=0.0, w=1.0)
+        pose = self.make("geometry_msgs/Pose", position=point, orientation=upright)
+        header = self.header(time if stamp is None else stamp, frame)
+        self.add(topic, time, "geometry_msgs/PoseStamped", header=header, pose=pose)
+
     def write(self, path, storage="MCAP", compression=None, messages=None):
         if self.ros1:
-            writer, encode = rosbag1.Writer(path), self.store.serialize_ros1
+            writer = rosbag1.Writer(path)
+            encode = self.store.serialize_ros1
         else:
             plugin = rosbag2.StoragePlugin[storage]
-            writer, encode = (
-                rosbag2.Writer(path, version=8, storage_plugin=plugin),
-                self.store.serialize_cdr,
-            )
+            writer = rosbag2.Writer(path, version=8, storage_plugin=plugin)
+            encode = self.store.serialize_cdr
         if compression:
             writer.set_compression(
                 rosbag2.CompressionMode[compression], rosbag2.CompressionFormat.ZSTD

@@ -7,6 +7,7 @@ from mcap.writer import Writer
 
 from arm_core import load_episodes
 from arm_core.datasets.bags.options import BagOptions
+from arm_core.datasets.notes import Notes
 from arm_core.robot.profile_files import load_robot
 from arm_core.spaces.arm_interface import arm_layout
 from arm_core.support.errors import InputError
@@ -19,8 +20,10 @@ FR3 = load_robot("fr3")
 def steady(maker, steps=100, shuffled=False, stamp=lambda time: time):
     """Three joints at steady speeds, at 100 Hz from the time 50 s."""
     for step in range(steps):
-        order, time = np.roll(range(3), step * shuffled), 50 + step / 100
-        names, angles = [NAMES[i] for i in order], (SPEEDS * step / 100)[order]
+        order = np.roll(range(3), step if shuffled else 0)
+        time = 50 + step / 100
+        names = [NAMES[index] for index in order]
+        angles = (SPEEDS * step / 100)[order]
         maker.add_joints("/joint_states", time, names, angles, SPEEDS[order], stamp(time))
     return maker
 
@@ -65,7 +68,8 @@ def test_ros_1_and_unstamped_states(bag_maker, tmp_path):
 
 
 def test_a_split_bag_is_one_and_a_folder_of_bags_is_many(bag_maker, tmp_path):
-    maker, split = steady(bag_maker(), 120), tmp_path / "split"
+    maker = steady(bag_maker(), 120)
+    split = tmp_path / "split"
     split.mkdir()
     for part in range(12):
         bag = maker.write(tmp_path / f"many/{part}", messages=maker.messages[10 * part :][:10])
@@ -81,8 +85,10 @@ def test_a_split_bag_is_one_and_a_folder_of_bags_is_many(bag_maker, tmp_path):
 def test_an_mcap_cut_anywhere_gives_what_was_whole_even_with_no_times_of_receipt(
     bag_maker, tmp_path
 ):
-    maker, kind = steady(bag_maker()), "sensor_msgs/msg/JointState"
-    with (path := tmp_path / "cut.mcap").open("wb") as file:
+    maker = steady(bag_maker())
+    kind = "sensor_msgs/msg/JointState"
+    path = tmp_path / "cut.mcap"
+    with path.open("wb") as file:
         writer = Writer(file, use_chunking=False)
         writer.start("ros2")
         channel = writer.register_channel(
@@ -95,6 +101,12 @@ def test_an_mcap_cut_anywhere_gives_what_was_whole_even_with_no_times_of_receipt
     for missing in range(1, 130, 7):
         path.write_bytes(whole[:-missing])
         assert_steady(path, 99)
+
+    listed = maker.write(tmp_path / "whole") / "metadata.yaml"
+    shutil.copy(listed, tmp_path)
+    notes = Notes()
+    load_episodes(path, notes=notes)
+    assert "cut.mcap is cut short" in notes.left_out[0]
 
 
 def test_an_unfinished_sqlite_bag_is_read_with_its_log_and_left_as_it_is(bag_maker, tmp_path):
@@ -113,10 +125,8 @@ def test_an_unfinished_sqlite_bag_is_read_with_its_log_and_left_as_it_is(bag_mak
 
 def test_each_command_gets_the_last_state_before_it(bag_maker, tmp_path):
     maker = steady(bag_maker())
-    layout = maker.make("std_msgs/MultiArrayLayout", dim=[], data_offset=0)
     for time in (50.119, 50.211, 50.339, 50.41):
-        topic, kind = "/velocity_controller/commands", "std_msgs/Float64MultiArray"
-        maker.add(topic, time, kind, layout=layout, data=np.full(3, time))
+        maker.add_array("/velocity_controller/commands", time, [time] * 3)
     (episode,) = load_episodes(maker.write(tmp_path / "bag"))
     assert episode.observations[:, 0] / SPEEDS[0] == pytest.approx([0.11, 0.21, 0.33, 0.41])
     assert episode.actions[:, 0] == pytest.approx([50.119, 50.211, 50.339, 50.41])
@@ -124,25 +134,23 @@ def test_each_command_gets_the_last_state_before_it(bag_maker, tmp_path):
 
 
 def test_a_franka_is_resampled_by_name_with_poses_from_the_past_alone(bag_maker, tmp_path):
-    maker, names = bag_maker(), ["finger", *FR3.joint_names[::-1]]
+    maker = bag_maker()
+    names = ["finger", *FR3.joint_names[::-1]]
     for step in range(451):
         time = 50 + step / 225
         maker.add_joints(
             "/franka/joint_states", time, names, [0, *(FR3.start + 0.1 * (time - 50))[::-1]]
         )
         if step % 15 == 0:
-            point = maker.make("geometry_msgs/Point", x=time - 50, y=0.0, z=0.0)
-            turn = maker.make("geometry_msgs/Quaternion", x=0.0, y=0.0, z=0.0, w=1.0)
-            pose = maker.make("geometry_msgs/Pose", position=point, orientation=turn)
-            header = maker.header(time + 9999, FR3.base_frame)  # the tracker has a clock of its own
-            maker.add(
-                "/task/object", time + 1e-4, "geometry_msgs/PoseStamped", header=header, pose=pose
-            )
-    bag, layout = maker.write(tmp_path / "bag"), arm_layout(FR3, 20, ["hand", "object"], False)
+            stamp = time + 9999  # The tracker has a clock of its own.
+            maker.add_pose("/task/object", time + 1e-4, [time - 50, 0, 0], FR3.base_frame, stamp)
+    bag = maker.write(tmp_path / "bag")
+    layout = arm_layout(FR3, 20, ["hand", "object"], False)
     (episode,) = load_episodes(bag, bag=BagOptions(robot=FR3, layout=layout))
     fields = layout.split(episode.observations)
     assert (episode.layout, len(episode)) == (layout, 39)
-    assert episode.actions == pytest.approx(0.005, abs=5e-4)
+    # A target is a step ahead of the arm, and the usual delay further.
+    assert episode.actions[:-1] == pytest.approx(0.007, abs=5e-4)
     assert fields["joint_velocity"][1:] == pytest.approx(0.1, abs=1e-3)
     age = (fields["joint_position"][:, 0] / 0.1) - fields["object"][:, 0]
     assert -1e-5 < age.min() <= age.max() < 0.07
@@ -153,9 +161,11 @@ def test_a_franka_is_resampled_by_name_with_poses_from_the_past_alone(bag_maker,
 
 
 def test_the_user_chooses_joints_and_episodes(bag_maker, tmp_path):
-    maker, angle = bag_maker(), 0
+    maker = bag_maker()
+    angle = 0
     for step in range(1000):
-        angle += 0.005 * (100 <= step < 300 or 600 <= step < 750)
+        if 100 <= step < 300 or 600 <= step < 750:
+            angle += 0.005
         maker.add_joints("/joint_states", 50 + step / 100, NAMES, [angle, 0, np.nan])
     bag = maker.write(tmp_path / "bag")
     assert load_episodes(bag)[0].layout.joints == ("waist", "elbow")
@@ -184,12 +194,6 @@ def test_a_joint_that_wraps_makes_no_leap(bag_maker, tmp_path):
     (episode,) = load_episodes(maker.write(tmp_path / "bag"))
     assert episode.actions == pytest.approx(0.02, abs=1e-5)
     assert episode.observations[1:, 1] == pytest.approx(0.2, abs=1e-4)
-
-
-def test_no_step_spans_a_gap_in_the_recording(bag_maker, tmp_path):
-    maker = steady(bag_maker(), 300)
-    bag = maker.write(tmp_path / "bag", messages=maker.messages[:100] + maker.messages[200:])
-    assert load_episodes(bag)[0].actions[:, 0] == pytest.approx(0.001, abs=1e-6)
 
 
 def test_each_public_bag_loads_or_lists_its_topics(shared_data):

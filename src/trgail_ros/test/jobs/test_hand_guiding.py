@@ -14,9 +14,11 @@ FR3 = load_robot("fr3")
 def test_joint_states_alone_go_through_bc_to_the_stand_in(
     bag_maker, trgail, ros_node, wait_until, tmp_path, refusal, capsys
 ):
-    rng, names = np.random.default_rng(0), [*FR3.joint_names, "fr3_finger_joint1"]
+    rng = np.random.default_rng(0)
+    names = [*FR3.joint_names, "fr3_finger_joint1"]
     for number in range(4):
-        maker, end = bag_maker(), np.array([0.4, 0.2, 0, 0.1, 0, 0, 0]) + rng.normal(0, 0.02, 7)
+        maker = bag_maker()
+        end = np.array([0.4, 0.2, 0, 0.1, 0, 0, 0]) + rng.normal(0, 0.02, 7)
         for time in np.arange(0, 3, 0.01):
             angles = FR3.start + end * (1 - np.exp(-1.5 * time)) + rng.normal(0, 1e-4, 7)
             maker.add_joints("/franka/joint_states", 9 + time, names, [*angles, 0.04])
@@ -35,7 +37,8 @@ def test_joint_states_alone_go_through_bc_to_the_stand_in(
     main(["bc", "guided", "--robot", "fr3", "--steps", "500", "--out", "run"])
     assert load_policy("run").metadata["sli"] == "teleop"
     assert "the teleop SLI" in (tmp_path / "run/report.html").read_text()
-    (node, executor), targets = ros_node, [0]
+    node, executor = ros_node
+    targets = [0]
     node.create_subscription(
         JointState, "arm/command", lambda m: targets.extend(m.position[:1]), 10
     )

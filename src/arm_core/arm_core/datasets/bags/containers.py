@@ -110,7 +110,10 @@ def _mcap_records(file: IO[bytes], since: int, is_finished: bool) -> Iterator[It
     with suppress(*ends):
         for record in StreamReader(file, emit_chunks=True).records:
             if since and type(record) in (Message, Chunk) and file.tell() <= since:
-                file.seek(since)  # Every topic was declared before the first message.
+                # Every topic was declared before the first message, perhaps within its chunk.
+                if type(record) is Chunk:
+                    yield [inner for inner in breakup_chunk(record) if type(inner) is not Message]
+                file.seek(since)
             elif type(record) is Chunk:
                 yield breakup_chunk(record, validate_crc=True)
             else:
