@@ -11,8 +11,10 @@ import rclpy
 from rclpy.executors import ExternalShutdownException, SingleThreadedExecutor
 from sensor_msgs.msg import JointState
 
-GOAL, RADIUS = np.array([0.60, -0.05]), 0.06  # m
-OBSERVATION_WIDTH, OBJECT_XY = 23, slice(17, 19)
+GOAL = np.array([0.60, -0.05])  # m
+RADIUS = 0.06  # m
+OBSERVATION_WIDTH = 23
+OBJECT_XY = slice(17, 19)
 
 
 def main() -> None:

@@ -18,11 +18,14 @@ def trgail(*arguments):
 
 def measure(args, network, with_beta, seed):
     run = args.out / f"{network}-{'sli' if with_beta else 'plain'}-{seed}"
-    if not (result := run / "evaluation.json").exists():
-        options = ["--network", network, "--head", "mixture", "--seed", seed, "--fields", *FIELDS]
-        options += (
-            ["--sli", "paper"] + ["--no-beta"] * (not with_beta) + ["--resume"] * run.exists()
-        )
+    result = run / "evaluation.json"
+    if not result.exists():
+        options = ["--network", network, "--head", "mixture", "--sli", "paper", "--seed", seed]
+        options += ["--fields", *FIELDS]
+        if not with_beta:
+            options.append("--no-beta")
+        if run.exists():
+            options.append("--resume")
         trgail("bc", args.demos, "--out", run, *options)
         options = ["--task", "can_env:Can-v0", "--episodes", args.episodes, "--seed", seed]
         result.write_text(trgail("eval", run, "--json", *options))

@@ -13,8 +13,11 @@ from arm_core.datasets import save_episodes
 from arm_core.rollouts import roll_out
 from arm_sim_bridge.gymnasium_tasks import GymnasiumEnv, GymnasiumTask
 
-CARRY_HEIGHT, GRASP_ABOVE_CENTRE, RELEASE_HEIGHT = 1.02, 0.015, 0.92  # m
-OPEN, CLOSED = -1.0, 1.0
+CARRY_HEIGHT = 1.02  # m
+GRASP_ABOVE_CENTRE = 0.015  # m
+RELEASE_HEIGHT = 0.92  # m
+OPEN = -1.0
+CLOSED = 1.0
 
 
 @dataclass(frozen=True)
@@ -35,17 +38,26 @@ class Script:
     """Reach above the can, go down, close, lift, carry, release. A dropped can is fetched again."""
 
     def __init__(self, task, operator, rng):
-        self._layout, self._operator, self._rng = task.layout, operator, rng
+        self._layout = task.layout
+        self._operator = operator
+        self._rng = rng
         self._bin = task.env.unwrapped.suite.target_bin_placements[-1][:2]
-        self._drift, self._paused, self._closed_for = np.zeros(6), 0, 0
+        self._drift = np.zeros(6)
+        self._pause_left = 0  # steps
+        self._closed_for = 0  # steps
 
     def __call__(self, observations):
-        fields, operator, rng = self._layout.split(observations[0]), self._operator, self._rng
-        hand, can = fields["robot0_eef_pos"], fields["object"][7:10]
-        target, closes = self._aim(hand, can)
-        self._closed_for = (self._closed_for + 1) * closes
-        self._paused = rng.integers(5, 15) if rng.random() < operator.pauses else self._paused - 1
-        move = 20 * (target - hand) * (self._paused <= 0)
+        operator = self._operator
+        rng = self._rng
+        fields = self._layout.split(observations[0])
+        hand = fields["robot0_eef_pos"]
+        target, closes = self._aim(hand, can=fields["object"][7:10])
+        self._closed_for = self._closed_for + 1 if closes else 0
+        if rng.random() < operator.pauses:
+            self._pause_left = rng.integers(5, 15)
+        else:
+            self._pause_left -= 1
+        move = np.zeros(3) if self._pause_left > 0 else 20 * (target - hand)
         move *= operator.speed / max(np.linalg.norm(move), 1)
         self._drift = 0.9 * self._drift + 0.44 * operator.tremor * rng.standard_normal(6)
         x, y, z, w = fields["robot0_eef_quat"]
@@ -74,11 +86,15 @@ def main():
     parser.add_argument("--episodes", type=int, default=30, help="for each operator")
     parser.add_argument("--seed", type=int, default=0)
     args = parser.parse_args()
-    task, rng, demos = GymnasiumTask("can_env:Can-v0"), np.random.default_rng(args.seed), []
+    task = GymnasiumTask("can_env:Can-v0")
+    rng = np.random.default_rng(args.seed)
+    demos = []
     for name, operator in OPERATORS.items():
-        kept, tries = [], 0
+        kept = []
+        tries = 0
         while len(kept) < args.episodes:
-            script, tries = Script(task, operator, rng), tries + 1
+            script = Script(task, operator, rng)
+            tries += 1
             rollout = roll_out(GymnasiumEnv(task), script, int(rng.integers(2**31)))
             (episode,) = rollout.episodes(task.layout, task.name)
             if episode.outcome:

@@ -1,7 +1,5 @@
 """Where the hand is, from a profile's chain. Angles are (..., joints), for any number of arms."""
 
-from itertools import accumulate
-
 import numpy as np
 
 from arm_core.robot.profile import RobotProfile, Vector
@@ -13,8 +11,10 @@ class Kinematics:
         self._axes = np.array([joint.axis for joint in robot.joints])
         origins = np.array([_frame(joint.xyz, joint.rpy) for joint in robot.joints])
         turns = np.array([_cross_matrix(axis) for axis in self._axes])
-        # Rodrigues' formula: each joint's frame is a + b sin θ + c (1 − cos θ).
-        self._terms = origins, origins @ turns, origins @ turns @ turns
+        # By Rodrigues' formula, a joint's frame is the sum of these, times 1, sin θ and 1 − cos θ.
+        self._constant_terms = origins
+        self._sine_terms = origins @ turns
+        self._versine_terms = origins @ turns @ turns
         self._tool = _frame(robot.tool.xyz, robot.tool.rpy) if robot.tool else np.eye(4)
 
     def hand_frame(self, angles: Array) -> Array:
@@ -22,20 +22,28 @@ class Kinematics:
         return self._frames(angles)[-1] @ self._tool
 
     def hand(self, angles: Array) -> Array:
+        """Positions (..., 3) in the base frame, in m."""
         return self.hand_frame(angles)[..., :3, 3]
 
     def jacobian(self, angles: Array) -> Array:
-        """Of the hand's position: (..., 3, joints)."""
+        """Of the hand's position: (..., 3, joints), in m/rad."""
         frames = np.stack(self._frames(angles), axis=-3)
         hand = (frames[..., -1:, :, :] @ self._tool)[..., :3, 3]
         axes = (frames[..., :3, :3] @ self._axes[..., None])[..., 0]
         return np.cross(axes, hand - frames[..., :3, 3]).swapaxes(-1, -2)
 
     def _frames(self, angles: Array) -> list[Array]:
-        a, b, c = self._terms
+        """Each joint's frame in the base frame, from the base outward."""
         angles = np.asarray(angles, float)[..., None, None]
-        local = a + b * np.sin(angles) + c * (1 - np.cos(angles))
-        return list(accumulate((local[..., n, :, :] for n in range(len(a))), np.matmul))
+        in_parent = (
+            self._constant_terms
+            + self._sine_terms * np.sin(angles)
+            + self._versine_terms * (1 - np.cos(angles))
+        )
+        frames = [in_parent[..., 0, :, :]]
+        for joint in range(1, len(self._axes)):
+            frames.append(frames[-1] @ in_parent[..., joint, :, :])
+        return frames
 
 
 def _cross_matrix(axis: Array) -> Array:

@@ -124,6 +124,7 @@ class RobotProfile:
 
     @cached_property
     def start(self) -> Array:
+        """The angles (joints,) at which episodes begin, in rad."""
         return np.array(self.start_pose or [0.0] * len(self.joints))
 
     @property
@@ -132,7 +133,10 @@ class RobotProfile:
 
     @property
     def finger_topic(self) -> str:
-        return (self.gripper and self.gripper.state_topic) or self.state_topic
+        """Where the gripper's joint is reported."""
+        if self.gripper and self.gripper.state_topic:
+            return self.gripper.state_topic
+        return self.state_topic
 
     def _check_names(self) -> None:
         gripper = [self.gripper.action, self.finger_topic] if self.gripper else []
@@ -140,7 +144,11 @@ class RobotProfile:
             # An absolute name would let a simulated job reach the real driver.
             if not re.fullmatch(RELATIVE_NAME, topic):
                 raise ValueError(f"'{topic}' must be a relative name. Put its prefix in namespace")
-        for name in (self.namespace.rstrip("/") or "root", *self.remap, *self.remap.values()):
+        names = [*self.remap, *self.remap.values()]
+        namespace = self.namespace.rstrip("/")
+        if namespace:
+            names.insert(0, namespace)
+        for name in names:
             if not re.fullmatch(f"/?{RELATIVE_NAME}", name):
                 raise ValueError(f"'{name}' is no ROS name. Use letters, digits, _ and /")
 
@@ -150,6 +158,6 @@ class RobotProfile:
                 "command_topic must be a trajectory controller's <controller>/joint_trajectory, "
                 "because an effort controller keeps its last torque when the sender dies"
             )
-        speeds = all(joint.max_speed for joint in self.joints)
-        if not (self.tool and self.workspace and self.start_pose and speeds):
+        has_speeds = all(joint.max_speed for joint in self.joints)
+        if not (self.tool and self.workspace and self.start_pose and has_speeds):
             raise ValueError("the guard needs tool, workspace, start_pose and each max_speed")

@@ -17,7 +17,8 @@ def load_robot(name: str) -> RobotProfile:
     path = profile_path(name)
     robot = parse(RobotProfile, _read(path, ()), path, also=["extends"])
     if robot.workspace:
-        hand, box = Kinematics(robot).hand(robot.start), robot.workspace
+        hand = Kinematics(robot).hand(robot.start)
+        box = robot.workspace
         if not (np.less(box.lowest, hand) & np.less(hand, box.highest)).all():
             where = f"outside the workspace, at {hand.round(3).tolist()}"
             raise InputError(f"{path}: start_pose puts the hand {where}. Correct either.")
@@ -25,10 +26,12 @@ def load_robot(name: str) -> RobotProfile:
 
 
 def _read(path: Path, children: tuple[Path, ...]) -> dict[str, Any]:
+    """The file's content, laid over its parent's. `children` are the files that led to it."""
     if path.resolve() in children:
         raise InputError(f"{path}: extends itself. Name another profile in 'extends'.")
     content = read_yaml(path)
-    if (parent := content.pop("extends", None)) is None:
+    parent = content.pop("extends", None)
+    if parent is None:
         return content
     inherited = _read(profile_path(str(parent), path.parent), (*children, path.resolve()))
     return _merge(inherited, content)

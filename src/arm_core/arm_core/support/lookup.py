@@ -10,7 +10,8 @@ from arm_core.support.errors import InputError, suggestion
 TASK_NAMES = ("pusher", "striker", "thrower", "franka_push", "franka_can")
 DEFAULT_TASK = "pusher"
 DEFAULT_ROBOT = "fr3"
-STANDIN, STANDIN_TASK = "standin", "franka_push"
+STANDIN = "standin"
+STANDIN_TASK = "franka_push"
 HARDWARE_NAMES = ("fr3", "panda", "iiwa", "gen3")
 POLICY_FILE = "policy.onnx"
 PROFILES = Path(__file__).parents[1] / "robot" / "profiles"
@@ -36,13 +37,15 @@ def task_file(task: str) -> Path | None:
         return None
     if not task.lower().endswith(".py"):
         raise InputError(f"There is no task '{task}'. {suggestion(task, TASK_NAMES)}")
-    if not (path := user_path(task).absolute()).is_file():
+    path = user_path(task).absolute()
+    if not path.is_file():
         raise InputError(f"{path}: no such file. Give the task's file with --task.")
     return path
 
 
 def profile_path(name: str, beside: Path = Path()) -> Path:
-    offered = STANDIN, *HARDWARE_NAMES
+    """The file of a shipped profile, or else `name` as a path, taken from `beside`."""
+    offered = (STANDIN, *HARDWARE_NAMES)
     return shipped_or_own(name, PROFILES, beside, "robot or profile", offered).absolute()
 
 

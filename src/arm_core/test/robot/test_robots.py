@@ -37,18 +37,21 @@ def test_each_arm_starts_inside_its_workspace_and_has_the_right_jacobian(name):
 
 @given(st.sampled_from(HARDWARE_NAMES), st.integers(0, 999))
 def test_no_stream_of_targets_breaks_a_limit(name, seed):
-    robot, rng = load_robot(name), np.random.default_rng(seed)
-    limiter, wish = Limiter(robot, 0.05), rng.normal(0, 5, (4, 7))
+    robot = load_robot(name)
+    limiter = Limiter(robot, 0.05)
+    wish = np.random.default_rng(seed).normal(0, 5, (4, 7))
     lowest, highest = np.array([joint.limits for joint in robot.joints]).T
     travel = 0.5 * 0.05 * np.array([joint.max_speed for joint in robot.joints])
-    measured = desired = np.tile(robot.start, (4, 1))
+    desired = np.tile(robot.start, (4, 1))
+    measured = desired
     for _ in range(50):
         target = limiter.limit(wish, measured, desired)
         assert (np.abs(target - desired) <= travel + 1e-9).all()
         assert (np.abs(target - measured) <= 0.1 + 1e-9).all()
         assert ((lowest < target) & (target < highest)).all()
         assert not limiter.outside(target).any()
-        measured, desired = desired, target
+        measured = desired
+        desired = target
     assert np.abs(desired - robot.start).max() > 0.3
 
 
@@ -94,10 +97,17 @@ def test_a_profile_as_windows_saves_it_extends_a_shipped_one(tmp_path):
         ("workspace: null", "the guard needs"),
         ("workspace: {lowest: [0.5, -1, 0]}", "start_pose puts the hand outside"),
         ("safety: {speed_share: 2}", "safety.speed_share"),
+        ("safety: {timeout: yes}", "safety.timeout: needs a number"),
+        (
+            "joints: [{max_torque: on}, {}, {}, {}, {}, {}, {}]",
+            "joints.0.max_torque: needs a number",
+        ),
+        ("hardware: 0", "hardware: needs a yes or no"),
         ("safety: {timeout: .nan}", "safety.timeout"),
     ],
 )
 def test_a_wrong_profile_is_refused(text, expected, tmp_path):
-    (path := tmp_path / "arm.yaml").write_text(f"extends: fr3\n{text}")
+    path = tmp_path / "arm.yaml"
+    path.write_text(f"extends: fr3\n{text}")
     with pytest.raises(InputError, match=f"arm.yaml: .*{expected}"):
         load_robot(str(path))

@@ -9,26 +9,31 @@ from arm_core.spaces.layout import GRIPPER
 from arm_core.support.arrays import Array
 from arm_sim_bridge.tasks.servo_scene import FINGER_FORCE, FINGER_TRAVEL
 
-MOST_DELAY = 0.8  # control periods
-SPREAD = 1.25  # the most by which gains and the fingers' speed are scaled, either way
+MAX_DELAY = 0.8  # control periods
+GAIN_SPREAD = 1.25  # the most by which gains and the fingers' speed are scaled, either way
 FRICTION_SPREAD = 1.4
 
 
 class TorqueDrive:
+    """Actions are the joints' torques, in Nm."""
+
     def __init__(self, batch: Batch, interface: ArmInterface, substeps: int) -> None:
-        self._batch, self._substeps = batch, substeps
+        self._batch = batch
+        self._interface = interface
+        self._substeps = substeps
         # The motors are ideal, and MuJoCo's actuators would add to the cost of each step.
         self.torques = batch.bind("qfrc_applied")[:, : interface.joints]
-        self._bounds = interface.lowest, interface.highest
 
     def measure(self) -> dict[str, Array]:
+        """Such an arm has no gripper to measure."""
         return {}
 
     def start(self, fields: dict[str, Array], rng: np.random.Generator | None) -> None:
-        pass
+        """Ideal motors have no state to reset."""
 
     def run(self, actions: Array) -> None:
-        np.clip(actions, *self._bounds, out=self.torques)
+        """Apply `actions` (arms, joints) for one control period."""
+        np.clip(actions, self._interface.lowest, self._interface.highest, out=self.torques)
         self._batch.step(nstep=self._substeps)
 
 
@@ -36,59 +41,75 @@ class ServoDrive:
     """The guard's limits, a delay, and a trajectory controller that ramps to each target."""
 
     def __init__(self, batch: Batch, interface: ArmInterface, substeps: int) -> None:
-        self._batch, self._interface, self._substeps = batch, interface, substeps
-        joints, model = interface.joints, batch.model
-        self._period = substeps * model.opt.timestep
+        self._batch = batch
+        self._interface = interface
+        self._substeps = substeps
+        self._period = substeps * batch.model.opt.timestep
         self._limiter = Limiter(interface.robot, self._period)
-        self._angles, self._controls = batch.bind("qpos")[:, :joints], batch.bind("ctrl")
-        self._fingers = batch.bind("qpos")[:, joints : joints + 2 * interface.has_gripper]
+
+        joints = interface.joints
+        fingers = 2 if interface.has_gripper else 0
+        self._angles = batch.bind("qpos")[:, :joints]
+        self._fingers = batch.bind("qpos")[:, joints : joints + fingers]
+        self._controls = batch.bind("ctrl")
         self.torques = batch.bind("actuator_force")[:, :joints]
-        # A desired speed acts as a target that is this many seconds ahead.
-        self._lead = model.actuator_biasprm[:joints, 2] / model.actuator_biasprm[:joints, 1]
-        self._delay = np.zeros((batch.nsim, 1))
-        self._before = self._target = self._angles.copy()
+
+        # MuJoCo's servo takes no desired speed. A target that is D/P seconds ahead does the same.
+        bias = batch.model.actuator_biasprm[:joints]
+        self._lead_seconds = bias[:, 2] / bias[:, 1]
+        self._delay = np.zeros((batch.nsim, 1))  # control periods
+        self._target = self._angles.copy()
+        self._previous_target = self._target
 
     def measure(self) -> dict[str, Array]:
+        """The gripper's closure (arms, 1), from 0 to 1, if there is a gripper."""
         if not self._interface.has_gripper:
             return {}
         return {GRIPPER: (self._fingers.mean(1, keepdims=True) / FINGER_TRAVEL).clip(0, 1)}
 
     def start(self, fields: dict[str, Array], rng: np.random.Generator | None) -> None:
         """With `rng`, each arm gets a delay and dynamics of its own. Else they are nominal."""
-        batch, model = self._batch, self._batch.model
+        batch = self._batch
+        model = batch.model
         self._fingers[:] = FINGER_TRAVEL * fields.get(GRIPPER, 0)
-        self._before = self._target = self._angles.copy()
-        self.follow(self._target, 0 * self._target)
+        self._target = self._angles.copy()
+        self._previous_target = self._target
+        self.follow(self._target, np.zeros_like(self._target))
         self.grip(np.zeros(batch.nsim))
 
-        def scales(spread: float, count: int) -> Array:
+        def draw_factors(spread: float, count: int) -> Array:
             shape = (batch.nsim, count, 1)
             return spread ** rng.uniform(-1, 1, shape) if rng else np.ones(shape)
 
-        gains = scales(SPREAD, model.nu)
-        for name in ("actuator_gainprm", "actuator_biasprm"):
-            batch.expand(name)[:] = getattr(model, name) * gains
-        batch.expand("pair_friction")[:] = model.pair_friction * scales(
-            FRICTION_SPREAD, model.npair
-        )
-        self._delay[:] = rng.uniform(0, MOST_DELAY, self._delay.shape) if rng else 0
+        gain_factors = draw_factors(GAIN_SPREAD, model.nu)
+        friction_factors = draw_factors(FRICTION_SPREAD, model.npair)
+        batch.expand("actuator_gainprm")[:] = model.actuator_gainprm * gain_factors
+        batch.expand("actuator_biasprm")[:] = model.actuator_biasprm * gain_factors
+        batch.expand("pair_friction")[:] = model.pair_friction * friction_factors
+        self._delay[:] = rng.uniform(0, MAX_DELAY, self._delay.shape) if rng else 0
 
     def follow(self, angles: Array, speeds: Array) -> None:
-        self._controls[:, : self._interface.joints] = angles + self._lead * speeds
+        """Set the desired angles (rad) and speeds (rad/s), each (arms, joints)."""
+        self._controls[:, : self._interface.joints] = angles + self._lead_seconds * speeds
 
     def grip(self, values: Array) -> None:
+        """Close each gripper whose value in `values` (arms,) says so, and open the others."""
         force = np.where(values > CLOSES_ABOVE, FINGER_FORCE, -FINGER_FORCE)
         self._controls[:, self._interface.joints :] = force[:, None]
 
     def run(self, actions: Array) -> None:
+        """Apply `actions` (arms, action_dim) for one control period."""
         target, gripper = self._interface.command(actions, self._angles)
         target = self._limiter.limit(target, self._angles, self._target)
         if gripper is not None:
             self.grip(gripper)
-        old, new = self._target - self._before, target - self._target
+        previous_travel = self._target - self._previous_target
+        next_travel = target - self._target
         for substep in range(self._substeps):
+            # Until its delay has passed, an arm is still on the previous ramp.
             progress = (substep + 0.5) / self._substeps - self._delay
-            travel = np.where(progress < 0, old, new)
+            travel = np.where(progress < 0, previous_travel, next_travel)
             self.follow(self._target + progress * travel, travel / self._period)
             self._batch.step()
-        self._before, self._target = self._target, target
+        self._previous_target = self._target
+        self._target = target

@@ -12,8 +12,11 @@ class BareArm(Task):
     view_width = 1.7
 
     def __init__(self, interface: ArmInterface) -> None:
-        self.interface, self.robot, self.layout = interface, interface.robot, interface.layout
-        self.poses, self.gripper = tuple(interface.measured_poses), interface.has_gripper
+        self.interface = interface
+        self.robot = interface.robot
+        self.layout = interface.layout
+        self.poses = tuple(interface.measured_poses)
+        self.gripper = interface.has_gripper
 
     def scene(self) -> mujoco.MjSpec:
         spec = self.arm_on_table()
@@ -25,6 +28,6 @@ class BareArm(Task):
 
 def pictured(task: Task | None, interface: ArmInterface) -> Task:
     """The task, if its scene shows this arm."""
-    return (
-        task if task and task.has_scene and task.layout == interface.layout else BareArm(interface)
-    )
+    if task and task.has_scene and task.layout == interface.layout:
+        return task
+    return BareArm(interface)

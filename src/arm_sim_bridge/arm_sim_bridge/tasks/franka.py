@@ -5,14 +5,15 @@ import numpy as np
 from arm_core.support.arrays import Array
 from arm_sim_bridge.tasks.task import Fields, Task, distance, distance_to_disc
 
-SQUARE, GOAL_RADIUS = 0.2, 0.05
+SQUARE_SIDE = 0.2  # m
+GOAL_RADIUS = 0.05  # m
 
 
 class FrankaTask(Task):
     square_centre: tuple[float, float, float]
 
     def draw_start(self, rng: np.random.Generator, arms: int) -> Fields:
-        offsets = rng.uniform(-SQUARE / 2, SQUARE / 2, (arms, 3)) * (1, 1, 0)
+        offsets = rng.uniform(-SQUARE_SIDE / 2, SQUARE_SIDE / 2, (arms, 3)) * (1, 1, 0)
         return {"object": self.square_centre + offsets}
 
     def goal_distance(self, fields: Fields) -> Array:

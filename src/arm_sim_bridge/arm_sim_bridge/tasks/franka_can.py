@@ -9,11 +9,20 @@ from arm_sim_bridge.tasks.franka import FrankaTask
 from arm_sim_bridge.tasks.paper_scene import GOAL_COLOUR, add_box
 from arm_sim_bridge.tasks.task import Fields, distance
 
+# Lengths are in m.
 GOAL = (0.45, 0.2, 0.0)
-RADIUS, HALF_HEIGHT = 0.025, 0.04
-BIN_HALF_WIDTH, WALL_HALF_HEIGHT = 0.085, 0.015
-OPEN_BELOW, CLEAR_OF_CAN = 0.15, 0.1  # the gripper's closure, and m from the hand
-GRASP_HEIGHT, CARRY_HEIGHT = 0.055, 0.13
+RADIUS = 0.025
+HALF_HEIGHT = 0.04
+BIN_HALF_WIDTH = 0.085
+WALL_HALF_HEIGHT = 0.015
+WALL_HALF_THICKNESS = 0.004
+CLEAR_OF_CAN = 0.1  # from the hand
+GRASP_HEIGHT = 0.055
+CARRY_HEIGHT = 0.13
+
+# The gripper's closure, from 0 to 1.
+OPEN_BELOW = 0.15
+GRIPS_CAN_ABOVE = 0.33
 
 
 class FrankaCan(FrankaTask):
@@ -26,15 +35,7 @@ class FrankaCan(FrankaTask):
         spec = self.arm_on_table()
         cylinder = {"type": mujoco.mjtGeom.mjGEOM_CYLINDER, "size": (RADIUS, HALF_HEIGHT, 0)}
         can = parts.add_free_body(spec, "object", mass=0.15, **cylinder)
-        goal, fixed = spec.worldbody.add_body(name="goal", pos=GOAL), [spec.geom("table")]
-        for x, y in ((1, 0), (-1, 0), (0, 1), (0, -1)):
-            size = (
-                0.004 if x else BIN_HALF_WIDTH,
-                0.004 if y else BIN_HALF_WIDTH,
-                WALL_HALF_HEIGHT,
-            )
-            position = (x * BIN_HALF_WIDTH, y * BIN_HALF_WIDTH, WALL_HALF_HEIGHT)
-            fixed.append(add_box(goal, size, name=f"wall_{x}_{y}", pos=position, rgba=GOAL_COLOUR))
+        fixed = [spec.geom("table"), *_add_bin(spec)]
         parts.touch(spec, [can, *parts.fingers(spec)], fixed, friction=0.5)
         parts.touch(spec, [spec.geom("palm"), *parts.fingers(spec)], [can], friction=1.0)
         return spec
@@ -47,14 +48,41 @@ class FrankaCan(FrankaTask):
 
     def script(self, fields: Fields) -> tuple[Array, float]:
         """Come down over the can, close, carry it over the wall, open, and withdraw."""
-        hand, can, goal = fields["hand"], fields["object"], fields["goal"]
-        aside, to_go = float(distance(hand[:2], can[:2])), distance(can[:2], goal[:2])
-        holding = fields["gripper"][0] > 0.33 and distance(hand, can) < 0.045
-        if to_go < 0.04 and can[2] < HALF_HEIGHT + 0.012:
-            return np.r_[can[:2], hand[2] if fields["gripper"][0] > OPEN_BELOW else CARRY_HEIGHT], 0
-        if holding:
-            lifted = np.clip((can[2] - HALF_HEIGHT - 0.01) / 0.03, to_go < 0.06, 1)
-            height = min(GRASP_HEIGHT - 0.01 + 1.5 * to_go, CARRY_HEIGHT)
-            return np.r_[hand[:2] + lifted * (goal - can)[:2], height], 1
-        arrived = aside < 0.015 and hand[2] < GRASP_HEIGHT + 0.02
-        return np.r_[can[:2], GRASP_HEIGHT + min(3 * max(aside - 0.01, 0), 0.1)], float(arrived)
+        hand = fields["hand"]
+        can = fields["object"]
+        goal = fields["goal"]
+        closure = fields["gripper"][0]
+        to_goal = distance(can[:2], goal[:2])
+
+        is_delivered = to_goal < 0.04 and can[2] < HALF_HEIGHT + 0.012
+        if is_delivered:
+            height = hand[2] if closure > OPEN_BELOW else CARRY_HEIGHT
+            return np.r_[can[:2], height], 0
+
+        is_holding = closure > GRIPS_CAN_ABOVE and distance(hand, can) < 0.045
+        if is_holding:
+            # It moves sideways only as far as it has lifted the can, until it is over the bin.
+            least_share = 1 if to_goal < 0.06 else 0
+            share = np.clip((can[2] - HALF_HEIGHT - 0.01) / 0.03, least_share, 1)
+            height = min(GRASP_HEIGHT - 0.01 + 1.5 * to_goal, CARRY_HEIGHT)
+            return np.r_[hand[:2] + share * (goal - can)[:2], height], 1
+
+        aside = float(distance(hand[:2], can[:2]))
+        hover = min(3 * max(aside - 0.01, 0), 0.1)
+        has_arrived = aside < 0.015 and hand[2] < GRASP_HEIGHT + 0.02
+        return np.r_[can[:2], GRASP_HEIGHT + hover], float(has_arrived)
+
+
+def _add_bin(spec: mujoco.MjSpec) -> list[mujoco.MjsGeom]:
+    """The body `goal`. Returns its four walls."""
+    goal = spec.worldbody.add_body(name="goal", pos=GOAL)
+    walls = []
+    for x, y in ((1, 0), (-1, 0), (0, 1), (0, -1)):
+        half_size = (
+            WALL_HALF_THICKNESS if x else BIN_HALF_WIDTH,
+            WALL_HALF_THICKNESS if y else BIN_HALF_WIDTH,
+            WALL_HALF_HEIGHT,
+        )
+        position = (x * BIN_HALF_WIDTH, y * BIN_HALF_WIDTH, WALL_HALF_HEIGHT)
+        walls.append(add_box(goal, half_size, name=f"wall_{x}_{y}", pos=position, rgba=GOAL_COLOUR))
+    return walls

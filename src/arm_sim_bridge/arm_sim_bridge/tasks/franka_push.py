@@ -9,8 +9,10 @@ from arm_sim_bridge.tasks.franka import GOAL_RADIUS, FrankaTask
 from arm_sim_bridge.tasks.paper_scene import add_goal_disc
 from arm_sim_bridge.tasks.task import Fields
 
+# Lengths are in m.
 GOAL = (0.7, 0.0, 0.0)
-RADIUS, HALF_HEIGHT = 0.055, 0.02
+RADIUS = 0.055
+HALF_HEIGHT = 0.02
 PUSH_HEIGHT = 0.025
 
 
@@ -29,14 +31,20 @@ class FrankaPush(FrankaTask):
 
     def script(self, fields: Fields) -> tuple[Array, float]:
         """Come down behind the puck, push it to the goal, and draw back."""
-        hand, puck, goal = fields["hand"], fields["object"], fields["goal"]
-        ahead = (goal - puck) * (1, 1, 0)
+        hand = fields["hand"]
+        puck = fields["object"]
+        to_goal = (fields["goal"] - puck) * (1, 1, 0)
         behind = puck * (1, 1, 0) + (-RADIUS - 0.02, 0, PUSH_HEIGHT)
-        if ahead[0] < 0.01:
+        if to_goal[0] < 0.01:
             return behind, 0
-        astray = max(abs(hand[1] - puck[1]), hand[0] - (puck[0] - 0.035))
-        if hand[2] > PUSH_HEIGHT + 0.025 or astray > 0.03:
-            return behind + np.array([0, 0, min(max(astray - 0.02, 0) * 2, 0.1)]), 0
-        reach = min(0.05 / max(float(np.linalg.norm(ahead)), 1e-6), 0.7)
+
+        # A hand that is beside the puck or past it goes back over the top.
+        misalignment = max(abs(hand[1] - puck[1]), hand[0] - (puck[0] - 0.035))
+        if hand[2] > PUSH_HEIGHT + 0.025 or misalignment > 0.03:
+            hover = min(max(misalignment - 0.02, 0) * 2, 0.1)
+            return behind + np.array([0, 0, hover]), 0
+
+        # It aims at most 5 cm ahead, and slows down near the goal.
+        share = min(0.05 / max(float(np.linalg.norm(to_goal)), 1e-6), 0.7)
         contact = puck * (1, 1, 0) + (-RADIUS + 0.004, 0, PUSH_HEIGHT)
-        return contact + reach * ahead, 0
+        return contact + share * to_goal, 0

@@ -1,6 +1,7 @@
 """The table and the arm that Pusher, Striker and Thrower share. Metres and radians."""
 
 from collections.abc import Iterable, Sequence
+from itertools import product
 from typing import Any
 
 import mujoco
@@ -26,6 +27,7 @@ Point = Sequence[float] | Array
 
 
 def empty_scene(gravity: float) -> mujoco.MjSpec:
+    """With a step of 10 ms. `gravity` is along z, in m/s²."""
     spec = mujoco.MjSpec()
     spec.compiler.degree = False
     spec.compiler.eulerseq = "XYZ"
@@ -34,7 +36,8 @@ def empty_scene(gravity: float) -> mujoco.MjSpec:
     spec.option.disableflags = mujoco.mjtDisableBit.mjDSBL_ISLAND  # too few bodies to gain
     spec.option.gravity = (0, 0, gravity)
     # Only the pairs that a task names touch, which spares the broad phase.
-    spec.default.geom.contype = spec.default.geom.conaffinity = 0
+    spec.default.geom.contype = 0
+    spec.default.geom.conaffinity = 0
     spec.default.geom.density = DENSITY
     return spec
 
@@ -78,6 +81,7 @@ def arm_on_table(
 
 
 def add_chain(spec: mujoco.MjSpec, robot: RobotProfile) -> list[mujoco.MjsBody]:
+    """A body with a hinge for each of the profile's joints, from the base outward."""
     links = [spec.worldbody]
     for joint in robot.joints:
         link = links[-1].add_body(pos=joint.xyz, euler=joint.rpy)
@@ -105,22 +109,24 @@ def add_capsule(
     That is the inertia of a cylinder one radius longer than the axis, so an unseen
     cylinder carries the mass.
     """
-    a, b = np.asarray(start, float), np.asarray(end, float)
-    overhang = (b - a) / np.linalg.norm(b - a) * radius / 2
+    start = np.asarray(start, float)
+    end = np.asarray(end, float)
+    overhang = (end - start) / np.linalg.norm(end - start) * radius / 2
     size = (radius, 0, 0)
     body.add_geom(
         type=mjtGeom.mjGEOM_CYLINDER,
         size=size,
-        fromto=[*(a - overhang), *(b + overhang)],
+        fromto=[*(start - overhang), *(end + overhang)],
         density=density,
         rgba=(0, 0, 0, 0),
     )
     return body.add_geom(
-        type=mjtGeom.mjGEOM_CAPSULE, size=size, fromto=[*a, *b], density=0, rgba=colour
+        type=mjtGeom.mjGEOM_CAPSULE, size=size, fromto=[*start, *end], density=0, rgba=colour
     )
 
 
 def add_box(body: mujoco.MjsBody, half_size: Point, **options: Any) -> mujoco.MjsGeom:
+    """`options` are those of a MuJoCo geom, such as `name`, `pos`, `mass` and `rgba`."""
     return body.add_geom(type=mjtGeom.mjGEOM_BOX, size=half_size, **options)
 
 
@@ -161,6 +167,5 @@ def collide(
     """Let each geom of `first` touch each of `second`, without friction."""
     for index, geom in enumerate(spec.geoms):
         geom.name = geom.name or f"geom_{index}_of_{len(spec.geoms)}"
-    for a in first:
-        for b in second:
-            spec.add_pair(geomname1=a.name, geomname2=b.name, condim=1, margin=margin)
+    for geom, other in product(first, second):
+        spec.add_pair(geomname1=geom.name, geomname2=other.name, condim=1, margin=margin)

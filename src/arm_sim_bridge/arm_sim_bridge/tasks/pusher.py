@@ -23,8 +23,12 @@ class Pusher(Task):
     def scene(self) -> mujoco.MjSpec:
         spec = parts.arm_on_table(self.robot)
         hand = spec.body("hand")
-        segments = [((0, -0.1, 0), (0, 0.1, 0))] + [((0, y, 0), (0.1, y, 0)) for y in (-0.1, 0.1)]
-        tool = [parts.add_capsule(hand, 0.02, a, b, colour=parts.TOOL_COLOUR) for a, b in segments]
+        crossbar = ((0, -0.1, 0), (0, 0.1, 0))
+        prongs = [((0, y, 0), (0.1, y, 0)) for y in (-0.1, 0.1)]
+        tool = [
+            parts.add_capsule(hand, 0.02, start, end, colour=parts.TOOL_COLOUR)
+            for start, end in (crossbar, *prongs)
+        ]
         for y in (-0.1, 0.1):
             hand.add_geom(size=(0.01, 0, 0), pos=(0.1, y, 0), rgba=parts.TOOL_COLOUR)
 
@@ -43,8 +47,10 @@ class Pusher(Task):
 
     def draw_start(self, rng: np.random.Generator, arms: int) -> Fields:
         offsets = np.zeros((arms, 3))
-        while (near := np.linalg.norm(offsets, axis=1) <= LEAST_START_DISTANCE).any():
-            offsets[near] = rng.uniform((-0.2, -0.3, 0), (0.2, 0, 0), (near.sum(), 3))
+        too_near = np.ones(arms, bool)
+        while too_near.any():
+            offsets[too_near] = rng.uniform((-0.2, -0.3, 0), (0.2, 0, 0), (too_near.sum(), 3))
+            too_near = np.linalg.norm(offsets, axis=1) <= LEAST_START_DISTANCE
         return {"object": OBJECT_HOME + offsets}
 
     def place(self, batch: Batch, fields: Fields) -> None:

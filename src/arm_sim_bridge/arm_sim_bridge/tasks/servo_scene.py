@@ -11,10 +11,14 @@ from arm_core.robot.profile import Joint, RobotProfile
 from arm_sim_bridge.tasks import paper_scene as parts
 
 # The Franka Hand's stroke and speed.
-FINGER_TRAVEL, FINGER_SPEED, FINGER_FORCE = 0.04, 0.05, 20.0
+FINGER_TRAVEL = 0.04  # m
+FINGER_SPEED = 0.05  # m/s
+FINGER_FORCE = 20.0  # N
 FINGER_SIZE = (0.01, 0.006, 0.027)  # half of each side
 # For a joint whose driver takes positions: this error asks for the whole torque.
-STIFF_ERROR, STIFF_SECONDS = 0.02, 0.02
+STIFF_ERROR = 0.02  # rad
+STIFF_SECONDS = 0.02  # its D gain over its P gain
+HARD_CONTACT = (0.97, 0.99, 0.001, 0.5, 2)  # MuJoCo's solimp
 LINK_COLOUR = (0.88, 0.89, 0.91, 1)
 
 
@@ -28,7 +32,9 @@ def arm_on_table(robot: RobotProfile, moving_fingers: bool) -> mujoco.MjSpec:
     links = parts.add_chain(spec, robot)
     for parent, link, joint in zip([spec.worldbody, *links], links, robot.joints, strict=False):
         link.explicitinertial = True
-        link.mass, link.ipos, link.inertia = joint.link.mass, joint.link.centre, joint.link.inertia
+        link.mass = joint.link.mass
+        link.ipos = joint.link.centre
+        link.inertia = joint.link.inertia
         _add_motor(spec, joint)
         _add_look(parent, joint.xyz)
     hand = links[-1].add_body(name="hand", pos=robot.tool.xyz, euler=robot.tool.rpy)
@@ -43,6 +49,7 @@ def arm_on_table(robot: RobotProfile, moving_fingers: bool) -> mujoco.MjSpec:
 
 
 def add_free_body(spec: mujoco.MjSpec, name: str, **geom: object) -> mujoco.MjsGeom:
+    """A body that moves freely, with one geom of the same name. `geom` are that geom's options."""
     body = spec.worldbody.add_body(name=name)
     body.add_freejoint(name=name)
     return body.add_geom(name=name, **{"rgba": parts.OBJECT_COLOUR, **geom})
@@ -59,16 +66,16 @@ def touch(
     friction: float,
 ) -> None:
     """Let each named geom of `first` touch each of `second`. No other pairs do."""
-    for a, b in product(first, second):
-        pair = spec.add_pair(geomname1=a.name, geomname2=b.name, solimp=(0.97, 0.99, 0.001, 0.5, 2))
+    for geom, other in product(first, second):
+        pair = spec.add_pair(geomname1=geom.name, geomname2=other.name, solimp=HARD_CONTACT)
         pair.friction[:2] = friction
 
 
 def _add_motor(spec: mujoco.MjSpec, joint: Joint) -> None:
     stiffness = joint.max_torque / STIFF_ERROR
-    p, d = joint.gains or (stiffness, stiffness * STIFF_SECONDS)
+    p_gain, d_gain = joint.gains or (stiffness, stiffness * STIFF_SECONDS)
     motor = spec.add_actuator(target=joint.name, trntype=mujoco.mjtTrn.mjTRN_JOINT)
-    motor.set_to_position(kp=p, kv=d)
+    motor.set_to_position(kp=p_gain, kv=d_gain)
     motor.forcerange = (-joint.max_torque, joint.max_torque)
 
 
@@ -90,6 +97,7 @@ def _add_finger(
 
 
 def _add_look(body: mujoco.MjsBody, end: parts.Point) -> None:
+    """A weightless capsule from the body's origin to `end`, for pictures."""
     if np.any(end):
         look = {"size": (0.05, 0, 0), "density": 0, "rgba": LINK_COLOUR}
         body.add_geom(type=mjtGeom.mjGEOM_CAPSULE, fromto=[0, 0, 0, *end], **look)

@@ -59,7 +59,8 @@ class Striker(Task):
         dx, dy, _ = (BALL_HOME - fields["goal"]).T
         # Gym turns the fence only roughly toward the ball, and the recordings depend on it.
         turn = np.zeros((len(dx), 4))
-        turn[:, 0], turn[:, 3] = 1, -np.arctan(dx / dy) / 3.14
+        turn[:, 0] = 1
+        turn[:, 3] = -np.arctan(dx / dy) / 3.14
         turn /= np.linalg.norm(turn, axis=1, keepdims=True)
         batch.joint("goal").qpos = np.hstack([fields["goal"], turn])
 
@@ -67,7 +68,9 @@ class Striker(Task):
         return distance_to_disc(fields, GOAL_RADIUS)
 
     def shaped_reward(self, fields: Fields, actions: Array, memory: Fields) -> Array:
-        ball, hand = fields["object"], fields["hand"]
+        """Gym's: how near the ball has come to the goal, and how far it is from the strike."""
+        ball = fields["object"]
+        hand = fields["hand"]
         closest = np.minimum(memory.get("closest", np.inf), distance(ball, fields["goal"]))
         striking = distance(ball, hand)[:, None] < STRIKE_DISTANCE
         struck_at = np.where(striking, hand, memory.get("struck_at", np.nan))

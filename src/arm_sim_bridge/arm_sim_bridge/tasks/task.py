@@ -46,6 +46,7 @@ class Task:
         return self.layout_on(self.robot)
 
     def layout_on(self, robot: RobotProfile) -> Layout:
+        """The task's fields, with the joints of another arm."""
         return arm_layout(robot, self.rate, self.poses, self.gripper)
 
     @cached_property
@@ -72,7 +73,7 @@ class Task:
 
     def require_scene(self) -> None:
         if not self.has_scene:
-            self.scene()
+            self.scene()  # which raises the error
 
     def arm_on_table(self) -> mujoco.MjSpec:
         """The start of a scene, for an arm that takes positions."""
@@ -111,6 +112,7 @@ class Task:
         return type(self).script is not Task.script
 
     def success(self, fields: Fields) -> Array:
+        """A bool for each arm: whether the task is achieved in this state."""
         return self.goal_distance(fields) == 0
 
     def trajectory_score(self, observations: Array) -> Array:
@@ -119,8 +121,11 @@ class Task:
 
 
 def distance(a: Array, b: Array) -> Array:
+    """Between points (..., width)."""
     return np.linalg.norm(a - b, axis=-1)
 
 
 def distance_to_disc(fields: Fields, radius: float) -> Array:
-    return np.maximum(distance(fields["object"][..., :2], fields["goal"][..., :2]) - radius, 0)
+    """Metres along the table from the object to a disc round the goal, 0 inside it."""
+    to_centre = distance(fields["object"][..., :2], fields["goal"][..., :2])
+    return np.maximum(to_centre - radius, 0)

@@ -29,7 +29,8 @@ class Thrower(Task):
 
     def scene(self) -> mujoco.MjSpec:
         spec = parts.arm_on_table(self.robot, -9.81, base_density=1, link_density=LINK_DENSITY)
-        scoop, box = _add_scoop(spec.body("hand")), _add_box(spec)
+        scoop = _add_scoop(spec.body("hand"))
+        box = _add_box(spec)
         body = spec.worldbody.add_body(name="object", pos=BALL_HOME)
         body.add_joint(name="object", type=mujoco.mjtJoint.mjJNT_FREE)
         ball = body.add_geom(
@@ -59,10 +60,12 @@ class Thrower(Task):
         return -self.goal_distance(self.layout.split(observations)).min(axis=0)
 
     def shaped_reward(self, fields: Fields, actions: Array, memory: Fields) -> Array:
+        """Gym's: how far from the box the ball is, or was when it first landed."""
         ball = fields["object"]
         landed_at = memory.get("landed_at", np.full_like(ball, np.nan))
         landing = np.isnan(landed_at) & (ball[:, 2:] < LANDED_BELOW)
-        memory["landed_at"] = landed_at = np.where(landing, ball, landed_at)
+        landed_at = np.where(landing, ball, landed_at)
+        memory["landed_at"] = landed_at
         judged = np.where(np.isnan(landed_at), ball, landed_at)
         return -distance(judged[:, :2], fields["goal"][:, :2]) - 0.002 * np.square(actions).sum(-1)
 
@@ -77,7 +80,8 @@ def _add_scoop(hand: mujoco.MjsBody) -> list[mujoco.MjsGeom]:
 
 def _add_box(spec: mujoco.MjSpec) -> list[mujoco.MjsGeom]:
     body = parts.add_sliding_body(spec, "goal", BOX_HOME, damping=1, armature=0.75)
-    half, red = BOX_HALF_WIDTH, parts.GOAL_COLOUR
+    half = BOX_HALF_WIDTH
+    red = parts.GOAL_COLOUR
     geoms = [parts.add_box(body, (half, half, 0.001), pos=(0, 0, 0.005), density=1000, rgba=red)]
     for side in (-half, half):
         for size, position in (

@@ -19,7 +19,6 @@ every_task = pytest.mark.parametrize("task", TASK_NAMES)
 def replay(task, episodes):
     """Each step's simulator and observation fields, from the recorded starts and actions."""
     simulator = Simulator(load_task(task), len(episodes))
-    simulator.batch.bind("qpos")
     simulator.reset_to(np.stack([episode.observations[0] for episode in episodes]))
     for actions in np.stack([episode.actions for episode in episodes], axis=1):
         yield simulator, simulator.task.layout.split(simulator.step(actions))
@@ -47,7 +46,8 @@ def test_pushers_tool_never_sinks_a_centimetre_into_the_object(published):
     gaps = []
     for simulator, _ in replay("pusher", published("pusher")):
         model = simulator.batch.model
-        data, cylinder = mujoco.MjData(model), model.geom("object").id
+        data = mujoco.MjData(model)
+        cylinder = model.geom("object").id
         for positions in simulator.batch.bind("qpos"):
             data.qpos = positions
             mujoco.mj_forward(model, data)

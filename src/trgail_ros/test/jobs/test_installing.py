@@ -59,7 +59,8 @@ def test_colcon_installs_all_that_training_needs(install, sourced, small, tmp_pa
 
 
 def test_the_wheel_holds_every_file_of_the_packages(tmp_path):
-    source, unwanted = tmp_path / "source", shutil.ignore_patterns("__pycache__", "*.egg-info")
+    source = tmp_path / "source"
+    unwanted = shutil.ignore_patterns("__pycache__", "*.egg-info")
     for folder in ("src", "config", "launch"):
         shutil.copytree(ROOT / folder, source / folder, symlinks=True, ignore=unwanted)
     for file in ("pyproject.toml", "README.md", "LICENSE"):
@@ -88,7 +89,8 @@ def test_launch_gives_the_same_policy_as_the_command(launch, trgail, small, tmp_
 
 @needs_launch
 def test_a_launched_policy_is_armed_by_a_key(install, start, tmp_path, write_policy):
-    task, (keyboard, terminal) = load_task("franka_push"), pty.openpty()
+    task = load_task("franka_push")
+    keyboard, terminal = pty.openpty()
     write_policy(tmp_path / "policy.onnx", task.layout, task.name)
     launch = "ros2 launch trgail_ros policy.launch.py policy:=. robot:=standin beta:=1 episodes:=1"
     job = start(
