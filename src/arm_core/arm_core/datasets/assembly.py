@@ -24,7 +24,7 @@ def as_table(name: str, values: Array) -> Array:
     with np.errstate(all="ignore"):
         table = values.astype(np.float32, copy=False)
         # The sum of squares takes one quick pass, and is small unless a value may be wrong.
-        if np.vdot(table, table) < MAX_MAGNITUDE**2:
+        if float(np.vdot(table, table)) < MAX_MAGNITUDE**2:
             return table
     wrong = ~(np.abs(table) < MAX_MAGNITUDE)
     if wrong.any():

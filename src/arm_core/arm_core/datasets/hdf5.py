@@ -143,8 +143,15 @@ def below(prefix: str, arrays: dict[str, ArrayInfo]) -> dict[str, ArrayInfo]:
     return {name: array for name, array in arrays.items() if name.startswith(prefix)}
 
 
-def member_paths(group: h5py.Group) -> tuple[bytes, ...]:
+def member_names(group: h5py.Group) -> tuple[bytes, ...]:
     """Much quicker than `arrays_in`, and enough to tell that two episodes hold the same arrays."""
+    names: list[bytes] = []
+    group.id.links.iterate(names.append)
+    return tuple(names)
+
+
+def member_paths(group: h5py.Group) -> tuple[bytes, ...]:
+    """Like `member_names`, with those of nested groups too."""
     paths: list[bytes] = []
     group.id.links.visit(paths.append)
     return tuple(paths)

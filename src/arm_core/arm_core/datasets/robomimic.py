@@ -12,6 +12,7 @@ from arm_core.datasets.failures import check_headroom
 from arm_core.datasets.hdf5 import (
     arrays_in,
     below,
+    member_names,
     member_paths,
     read_flag,
     read_optional,
@@ -22,6 +23,7 @@ from arm_core.datasets.sizes import check_size
 from arm_core.support.errors import InputError, suggestion
 
 KEYS = ("actions", "success", "rewards", "dones")
+DEMOS_BETWEEN_CHECKS = 16  # of the free memory
 
 
 @dataclass(frozen=True)
@@ -37,7 +39,7 @@ def read_robomimic(file: h5py.File, mask: str | None, notes: Notes) -> Iterator[
     keys_by_members: dict[tuple[bytes, ...], DemoKeys] = {}
     is_first = True
     for name, demo in demo_groups(file, mask, notes):
-        members = member_paths(demo)
+        members = demo_members(demo)
         if members not in keys_by_members:
             keys_by_members[members] = _demo_keys(demo, name, notes)
         episode = _read_demo(demo, name, keys_by_members[members])
@@ -56,13 +58,21 @@ def demo_groups(
     names = in_natural_order(data)
     if mask is not None:
         names = _masked(file, mask, names, notes)
-    for name in names:
-        check_headroom()
+    for number, name in enumerate(names):
+        if number % DEMOS_BETWEEN_CHECKS == 0:
+            check_headroom()
         demo = data[name]
         if isinstance(demo, h5py.Group):
             yield name, demo
         else:
             notes.leave_out(f"Left out 'data/{name}': it is not a demo's group.")
+
+
+def demo_members(demo: h5py.Group) -> tuple[bytes, ...]:
+    """Demos for which this is equal hold the same arrays. `next_obs` is taken to be like `obs`."""
+    observations = demo.get("obs")
+    nested = member_paths(observations) if isinstance(observations, h5py.Group) else ()
+    return (*member_names(demo), b"/", *nested)
 
 
 def check_claimed_size(file: h5py.File, values_per_step: int) -> None:

@@ -16,8 +16,7 @@ from hypothesis import strategies as st
 from arm_core import load_episodes
 from arm_core.datasets import save_episodes
 from arm_core.datasets.loading import digest
-from arm_core.datasets.native import reading
-from arm_core.datasets.native.writing import CHUNK_ROWS
+from arm_core.datasets.native import CHUNK_ROWS, reading
 from arm_core.datasets.notes import Notes
 from arm_core.spaces.fields import Field
 from arm_core.support.errors import InputError
@@ -69,7 +68,7 @@ def test_deleted_replaced_and_added_members_are_noticed(saved, make_episodes):
         del file["data/demo_0"]
         del file["data/demo_2/obs/goal"]
         file["data/demo_2/obs/goal"] = np.full((4, 3), 9.0)
-        file["data/demo_2/obs/torque"] = np.zeros((4, 2))
+        file["data/demo_1/obs/torque"] = np.zeros((5, 2))
     notes = Notes()
     first, second = load_episodes(saved, notes=notes)
     assert first.name == make_episodes()[1].name

@@ -8,8 +8,15 @@ data/demo_N/...       actions, dones, obs/FIELD, next_obs/FIELD, and where they 
 trgail_index          see `index`
 """
 
+import numpy as np
+
 FORMAT_VERSION = 2
 VERSION_ATTRIBUTE = "trgail_format_version"
+CHUNK_ROWS = 8192  # of an array, in one chunk with its own checksum. The index relies on it.
 
 # The arrays with one value a step that an episode may have, by their names in it and in the file.
-OPTIONAL_COLUMNS = {"success": bool, "rewards": "float32", "intervened": bool}
+OPTIONAL_COLUMNS: dict[str, np.dtype[np.generic]] = {
+    "success": np.dtype(bool),
+    "rewards": np.dtype(np.float32),
+    "intervened": np.dtype(bool),
+}

@@ -12,10 +12,9 @@ from arm_core.datasets.assembly import as_column, check_rows
 from arm_core.datasets.episode import Episode
 from arm_core.datasets.hdf5 import (
     arrays_in,
-    member_paths,
+    member_names,
     open_hdf5,
     read_flag,
-    read_optional,
     read_table,
     where,
 )
@@ -63,7 +62,8 @@ def read_native(file: h5py.File, mask: str | None, notes: Notes) -> Iterator[Epi
         return
     seen_members = set()
     for name, demo in demo_groups(file, mask, notes):
-        members = member_paths(demo)
+        # Only the top level is compared, which is quick. A tool adds an observation to every demo.
+        members = member_names(demo)
         if members not in seen_members:
             seen_members.add(members)
             _note_added_arrays(demo, layout, notes)
@@ -88,6 +88,7 @@ def _note_added_arrays(demo: h5py.Group, layout: Layout, notes: Notes) -> None:
 
 
 def _read_demo(demo: h5py.Group, name: str, layout: Layout, task: str | None) -> Episode:
+    members = member_names(demo)
     actions = _read_rows(demo, "actions", layout.action_dim)
     steps = len(actions)
     observations = np.empty((steps, layout.obs_dim), np.float32)
@@ -97,7 +98,7 @@ def _read_demo(demo: h5py.Group, name: str, layout: Layout, task: str | None) ->
         observations[:, columns] = table
 
     final_observation = None
-    if steps and read_flag(demo, "has_final_observation") and "next_obs" in demo:
+    if steps and read_flag(demo, "has_final_observation") and b"next_obs" in members:
         final_observation = np.empty(layout.obs_dim, np.float32)
         for field, columns in layout.columns.items():
             table = _read_rows(demo, f"next_obs/{field}", layout.widths[field])
@@ -106,9 +107,9 @@ def _read_demo(demo: h5py.Group, name: str, layout: Layout, task: str | None) ->
 
     columns_by_name = {}
     for key, dtype in OPTIONAL_COLUMNS.items():
-        column = as_column(f"{name}/{key}", read_optional(demo, key), steps)
-        if column is not None:
-            columns_by_name[key] = column.astype(dtype)
+        if key.encode() in members:
+            column = as_column(f"{name}/{key}", read_table(demo, key), steps)
+            columns_by_name[key] = np.asarray(column, dtype)
     episode = Episode(
         layout,
         observations,

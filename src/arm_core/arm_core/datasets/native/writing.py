@@ -17,17 +17,23 @@ from typing import Any
 
 import h5py
 import numpy as np
-from h5py import h5a, h5d, h5p, h5s, h5t
+from h5py import h5a, h5d, h5g, h5p, h5s, h5t
 
 from arm_core.datasets.episode import Episode
 from arm_core.datasets.failures import check_headroom, raise_if_out_of_memory
-from arm_core.datasets.native import FORMAT_VERSION, OPTIONAL_COLUMNS, VERSION_ATTRIBUTE, index
+from arm_core.datasets.native import (
+    CHUNK_ROWS,
+    FORMAT_VERSION,
+    OPTIONAL_COLUMNS,
+    VERSION_ATTRIBUTE,
+    index,
+)
 from arm_core.datasets.validation import image_fields, picture_at
 from arm_core.spaces.fields import Field
 from arm_core.support.arrays import Array
 
 GYM_ENV_TYPE = 2  # robomimic's EnvType.GYM_TYPE
-CHUNK_ROWS = 8192
+TEXT = h5py.string_dtype()
 SPARE_BYTES = 2**18  # for what HDF5 adds to the arrays of one demo
 
 
@@ -79,25 +85,25 @@ class _Writer:
         data.attrs["layout"] = layout.to_json()
         data.attrs["total"] = sum(len(episode) for episode in episodes)
         data.attrs["env_args"] = json.dumps(env_args)
-        _write_text(data, "source", source.replace("\0", ""))
+        _write_text(data.id, "source", source.replace("\0", ""))
 
-        entries = []
+        offsets = []
         for number, episode in enumerate(episodes):
-            name = f"demo_{number}"
-            offsets = self._write_demo(data, name, episode)
-            entries.append(index.describe(episode, name, offsets))
+            offsets += self._write_demo(data, f"demo_{number}", episode)
         if image_fields(layout):
             # Checking a seal would read every picture, which takes longer than an index saves.
             return None
-        encoded = index.encode(entries, CHUNK_ROWS)
-        self._reserve(len(encoded))
-        return index.write_index(self._file, encoded)
+        encoded_episodes = index.encode_episodes(episodes)
+        offset_array = np.array(offsets, np.int64)
+        self._reserve(len(encoded_episodes) + offset_array.nbytes)
+        return index.write_index(self._file, encoded_episodes, offset_array)
 
     def _reserve(self, size: int) -> None:
         """Take disk space before HDF5 needs it, as it cannot close a file after a failed write."""
         needed = self._file.id.get_filesize() + size + SPARE_BYTES
         if needed <= self._reserved_bytes:
             return
+        check_headroom()
         needed += SPARE_BYTES
         try:
             missing = needed - self._reserved_bytes
@@ -107,17 +113,17 @@ class _Writer:
                 raise
         self._reserved_bytes = needed
 
-    def _write_demo(self, data: h5py.Group, name: str, episode: Episode) -> index.Offsets:
+    def _write_demo(self, data: h5py.Group, name: str, episode: Episode) -> list[int]:
+        """Returns the demo's part of the index's offsets."""
         arrays = _arrays_of(episode)
         # The last chunk of a long array takes a whole chunk's space, which may double it.
         self._reserve(2 * sum(values.nbytes for values in arrays.values()))
-        check_headroom()
-        demo = data.create_group(name)
+        demo = h5g.create(data.id, name.encode(), gcpl=_without_times())
         _write_attributes(demo, episode)
         offsets = {key: _write_array(demo, key, values) for key, values in arrays.items()}
         for field in image_fields(episode.layout):
-            self._write_pictures(demo, field, episode)
-        return offsets
+            self._write_pictures(h5py.Group(demo), field, episode)
+        return [offset for key in index.array_keys(episode) for offset in offsets[key]]
 
     def _write_pictures(self, demo: h5py.Group, field: Field, episode: Episode) -> None:
         dataset = demo.create_dataset(
@@ -153,7 +159,7 @@ def _arrays_of(episode: Episode) -> dict[str, Array]:
     return arrays
 
 
-def _write_attributes(demo: h5py.Group, episode: Episode) -> None:
+def _write_attributes(demo: h5g.GroupID, episode: Episode) -> None:
     _write_scalar(demo, "num_samples", np.array(len(episode)))
     _write_scalar(demo, "has_final_observation", np.array(episode.final_observation is not None))
     if episode.outcome is not None:
@@ -166,24 +172,25 @@ def _write_attributes(demo: h5py.Group, episode: Episode) -> None:
         _write_text(demo, "cautions", json.dumps(episode.cautions))
 
 
-def _write_text(group: h5py.Group, name: str, text: str) -> None:
+def _write_text(group: h5g.GroupID, name: str, text: str) -> None:
     # A name that comes from a file's name need not be valid UTF-8.
     encoded = text.encode(errors="surrogateescape")
-    group.attrs.create(name, encoded, dtype=h5py.string_dtype())
+    attribute = h5a.create(group, name.encode(), _stored_type(TEXT), _space(()))
+    attribute.write(np.array(encoded, TEXT))
 
 
-def _write_scalar(group: h5py.Group, name: str, value: Array) -> None:
+def _write_scalar(group: h5g.GroupID, name: str, value: Array) -> None:
     stored_type = _stored_type(value.dtype)
-    attribute = h5a.create(group.id, name.encode(), stored_type, _space(()))
+    attribute = h5a.create(group, name.encode(), stored_type, _space(()))
     attribute.write(value, stored_type)
 
 
-def _write_array(group: h5py.Group, key: str, values: Array) -> list[int]:
+def _write_array(group: h5g.GroupID, key: str, values: Array) -> list[int]:
     """Returns the byte of the file at which each of its chunks starts."""
     stored_type = _stored_type(values.dtype)
     space = _space(values.shape)
     storage = _checksummed_chunks(values.shape)
-    dataset = h5d.create(group.id, key.encode(), stored_type, space, storage, _with_parents())
+    dataset = h5d.create(group, key.encode(), stored_type, space, storage, _with_parents())
     dataset.write(h5s.ALL, h5s.ALL, np.ascontiguousarray(values), stored_type)
     chunks = range(math.ceil(len(values) / CHUNK_ROWS))
     return [dataset.get_chunk_info(chunk).byte_offset for chunk in chunks]
@@ -204,8 +211,16 @@ def _checksummed_chunks(shape: tuple[int, ...]) -> Any:
     storage = h5p.create(h5p.DATASET_CREATE)
     storage.set_chunk((min(shape[0], CHUNK_ROWS), *shape[1:]))
     storage.set_fletcher32()
+    storage.set_fill_time(h5d.FILL_TIME_NEVER)
     storage.set_obj_track_times(False)
     return storage
+
+
+@cache
+def _without_times() -> Any:
+    creation = h5p.create(h5p.GROUP_CREATE)
+    creation.set_obj_track_times(False)
+    return creation
 
 
 @cache
