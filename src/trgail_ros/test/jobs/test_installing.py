@@ -15,6 +15,7 @@ from rosgraph_msgs.msg import Clock
 
 from arm_core import load_episodes, load_policy
 from arm_sim_bridge.setups.task_loading import load_task
+from trgail_ros.jobs.node_specs import NodeSpec, across_hosts
 
 ROOT = Path(__file__).parents[4]
 needs_launch = pytest.mark.skipif(not shutil.which("ros2"), reason="`ros2 launch` is not installed")
@@ -75,6 +76,21 @@ def test_the_wheel_holds_every_file_of_the_packages(tmp_path):
     subprocess.run([sys.executable, "-m", *build], cwd=tmp_path, check=True, capture_output=True)
     with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
         assert {name for name in wheel.namelist() if ".dist-info" not in name} == expected
+
+
+def test_the_installed_fast_dds_reads_the_profile_for_two_hosts(start, tmp_path):
+    ((variable, profile),) = across_hosts(
+        NodeSpec("package", "name", "/sim", {})
+    ).environment.items()
+    misspelt = tmp_path / "misspelt.xml"
+    misspelt.write_text(Path(profile).read_text().replace("times>", "tims>"))
+    script = "import rclpy; rclpy.init(); rclpy.create_node('reader')"
+    jobs = [
+        start(sys.executable, "-c", script, env=os.environ | {variable: str(path)})
+        for path in (profile, misspelt)
+    ]
+    assert jobs[0].finish().output == ""
+    assert "XMLPARSER" in jobs[1].finish().output
 
 
 @needs_launch

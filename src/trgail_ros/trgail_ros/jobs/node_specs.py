@@ -1,5 +1,6 @@
 """A node to be started, and the names and the discovery that keep a simulated one apart."""
 
+import importlib.metadata
 import os
 import re
 import secrets
@@ -11,7 +12,9 @@ from trgail_ros.options.rules import ROS_NAME
 
 DISCOVERY = "ROS_AUTOMATIC_DISCOVERY_RANGE"
 LOCAL_ONLY = {DISCOVERY: "LOCALHOST", "ROS_STATIC_PEERS": ""}
-DDS_PROFILE = "FASTRTPS_DEFAULT_PROFILES_FILE"
+FAST_DDS_2_PROFILE = "FASTRTPS_DEFAULT_PROFILES_FILE"
+FAST_DDS_3_PROFILE = "FASTDDS_DEFAULT_PROFILES_FILE"
+FIRST_RCLPY_WITH_FAST_DDS_3 = 9  # Kilted's
 
 # A node notices within 2.5 s that its partner has died. Then it is told to stop, and then killed.
 SECONDS_TO_NOTICE = 3.5
@@ -52,5 +55,22 @@ def sim_namespace(chosen: str | None) -> str:
 
 def across_hosts(spec: NodeSpec) -> NodeSpec:
     """Still under /sim, but with the user's own discovery, and DDS profile if there is one."""
-    profile = os.environ.get(DDS_PROFILE) or str(Path(__file__).with_name("across_hosts.xml"))
-    return replace(spec, environment={DDS_PROFILE: profile})
+    if _has_fast_dds_3():
+        variable = FAST_DDS_3_PROFILE
+        ours = "across_hosts_fastdds3.xml"
+    else:
+        variable = FAST_DDS_2_PROFILE
+        ours = "across_hosts.xml"
+    # ROS still reads the old variable on Fast DDS 3.
+    users = os.environ.get(variable) or os.environ.get(FAST_DDS_2_PROFILE)
+    profile = users or str(Path(__file__).with_name(ours))
+    return replace(spec, environment={variable: profile})
+
+
+def _has_fast_dds_3() -> bool:
+    """Each major version of Fast DDS refuses the other's profile."""
+    try:
+        major_version = importlib.metadata.version("rclpy").split(".")[0]
+    except importlib.metadata.PackageNotFoundError:
+        return os.environ.get("ROS_DISTRO") != "jazzy"
+    return int(major_version) >= FIRST_RCLPY_WITH_FAST_DDS_3
