@@ -17,7 +17,10 @@ from teleop_results import TASK, ScriptedHand
 
 from arm_sim_bridge.teleop.scripted_operator import ScriptedOperator
 
-SAMPLE_SECONDS, STRETCHES = 5, 6
+SAMPLE_SECONDS = 5
+STRETCHES = 6
+
+# Each part returns its job's arguments, and what to do over and over while the job runs.
 
 
 def training(probe, folder):
@@ -26,33 +29,37 @@ def training(probe, folder):
 
 def serving(probe, folder):
     measure(TRGAIL, "train", "--task", TASK.name, "--steps", 0, "--out", "run", cwd=folder)
-    return ["run", "run", "--robot", "standin", "--page"], arming(probe)
+
+    def arm():
+        probe.call("guard/arm")
+        probe.spin(1)
+
+    return ["run", "run", "--robot", "standin", "--page"], arm
 
 
 def recording(probe, folder):
-    hand, rng = ScriptedHand(probe), np.random.default_rng(0)
+    hand = ScriptedHand(probe)
+    rng = np.random.default_rng(0)
     command = ["teleop", "--task", TASK.name, "--speed", 1]
     return command, lambda: hand.take(ScriptedOperator(TASK, rng.random(), rng))
-
-
-def arming(probe):
-    return lambda: (probe.call("guard/arm"), probe.spin(1))
 
 
 def sample(job, samples, ending):
     while not ending.wait(SAMPLE_SECONDS):
         for node in psutil.Process(job.pid).children():
             name = next(word for word in node.cmdline() if word.endswith("_node"))
-            samples[name.partition(".")[2]].append(node.memory_info().rss / 1e6)
+            samples[name.rpartition(".")[2]].append(node.memory_info().rss / 1e6)
 
 
 def watch(part, probe, minutes):
-    samples, ending = defaultdict(list), threading.Event()
+    samples = defaultdict(list)
+    ending = threading.Event()
     with tempfile.TemporaryDirectory() as folder:
         arguments, attend = part(probe, folder)
         command = list(map(str, [TRGAIL, *arguments, "--namespace", probe.name]))
         with subprocess.Popen(command, cwd=folder, stdout=sys.stderr) as job:
-            (sampler := threading.Thread(target=sample, args=(job, samples, ending))).start()
+            sampler = threading.Thread(target=sample, args=(job, samples, ending))
+            sampler.start()
             deadline = time.monotonic() + 60 * minutes
             try:
                 while time.monotonic() < deadline:
@@ -63,7 +70,8 @@ def watch(part, probe, minutes):
                 sampler.join()
                 job.send_signal(signal.SIGINT)
     for node, megabytes in samples.items():
-        peaks = map(max, np.array_split(megabytes, STRETCHES))
+        stretches = np.array_split(megabytes, STRETCHES)
+        peaks = [max(stretch, default=np.nan) for stretch in stretches]
         print_row(f"{part.__name__}: `{node}`", *(f"{peak:.0f}" for peak in peaks))
 
 
@@ -72,7 +80,8 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--parts", nargs="+", choices=parts, default=list(parts))
     parser.add_argument("--minutes", type=float, default=30)
-    args, probe = parser.parse_args(), Probe()
+    args = parser.parse_args()
+    probe = Probe()
     ends = np.linspace(0, args.minutes, STRETCHES + 1)[1:]
     print_header("peak MB until minute", *(f"{end:g}" for end in ends))
     for part in args.parts:

@@ -5,7 +5,6 @@ import os
 import signal
 import subprocess
 import sys
-import tempfile
 import threading
 import time
 from contextlib import suppress
@@ -14,7 +13,10 @@ from pathlib import Path
 from statistics import mean, median
 
 TRGAIL = Path(sys.executable).with_name("trgail")
-SAMPLE_SECONDS, SECONDS_TO_END = 0.1, 5
+SAMPLE_SECONDS = 0.1
+SECONDS_TO_END = 5
+# The rclpy wheels set these for this environment alone.
+WHEELS_VARIABLES = ("LD_LIBRARY_PATH", "_ROS_WHEELS_BOOTSTRAP_COMPLETE")
 
 
 @dataclass
@@ -27,49 +29,74 @@ class Measured:
         return json.loads(self.output.splitlines()[-1])
 
     def as_reported(self):
+        """With the time that the command has measured itself."""
         return replace(self, seconds=self.json()["seconds"])
 
 
-def measure(*command, status=0, until=None, **options):
-    """With `until`, the time is that at which the output holds this text. Ctrl-C then ends it."""
-    import psutil  # which not every peer's environment has
+class PeakMemory:
+    """Samples a process and its children on a thread, until `stop`."""
 
-    peak, ended = 0, threading.Event()
+    def __init__(self, pid):
+        self._pid = pid
+        self._peak_bytes = 0
+        self._ended = threading.Event()
+        threading.Thread(target=self._sample, daemon=True).start()
 
-    def sample():
-        nonlocal peak
-        while not ended.wait(SAMPLE_SECONDS):
+    def stop(self):
+        """Returns the peak, in MB."""
+        self._ended.set()
+        return self._peak_bytes / 1e6
+
+    def _sample(self):
+        import psutil  # which not every peer's environment has
+
+        while not self._ended.wait(SAMPLE_SECONDS):
             with suppress(psutil.Error):
-                parent = psutil.Process(process.pid)
+                parent = psutil.Process(self._pid)
                 family = [parent, *parent.children(recursive=True)]
-                peak = max(peak, sum(member.memory_info().rss for member in family))
+                total = sum(member.memory_info().rss for member in family)
+                self._peak_bytes = max(self._peak_bytes, total)
 
-    with tempfile.TemporaryFile("w+") as errors:
-        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT if until else errors}
-        started, output = time.perf_counter(), ""
-        process = subprocess.Popen(
-            list(map(str, command)),
-            text=True,
-            process_group=0 if until else None,
-            **pipes,
-            **options,
-        )
-        threading.Thread(target=sample, daemon=True).start()
-        while (line := process.stdout.readline()) and not (until and until in line):
-            output += line
-        if not line:
-            process.wait()
-        seconds = time.perf_counter() - started
-        ended.set()
-        if line:
-            os.killpg(process.pid, signal.SIGINT)
-            with suppress(subprocess.TimeoutExpired):
-                process.communicate(timeout=SECONDS_TO_END)
-            process.kill()  # a shell's background job ignores Ctrl-C
-        elif until or process.returncode != status:
-            errors.seek(0)
-            sys.exit(f"{command} failed:\n{output}{errors.read()}")
-    return Measured(seconds, peak / 1e6, output)
+
+def measure(*command, status=0, **options):
+    """Run it to its end, which must be with `status`. `options` go to `subprocess.Popen`."""
+    started = time.perf_counter()
+    process = _start(command, stderr=subprocess.PIPE, **options)
+    memory = PeakMemory(process.pid)
+    output, errors = process.communicate()
+    measured = Measured(time.perf_counter() - started, memory.stop(), output)
+    if process.returncode != status:
+        sys.exit(f"{command} failed:\n{output}{errors}")
+    return measured
+
+
+def measure_until(text, *command):
+    """The time is that at which the output holds `text`. Ctrl-C then ends the command."""
+    started = time.perf_counter()
+    process = _start(command, stderr=subprocess.STDOUT, process_group=0)
+    memory = PeakMemory(process.pid)
+    output = ""
+    for line in process.stdout:
+        output += line
+        if text in line:
+            break
+    else:
+        sys.exit(f"{command} failed:\n{output}")
+    measured = Measured(time.perf_counter() - started, memory.stop(), output)
+    os.killpg(process.pid, signal.SIGINT)
+    with suppress(subprocess.TimeoutExpired):
+        process.communicate(timeout=SECONDS_TO_END)
+    process.kill()  # a shell's background job ignores Ctrl-C
+    return measured
+
+
+def _start(command, **options):
+    return subprocess.Popen(list(map(str, command)), stdout=subprocess.PIPE, text=True, **options)
+
+
+def variables_for_another_python():
+    """Our environment variables, less those that would break another virtual environment."""
+    return {name: value for name, value in os.environ.items() if name not in WHEELS_VARIABLES}
 
 
 def time_named_case(cases):
@@ -84,8 +111,10 @@ def time_named_case(cases):
 
 
 def spread(values, style=",.0f"):
-    extremes = f" ({min(values):{style}} to {max(values):{style}})" * (len(values) > 1)
-    return f"{median(values):{style}}{extremes}"
+    """The median, and the range if there are several."""
+    if len(values) == 1:
+        return f"{values[0]:{style}}"
+    return f"{median(values):{style}} ({min(values):{style}} to {max(values):{style}})"
 
 
 def mean_and_range(values, style):

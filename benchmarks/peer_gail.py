@@ -21,16 +21,20 @@ from arm_core import load_episodes
 from arm_sim_bridge.setups.task_loading import load_task
 from arm_sim_bridge.sim.simulator import Simulator
 
-ARMS, MINIBATCH, EPOCHS = 48, 1200, 4
+ARMS = 48
+MINIBATCH = 1200
+EPOCHS = 4
 CHECK_EVERY = 10  # rounds
-CHECK_ARMS, CHECK_BATCHES = 125, 8
+CHECK_ARMS = 125
+CHECK_BATCHES = 8
 
 
 class Arms(VecEnv):
     """Our batched simulator behind Stable-Baselines3's interface, with nothing else to pay for."""
 
     def __init__(self, task, threads, seed):
-        self.task, self.rng = task, np.random.default_rng(seed)
+        self.task = task
+        self.rng = np.random.default_rng(seed)
         self.simulator = Simulator(task, ARMS, threads)
         limits = task.robot.max_torques
         super().__init__(ARMS, Box(-np.inf, np.inf, (task.layout.obs_dim,)), Box(-limits, limits))
@@ -66,7 +70,9 @@ class Arms(VecEnv):
 
 def success_rate(task, ppo, target):
     """On up to 1,000 episodes. It gives up once they can no longer reach `target`."""
-    simulator, rng, outcomes = Simulator(task, CHECK_ARMS), np.random.default_rng(12345), []
+    simulator = Simulator(task, CHECK_ARMS)
+    rng = np.random.default_rng(12345)
+    outcomes = []
     while len(outcomes) < CHECK_ARMS * CHECK_BATCHES:
         observations = simulator.reset(rng)
         for _ in range(task.horizon):
@@ -89,7 +95,8 @@ def main():
     args = parser.parse_args()
 
     torch.set_num_threads(1)
-    task, episodes = load_task(args.task), load_episodes(args.demos)
+    task = load_task(args.task)
+    episodes = load_episodes(args.demos)
     env = Arms(task, args.sim_threads, args.seed)
     observations = np.concatenate([e.observations for e in episodes])
     demos = Transitions(
@@ -122,7 +129,9 @@ def main():
         n_disc_updates_per_round=4,
         custom_logger=logger.configure(format_strs=[]),
     )
-    steps, seconds, curve = 0, 0.0, []
+    steps = 0
+    seconds = 0.0
+    curve = []
     while seconds < args.seconds and steps < args.steps:
         started = time.perf_counter()
         gail.train(CHECK_EVERY * gail.gen_train_timesteps)

@@ -11,7 +11,10 @@ import numpy as np
 import torch
 from measuring import time_named_case
 
-LAYERS, SERVED_LAYERS, BATCH, WARM_UP = [192, 192, 192], [64, 64], 256, 20
+LAYERS = [192, 192, 192]
+SERVED_LAYERS = [64, 64]
+BATCH = 256
+WARM_UP = 20  # updates
 
 
 def steps_in(path):
@@ -69,9 +72,11 @@ def robomimic_config(path, layers):
         action_dim = file["data/demo_0/actions"].shape[1]
     config = config_factory("bc")
     with config.values_unlocked():
-        config.train.data, config.algo.actor_layer_dims = path, layers
+        config.train.data = path
+        config.algo.actor_layer_dims = layers
         config.observation.modalities.obs.low_dim = list(first)
-        config.train.dataset_keys, config.train.hdf5_load_next_obs = ["actions"], False
+        config.train.dataset_keys = ["actions"]
+        config.train.hdf5_load_next_obs = False
         config.algo.gaussian.enabled = True
     obs_utils.initialize_obs_utils_with_config(config)
     return config, first, action_dim
@@ -85,7 +90,8 @@ def robomimic(path, layers):
     shapes = {key: list(values.shape) for key, values in first.items()}
     model = algo_factory("bc", config, shapes, action_dim, torch.device("cpu"))
     data = train_utils.dataset_factory(config, list(first))  # all cached in memory, its fastest way
-    loader, epochs = torch.utils.data.DataLoader(data, BATCH, shuffle=True, drop_last=True), count()
+    loader = torch.utils.data.DataLoader(data, BATCH, shuffle=True, drop_last=True)
+    epochs = count()
     policy = RolloutPolicy(model)
 
     def fit(updates):
@@ -115,7 +121,8 @@ def robomimic_load(path):
 
     config, first, _ = robomimic_config(path, LAYERS)
     with config.values_unlocked():
-        config.train.dataset_keys, config.train.hdf5_load_next_obs = ["actions", "rewards"], True
+        config.train.dataset_keys = ["actions", "rewards"]
+        config.train.hdf5_load_next_obs = True
         config.train.hdf5_cache_mode = "low_dim"
     return partial(train_utils.dataset_factory, config, list(first))
 

@@ -15,13 +15,14 @@ class Probe:
         self.name = f"benchmark_{os.getpid()}"
         self.namespace = f"/sim/{self.name}"
         self.node = rclpy.create_node("probe", namespace=self.namespace)
-        self.executor, self._clients = SingleThreadedExecutor(), {}
+        self._clients = {}
+        self.executor = SingleThreadedExecutor()
         self.executor.add_node(self.node)
 
     def spin(self, seconds):
         deadline = time.monotonic() + seconds
-        while (left := deadline - time.monotonic()) > 0:
-            self.executor.spin_once(left)
+        while time.monotonic() < deadline:
+            self.executor.spin_once(max(deadline - time.monotonic(), 0))
 
     def request(self, service):
         """The future answer, or None if nothing offers the service."""
@@ -31,6 +32,9 @@ class Probe:
         return client.call_async(Trigger.Request()) if client.service_is_ready() else None
 
     def call(self, service):
-        if answer := self.request(service):
-            self.executor.spin_until_future_complete(answer, 2)
-        return bool(answer and answer.done() and answer.result().success)
+        """Whether the service has answered within 2 s, and with success."""
+        answer = self.request(service)
+        if answer is None:
+            return False
+        self.executor.spin_until_future_complete(answer, 2)
+        return answer.done() and answer.result().success

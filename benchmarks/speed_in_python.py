@@ -39,10 +39,11 @@ def act(run, calls):
 
 def clone(path, updates):
     from synergy_bc_ros.cloning.clone_settings import CloneSettings
-    from synergy_bc_ros.cloning.sli_bc import Cloner
+    from synergy_bc_ros.cloning.sli_bc import Fit
 
-    episodes, settings = arm_core.load_episodes(path), CloneSettings(updates=int(updates))
-    return Cloner(episodes, np.linspace(-1, 1, len(episodes)), settings, seed=0).fit
+    episodes = arm_core.load_episodes(path)
+    betas = np.linspace(-1, 1, len(episodes))
+    return Fit(episodes, betas, CloneSettings(updates=int(updates)), seed=0).run_to_the_end
 
 
 def episode(env):
@@ -61,11 +62,12 @@ def simulate_over_topics(arms):
 
     from arm_core.support.stopping import StopRequest
     from arm_sim_bridge.ros.lockstep_env import LockstepEnv
+    from arm_sim_bridge.setups.task_loading import load_task
 
     probe = Probe()
     arguments = f"--ros-args -r __ns:={probe.namespace} -p mode:=lockstep".split()
     sim = subprocess.Popen([sys.executable, "-m", "arm_sim_bridge.nodes.sim_node", *arguments])
-    env = LockstepEnv(probe.node, probe.executor, StopRequest(), "pusher", int(arms))
+    env = LockstepEnv(probe.node, probe.executor, StopRequest(), load_task("pusher"), int(arms))
     return episode(env), env.close, sim.wait
 
 

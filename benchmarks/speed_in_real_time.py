@@ -1,5 +1,7 @@
 """The part of speed.py for the policy node, the guard and the recorder. It plays the driver."""
 
+import argparse
+import math
 import signal
 import subprocess
 import sys
@@ -17,33 +19,45 @@ from trajectory_msgs.msg import JointTrajectory
 
 from arm_core.datasets.bags.streams import Bag
 from arm_core.datasets.episode import Episode
+from arm_core.policy.export import export_policy
 from arm_core.robot.profile_files import load_robot
 from arm_core.spaces.arm_interface import arm_layout
 from arm_sim_bridge.ros.messages import LATEST_QOS, doubles, set_time
 from arm_sim_bridge.ros.quick_spin import QuickSpinner
 from arm_sim_bridge.teleop.bag_writer import file_of
 from synergy_bc_ros.cloning.clone_settings import CloneSettings
-from synergy_bc_ros.cloning.sli_bc import Cloner
+from synergy_bc_ros.cloning.sli_bc import Fit
 
-FR3, SECONDS = load_robot("fr3"), (10, 60)
-SERVING_RATES, RECORDING_RATES = (50, 500), (100, 1000)
+FR3 = load_robot("fr3")
+# Each is the usual, and then ten times the load.
+SECONDS = (10, 60)
+SERVING_RATES = (50, 500)  # Hz
+RECORDING_RATES = (100, 1000)  # Hz
 
 
 class Driver:
     """Each state has its own jitter in the first joint, by which its answer is known."""
 
     def __init__(self, probe):
-        self.probe, self.mode, self.sent, self.latencies = probe, "", {}, []
+        self.probe = probe
+        self.mode = ""  # the guard's
+        self.sent = {}  # when each jitter was sent
+        self.latencies = []
         self.states = probe.node.create_publisher(JointState, FR3.state_topic, 10_000)
         self.state = JointState(name=FR3.joint_names, velocity=[0.0] * 7)
-        self.count = self.stamp = 0
+        self.count = 0
+        self.stamp = 0  # ns
         probe.node.create_subscription(JointTrajectory, FR3.command_topic, self.on_command, 10)
-        on_status = lambda status: setattr(self, "mode", status.name)  # noqa: E731
-        probe.node.create_subscription(DiagnosticStatus, "guard/state", on_status, LATEST_QOS)
+        probe.node.create_subscription(DiagnosticStatus, "guard/state", self.on_status, LATEST_QOS)
         self.spinner = QuickSpinner(probe.node, probe.executor, service_seconds=0.5)
 
+    def on_status(self, status):
+        self.mode = status.name
+
     def on_command(self, command):
-        if sent := self.sent.pop(round(command.points[0].positions[0] * 1e6), None):
+        jitter = round(command.points[0].positions[0] * 1e6)
+        sent = self.sent.pop(jitter, None)
+        if sent is not None:
             self.latencies.append(time.perf_counter() - sent)
 
     def play(self, rate, seconds):
@@ -55,21 +69,16 @@ class Driver:
             set_time(self.state.header.stamp, self.stamp)
             self.sent[self.count % 1000] = time.perf_counter()
             self.states.publish(self.state)
-            while (left := began + (tick + 1) / rate - time.perf_counter()) > 0:
-                self.spinner.spin_once(left)
+            next_state = began + (tick + 1) / rate
+            while time.perf_counter() < next_state:
+                self.spinner.spin_once(max(next_state - time.perf_counter(), 0))
 
     def start(self, module, **parameters):
-        parameters = {"robot": "fr3"} | parameters
-        words = [w for name, value in parameters.items() for w in ("-p", f"{name}:={value}")]
-        command = [
-            sys.executable,
-            "-m",
-            module,
-            "--ros-args",
-            "-r",
-            f"__ns:={self.probe.namespace}",
-        ]
-        return subprocess.Popen([*command, *words], stderr=subprocess.DEVNULL)
+        command = [sys.executable, "-m", module]
+        command += ["--ros-args", "-r", f"__ns:={self.probe.namespace}"]
+        for name, value in ({"robot": "fr3"} | parameters).items():
+            command += ["-p", f"{name}:={value}"]
+        return subprocess.Popen(command, stderr=subprocess.DEVNULL)
 
 
 def end(*processes):
@@ -88,22 +97,23 @@ def megabytes(process):
 
 def serving(driver, folder, rate, seconds):
     """The default network, cloned from an arm that stands still, so it answers with its angles."""
-    layout, policy = layout_at(rate), folder / "policy.onnx"
+    layout = layout_at(rate)
+    policy = folder / "policy.onnx"
     observations = np.random.default_rng(0).random((100, layout.obs_dim), np.float32)
     episode = Episode(layout, observations, np.zeros((100, 7), np.float32))
-    policy.write_bytes(Cloner([episode], np.zeros(1), CloneSettings(), 0).export())
+    network = Fit([episode], np.zeros(1), CloneSettings(), seed=0).policy
+    policy.write_bytes(export_policy(network, task=None))
     starts = []
     for _ in range(5):
-        began, node = (
-            time.perf_counter(),
-            driver.start("synergy_bc_ros.nodes.policy_node", policy=policy),
-        )
+        began = time.perf_counter()
+        node = driver.start("synergy_bc_ros.nodes.policy_node", policy=policy)
         while not driver.probe.node.count_publishers(f"{driver.probe.namespace}/diagnostics"):
             time.sleep(0.005)
         starts.append(time.perf_counter() - began)
         end(node)
         time.sleep(0.5)
-    (profile := folder / "arm.yaml").write_text(f"{{extends: fr3, state_rate: {rate}}}")
+    profile = folder / "arm.yaml"
+    profile.write_text(f"{{extends: fr3, state_rate: {rate}}}")
     node = driver.start("synergy_bc_ros.nodes.policy_node", policy=policy, robot=profile)
     guard = driver.start("arm_sim_bridge.nodes.guard_node", rate=rate, robot=profile)
     driver.mode = ""
@@ -126,7 +136,8 @@ def serving(driver, folder, rate, seconds):
 
 def recording(driver, folder, rate, seconds):
     time.sleep(1)
-    bag, layout = folder / f"bag{rate}", f"'{layout_at(20).to_json()}'"
+    bag = folder / f"bag{rate}"
+    layout = f"'{layout_at(20).to_json()}'"
     node = driver.start("arm_sim_bridge.nodes.recorder_node", bag=bag, layout=layout)
     while not driver.states.get_subscription_count():
         time.sleep(0.0005)
@@ -143,13 +154,16 @@ def recording(driver, folder, rate, seconds):
 
 
 def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--scale", type=float, default=1, help="of the durations")
+    scale = parser.parse_args().scale
+    durations = [math.ceil(seconds * scale) for seconds in SECONDS]
     driver = Driver(Probe())
-    print_header("over topics", "usual, for 10 s", "10×, for a minute")
+    print_header("over topics", f"usual, for {durations[0]} s", f"10×, for {durations[1]} s")
     with tempfile.TemporaryDirectory() as folder:
         for job, rates in ((serving, SERVING_RATES), (recording, RECORDING_RATES)):
-            usual, tenfold = (
-                job(driver, Path(folder), *run) for run in zip(rates, SECONDS, strict=True)
-            )
+            usual = job(driver, Path(folder), rates[0], durations[0])
+            tenfold = job(driver, Path(folder), rates[1], durations[1])
             for name in usual:
                 print_row(name, usual[name], tenfold[name])
 

@@ -19,8 +19,11 @@ from arm_core.datasets.episode import Episode
 from arm_core.robot.profile_files import load_robot
 from arm_sim_bridge.setups.task_loading import load_task
 
-TASK, STEPS, WIDTHS = "striker", 100, {"observations": 17, "actions": 6}
-TYPES, STATE = get_typestore(Stores.ROS2_JAZZY), "sensor_msgs/msg/JointState"
+TASK = "striker"
+STEPS = 100  # in an episode
+WIDTHS = {"observations": 17, "actions": 6}
+TYPES = get_typestore(Stores.ROS2_JAZZY)
+STATE = "sensor_msgs/msg/JointState"
 RNG = np.random.default_rng(2027)
 
 
@@ -36,7 +39,8 @@ def policy(task=TASK):
 
 @cache
 def ours(episodes):
-    layout, path = load_task(TASK).layout, Path(f"ours-{episodes}.hdf5").absolute()
+    layout = load_task(TASK).layout
+    path = Path(f"ours-{episodes}.hdf5").absolute()
     shapes = (STEPS, layout.obs_dim), (STEPS, layout.action_dim), (layout.obs_dim,)
     demos = [
         Episode(layout, *(noise(*shape) for shape in shapes), rewards=noise(STEPS))
@@ -48,9 +52,11 @@ def ours(episodes):
 
 @cache
 def d4rl(steps):
-    with h5py.File(path := Path(f"d4rl-{steps}.hdf5").absolute(), "w") as file:
+    path = Path(f"d4rl-{steps}.hdf5").absolute()
+    with h5py.File(path, "w") as file:
         file.update({key: noise(steps, width) for key, width in WIDTHS.items()})
-        file["rewards"], file["timeouts"] = noise(steps), np.arange(steps) % 1000 == 999
+        file["rewards"] = noise(steps)
+        file["timeouts"] = np.arange(steps) % 1000 == 999
     return path
 
 
@@ -61,17 +67,17 @@ def minari(episodes):
     from minari.data_collector import EpisodeBuffer
 
     ends = {"terminations": [False] * STEPS, "truncations": [False] * (STEPS - 1) + [True]}
-    seen, done = WIDTHS.values()
+    obs_dim, action_dim = WIDTHS.values()
     buffers = [
         EpisodeBuffer(
-            observations=noise(STEPS + 1, seen),
-            actions=noise(STEPS, done),
+            observations=noise(STEPS + 1, obs_dim),
+            actions=noise(STEPS, action_dim),
             rewards=noise(STEPS),
             **ends,
         )
         for _ in range(episodes)
     ]
-    spaces = {"observation_space": Box(0, 1, (seen,)), "action_space": Box(0, 1, (done,))}
+    spaces = {"observation_space": Box(0, 1, (obs_dim,)), "action_space": Box(0, 1, (action_dim,))}
     warnings.filterwarnings("ignore", module="minari")  # it asks for an author and the like
     made = minari.create_dataset_from_buffers(f"n{episodes}-v0", buffers, **spaces)
     return made.storage.data_path.parent
@@ -79,7 +85,8 @@ def minari(episodes):
 
 @cache
 def lerobot(episodes):
-    folder, rows = Path(f"lerobot-{episodes}").absolute(), np.arange(episodes * STEPS)
+    folder = Path(f"lerobot-{episodes}").absolute()
+    rows = np.arange(episodes * STEPS)
     columns = {"episode_index": rows // STEPS, "frame_index": rows % STEPS}
     features = {}
     for name, width in zip(("observation.state", "action"), WIDTHS.values(), strict=True):
@@ -97,9 +104,11 @@ def lerobot(episodes):
 def bag(minutes, storage="MCAP", camera=False):
     """A Franka at 1 kHz, and 30 kB pictures at 30 Hz that are not even valid messages."""
     stamp = TYPES.types["builtin_interfaces/msg/Time"](0, 0)
-    header, joints = TYPES.types["std_msgs/msg/Header"](stamp, ""), load_robot("fr3").joint_names
+    header = TYPES.types["std_msgs/msg/Header"](stamp, "")
+    joints = load_robot("fr3").joint_names
     message = TYPES.types[STATE](header, list(joints), *RNG.random((3, 7)))
-    raw, picture = bytearray(TYPES.serialize_cdr(message, STATE)), RNG.bytes(30_000)
+    raw = bytearray(TYPES.serialize_cdr(message, STATE))
+    picture = RNG.bytes(30_000)
     first_angle = raw.index(message.position.tobytes())
     path = Path(f"bag-{minutes}-{storage}-{camera}").absolute()
     with Writer(path, version=8, storage_plugin=StoragePlugin[storage]) as file:

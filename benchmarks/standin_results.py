@@ -13,6 +13,7 @@ from pathlib import Path
 from measuring import TRGAIL, measure, print_header, print_row
 from ros_probe import Probe
 
+import trgail_ros
 from arm_core import load_policy
 
 SKILLS = (0.2, 0.6, 1.0)
@@ -44,8 +45,7 @@ def clone_mixed(folder, seed):
         measure(
             TRGAIL, "expert", "--task", "franka_push", *script, "--out", folder / f"{skill}.hdf5"
         )
-    measure(TRGAIL, "bc", folder, "--task", "franka_push", "--seed", seed, "--out", folder / "run")
-    return folder / "run"
+    return trgail_ros.clone(folder, task="franka_push", seed=seed, out=folder / "run").folder
 
 
 def main():
@@ -54,7 +54,8 @@ def main():
     parser.add_argument("--episodes", type=int, default=20)
     parser.add_argument("--seeds", type=int, nargs="+", default=[0, 1, 2])
     parser.add_argument("--train", type=Path, help="instead, learn in real time into this folder")
-    args, probe = parser.parse_args(), Probe()
+    args = parser.parse_args()
+    probe = Probe()
     if args.train:
         through_the_guard(probe, "train", "--demo-count", 7, "--out", args.train, log=None)
         print(measure(TRGAIL, "eval", args.train).output)
@@ -62,10 +63,14 @@ def main():
     print_header("", "β", "simulation", "stand-in", "stopped", "missed periods")
     for seed, policy in enumerate(args.policies):
         compare(probe, policy.name, args.episodes, policy, "--seed", seed)
-    for seed in [] if args.policies else args.seeds:
+    if args.policies:
+        return
+    for seed in args.seeds:
         with tempfile.TemporaryDirectory() as folder:
             run = clone_mixed(Path(folder), seed)
-            for beta in (load_policy(run).beta, max(load_policy(run).beta_range[0], -1.5)):
+            policy = load_policy(run)
+            low_beta = max(policy.beta_range[0], -1.5)
+            for beta in (policy.beta, low_beta):
                 compare(probe, f"seed {seed}", args.episodes, run, "--seed", seed, "--beta", beta)
 
 

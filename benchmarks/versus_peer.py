@@ -1,17 +1,17 @@
 """Time trgail beside `imitation`'s GAIL, on the same simulator and demos.
 
-The peer is installed from PyPI into benchmarks/.peer on first use. Run nothing else meanwhile.
+The peer is installed into benchmarks/.peer on first use. Run nothing else meanwhile.
 """
 
 import argparse
 import tempfile
-from functools import partial
 from pathlib import Path
 from statistics import median
 
 from measuring import TRGAIL, measure, print_header, print_row, spread
 from peer_envs import run_peer
 
+import trgail_ros
 from arm_core.runs.checkpoints import load_checkpoint
 
 TASK_NAMES = ("pusher", "striker", "thrower")
@@ -31,8 +31,10 @@ def ours(task, demos, seed, *options, preset=None, fresh=True):
         train = ["train", "--task", task, "--demos", demos, "--seed", seed, "--out", "run"]
         measured = measure(TRGAIL, *train, *options, cwd=folder)
         history = load_checkpoint(Path(folder, "run/checkpoint.pt"))["history"]
-        evaluate = partial(measure, TRGAIL, "eval", "run", "--seed", seed, "--json", cwd=folder)
-        return measured, history, evaluate().json()["success_rate"] if fresh else None
+        success = None
+        if fresh:
+            success = trgail_ros.evaluate(Path(folder, "run"), seed=seed).success_rate
+        return measured, history, success
 
 
 def learning(args):
@@ -49,7 +51,9 @@ def speed(args):
     peers = "peer", "ratio", "peer, simulator on all cores", "ratio"
     print_header("steps/s", "trgail", *peers, "trgail's MB")
     for task in args.tasks:
-        demos, rates, memory = args.demos / f"{task}.hdf5", {"ours": [], 1: [], 0: []}, []
+        demos = args.demos / f"{task}.hdf5"
+        rates = {"ours": [], 1: [], 0: []}  # the peer's are by its simulator's threads
+        memory = []
         for seed in args.seeds:
             measured, history, _ = ours(task, demos, seed, "--steps", args.steps, fresh=False)
             rates["ours"].append(history["steps"] / history["training_seconds"])
