@@ -54,6 +54,7 @@ def raise_if_not_the_content(error: BaseException) -> None:
 @contextmanager
 def importing() -> Iterator[None]:
     """For libraries that are imported only when they are needed, by when memory may be short."""
+    check_headroom()
     try:
         yield
     except ImportError as error:

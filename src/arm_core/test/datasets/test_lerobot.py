@@ -157,11 +157,12 @@ def test_timestamps_that_tell_the_time_decide_the_rate(tmp_path, timestamps, rat
     ],
 )
 def test_no_step_spans_a_hole(tmp_path, columns):
-    (first, second), _ = load(write(tmp_path, columns))
+    (first, second), left_out = load(write(tmp_path, columns))
     assert (first.name, len(first), first.outcome) == ("episode_0/part_1", 9, None)
     assert (second.name, len(second), second.outcome) == ("episode_0/part_2", 4, False)
     assert first.layout.rate == 30
-    assert "Frames are missing" in first.cautions[0]
+    assert "frames are missing" in first.cautions[0]
+    assert "Frames are missing in 'episode_0'" in left_out
 
 
 def test_an_episode_of_another_rate_is_not_mixed_in(tmp_path):

@@ -1,3 +1,5 @@
+from unittest import mock
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -7,6 +9,7 @@ from sklearn.decomposition import PCA
 
 from arm_core.datasets.episode import Episode
 from arm_core.spaces.layout import Layout
+from synergy_bc_ros.sli import batches
 from synergy_bc_ros.sli.inspection import Inspection
 from synergy_bc_ros.sli.synergy import r_squared_curves, standard_scores, synergy_level
 
@@ -62,8 +65,28 @@ def test_actions_that_never_change_have_no_sli_and_spoil_no_other():
     assert "No SLI for 2 episodes" in found.cautions()[0]
 
 
+def test_a_readers_cautions_are_listed_with_their_episodes():
+    cautions = [("A hole was filled.",), (), ("A hole was filled.",)]
+    found = inspect(graded_actions(3), name=["a", "b", "c"], cautions=cautions)
+    assert found.cautions() == ["'a', 'c': A hole was filled."]
+    assert [tuple(summary.cautions) for summary in found.summaries()] == cautions
+
+
+@given(st.lists(st.integers(1, 12), min_size=1, max_size=9))
+def test_batches_give_what_each_table_gives_alone(lengths):
+    rng = np.random.default_rng(0)
+    tables = [rng.normal(size=(rows, 3)) for rows in lengths]
+    with mock.patch.object(batches, "BATCH_STEPS", 10):
+        lowest, highest = batches.column_ranges(tables)
+        variances = batches.summed_variances(tables)
+    np.testing.assert_array_equal(lowest, [table.min(axis=0) for table in tables])
+    np.testing.assert_array_equal(highest, [table.max(axis=0) for table in tables])
+    np.testing.assert_allclose(variances, sum(table.var(axis=0) for table in tables))
+
+
 def test_the_verdict_follows_the_outcomes_where_they_are_known():
-    actions, order = graded_actions(), np.arange(20.0)
+    actions = graded_actions()
+    order = np.arange(20.0)
     assert "higher SLI" in inspect(actions, outcome=order > 9).verdict()
     assert "lower SLI" in inspect(actions, outcome=[True] * 20, rewards=-order[:, None]).verdict()
     assert "does not track success" in inspect(actions, outcome=order % 2 == 0).verdict()

@@ -19,7 +19,8 @@ def with_steps(take, observations, actions):
 
 @pytest.mark.parametrize("ends", [(40, 0), (0, 40), (40, 40)])
 def test_two_idle_seconds_hardly_move_beta(takes, ends):
-    before, rng = Inspection(takes, "teleop").beta, np.random.default_rng(0)
+    before = Inspection(takes, "teleop").beta
+    rng = np.random.default_rng(0)
     for index, take in enumerate(takes):
         observations = np.pad(take.observations, (ends, (0, 0)), "edge")
         observations += rng.normal(0, 1e-4, observations.shape)

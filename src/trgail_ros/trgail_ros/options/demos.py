@@ -20,7 +20,7 @@ from trgail_ros.options.rules import (
 @dataclass
 class DemoOptions(Options):
     demos: Annotated[Path, Exists()]
-    """A rosbag, or a file or folder of trgail, D4RL, robomimic, Minari or LeRobot demos."""
+    """A rosbag, or a file or folder of trgail, D4RL, robomimic, Minari, LeRobot or ALOHA demos."""
     task: Annotated[str | None, TaskName(or_gymnasium_id=True)] = None
     """Ours, a task's file or a Gymnasium id. The demos get its layout, and bc chooses β on it."""
     robot: Annotated[str | None, RobotName()] = None
@@ -42,7 +42,7 @@ class DemoOptions(Options):
     outcomes: tuple[Literal["success", "failure", "unknown"], ...] = ()
     """Label the episodes, with one word for each."""
     exclude: tuple[str, ...] = ()
-    """Leave out the episodes of these names, which `trgail inspect` lists."""
+    """Leave out the episodes of these names, which `trgail inspect` lists, or of these bags."""
     state_topic: str | None = None
     """The topic of a bag on which the arm's measured joint states are."""
     command_topics: tuple[str, ...] = ()
@@ -91,9 +91,9 @@ class Inspect(DemoOptions):
 
 @dataclass
 class Convert(DemoOptions):
-    """Write demonstrations in trgail's format, which robomimic reads too."""
+    """Write demonstrations in trgail's format, which robomimic reads too, or in LeRobot's."""
 
     out: Path | None = None
-    """A new HDF5 file. By default, <name>-trgail.hdf5."""
+    """A new file, or folder for LeRobot. By default, <name>-trgail.hdf5 or <name>-lerobot."""
     to: Literal["trgail", "lerobot"] = "trgail"
-    """The format to write."""
+    """The format to write. lerobot gives a LeRobot v3 dataset."""

@@ -1,5 +1,6 @@
 """Load demos as a command's options ask."""
 
+import difflib
 import re
 import sys
 from dataclasses import dataclass, replace
@@ -9,7 +10,8 @@ from arm_core.datasets.episode import Episode
 from arm_core.datasets.fields import for_task, select_fields
 from arm_core.datasets.loading import load_episodes
 from arm_core.datasets.notes import Notes
-from arm_core.support.errors import InputError, naming, printable, suggestion
+from arm_core.spaces.layout import Layout
+from arm_core.support.errors import InputError, naming, printable
 from arm_sim_bridge.setups.setup import ArmSetup, Setup, resolve_setup
 from trgail_ros.options import DemoOptions
 
@@ -38,19 +40,32 @@ def load_demos(options: DemoOptions, setup: Setup | None) -> LoadedDemos:
     """With a set-up, the episodes get its layout."""
     notes = Notes()
     episodes = load_episodes(options.demos, options.mask, _bag_options(options, setup), notes)
+    recorded = episodes[0].layout
     with naming(options.demos):
         if options.fields:
             episodes = select_fields(episodes, options.fields)
         if setup and setup.task_name:
             is_in_order = bool(options.fields)
             episodes = for_task(episodes, setup.task_name, setup.layout, is_in_order)
+            if not is_in_order:
+                _note_other_fields(recorded, setup, notes)
         elif setup and episodes[0].layout.joints != setup.layout.joints:
             raise InputError(f"is not known to be of {options.robot}. Leave out --robot.")
         if options.outcomes:
             episodes = _labelled(episodes, options.outcomes)
         if options.exclude:
-            episodes = _without(episodes, options.exclude)
+            episodes = _without(episodes, options.exclude, notes)
     return LoadedDemos(episodes, notes)
+
+
+def _note_other_fields(recorded: Layout, setup: Setup, notes: Notes) -> None:
+    others = [field.name for field in recorded.fields]
+    if not recorded.columns.keys() >= setup.layout.columns.keys():
+        # The whole row was taken by its width, so only images can have been left out.
+        others = [name for name in others if name not in recorded.columns]
+    observed = {field.name for field in setup.layout.fields}
+    unobserved = [name for name in others if name not in observed]
+    notes.leave_out_each(unobserved, f"not observed in {setup.task_name}")
 
 
 def _bag_options(options: DemoOptions, setup: Setup | None) -> BagOptions:
@@ -81,12 +96,35 @@ def _labelled(episodes: list[Episode], words: tuple[str, ...]) -> list[Episode]:
     return [replace(episode, outcome=OUTCOMES[word]) for episode, word in pairs]
 
 
-def _without(episodes: list[Episode], names: tuple[str, ...]) -> list[Episode]:
-    present = [episode.name for episode in episodes]
-    for name in names:
-        if name not in present:
-            raise InputError(f"has no episode '{name}'. {suggestion(name, present[:20])}")
-    kept = [episode for episode in episodes if episode.name not in names]
+def _without(episodes: list[Episode], names: tuple[str, ...], notes: Notes) -> list[Episode]:
+    """A name also stands for all that lies within it, such as a bag's takes in a folder."""
+    # A shell completes the name of a bag's folder with a slash.
+    excluded = {name.rstrip("/") for name in names}
+    known = set()
+    kept = []
+    dropped = []
+    for episode in episodes:
+        own_names = _names_of(episode)
+        known.update(own_names)
+        if excluded.isdisjoint(own_names):
+            kept.append(episode)
+        else:
+            dropped.append(episode.name)
+    unknown = sorted(excluded - known)
+    if unknown:
+        raise InputError(f"has no episode '{unknown[0]}'. {_name_remedy(unknown[0], known)}")
     if not kept:
         raise InputError("--exclude names every episode. Keep at least one.")
+    notes.leave_out_each(dropped, "named by --exclude")
     return kept
+
+
+def _names_of(episode: Episode) -> list[str]:
+    """'monday' and 'monday/take 3' for the episode 'monday/take 3'."""
+    parts = episode.name.split("/")
+    return ["/".join(parts[:count]) for count in range(1, len(parts) + 1)]
+
+
+def _name_remedy(name: str, known: set[str]) -> str:
+    nearest = difflib.get_close_matches(name, known, n=1)
+    return f"Did you mean '{nearest[0]}'?" if nearest else "`trgail inspect` lists their names."

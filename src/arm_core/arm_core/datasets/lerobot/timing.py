@@ -10,7 +10,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from arm_core.datasets.notes import Notes
+from arm_core.datasets.notes import Notes, listing
 from arm_core.support.arrays import Array
 from arm_core.support.errors import InputError
 
@@ -63,6 +63,7 @@ class Timing:
         """The episodes of these names, each cut at its holes."""
         stretches = []
         other_rate = []
+        with_holes = []
         for name, (start, end) in zip(names, pairwise(self._bounds.tolist()), strict=True):
             steps = slice(start, end - 1)
             if (self._frame_steps[steps] == 0).any():
@@ -75,19 +76,18 @@ class Timing:
                     other_rate.append(name)
                     continue
                 is_hole |= ~((intervals >= 0) & (intervals < HOLE_PERIODS * period))
-            stretches += self._cut(name, start, end, np.flatnonzero(is_hole) + start + 1)
+            cuts = np.flatnonzero(is_hole) + start + 1
+            if cuts.size:
+                with_holes.append(name)
+            stretches += _cut(name, start, end, cuts)
+        if with_holes:
+            self._notes.leave_out(
+                f"Frames are missing in {listing(with_holes)}. No step spans such a hole: "
+                "the episode is cut there into parts."
+            )
         reason = f"their timestamps are not at the {self.rate or 0:g} Hz of the other episodes"
         self._notes.leave_out_each(other_rate, reason)
         return stretches
-
-    def _cut(self, name: str, start: int, end: int, cuts: Array) -> list[Stretch]:
-        if not cuts.size:
-            return [Stretch(name, slice(start, end), ends_episode=True, cautions=())]
-        caution = "Frames are missing from its episode, which was cut there into parts."
-        return [
-            Stretch(f"{name}/part_{number}", slice(first, last), last == end, (caution,))
-            for number, (first, last) in enumerate(pairwise([start, *cuts.tolist(), end]), start=1)
-        ]
 
     def _measured_intervals(self, timestamps: Array | None, fps: float | None) -> Array | None:
         """The seconds from each row to the next, or None if the timestamps do not tell."""
@@ -126,6 +126,16 @@ class Timing:
             f"the frames are at {measured:g} Hz, which is taken instead."
         )
         return measured
+
+
+def _cut(name: str, start: int, end: int, cuts: Array) -> list[Stretch]:
+    if not cuts.size:
+        return [Stretch(name, slice(start, end), ends_episode=True, cautions=())]
+    caution = "It is a part of an episode that was cut where frames are missing."
+    return [
+        Stretch(f"{name}/part_{number}", slice(first, last), last == end, (caution,))
+        for number, (first, last) in enumerate(pairwise([start, *cuts.tolist(), end]), start=1)
+    ]
 
 
 def _usual(values: Array) -> float:

@@ -2,19 +2,25 @@
 
 from pathlib import Path
 
-from arm_core.datasets import save_episodes
-from arm_core.datasets.writing import check_new_file
+from arm_core.datasets.folders import CONVERTED_FROM
+from arm_core.datasets.writing import check_new_file, export_lerobot, save_episodes
 from trgail_ros.options import Convert
 from trgail_ros.training.demo_loading import load_demos, setup_of
 from trgail_ros.training.next_commands import command_line
 
+DEFAULT_ENDINGS = {"trgail": "-trgail.hdf5", "lerobot": "-lerobot"}
+
 
 def run(options: Convert) -> None:
-    out = options.out or Path(f"{options.demos.absolute().stem}-trgail.hdf5")
+    source = options.demos.absolute()
+    out = options.out or Path(source.stem + DEFAULT_ENDINGS[options.to])
     check_new_file(out)
     demos = load_demos(options, setup_of(options))
+    if options.to == "lerobot":
+        export_lerobot(out, demos.episodes, demos.notes)
+    else:
+        save_episodes(out, demos.episodes, CONVERTED_FROM + source.name)
     demos.print_notes()
-    episodes = demos.episodes
-    save_episodes(out, episodes, f"converted from {options.demos.absolute().name}")
-    print(f"Wrote {len(episodes):,} episodes of {sum(map(len, episodes)):,} steps to {out}.")
+    steps = sum(len(episode) for episode in demos.episodes)
+    print(f"Wrote {len(demos.episodes):,} episodes of {steps:,} steps to {out}.")
     print(f"Next: {command_line('inspect', out)}")
