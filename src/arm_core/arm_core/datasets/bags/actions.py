@@ -19,6 +19,7 @@ class ActionReader:
     """Times are those of steps + 1 observations.
 
     With `infers_targets`, a step without a command gets the target that makes the robot move so.
+    Without `commands_expire`, each command holds until the next, however late that comes.
     """
 
     def __init__(
@@ -28,12 +29,14 @@ class ActionReader:
         interface: ArmInterface | None,
         notes: TopicNotes,
         infers_targets: bool,
+        commands_expire: bool,
     ) -> None:
         self._states = states
         self._commands = commands
         self._interface = interface
         self._notes = notes
         self._infers_targets = infers_targets
+        self._commands_expire = commands_expire
         self._joints = interface.layout.joints if interface else states.joints
         # Arrays that are wider than the arm command its gripper too.
         self._array_width = sum(array.width for array in commands.arm)
@@ -99,7 +102,7 @@ class ActionReader:
         commanded: dict[str, Array] = {}
         for commands in self._commands.arm:
             rows = commands.rows_for(times)
-            in_force = commands.in_force(rows, times[:-1])
+            in_force = commands.in_force(rows, times[:-1]) if self._commands_expire else rows >= 0
             for name in set(commands.joints) & set(self._states.arm_joints):
                 targets[in_force, self._joints.index(name)] = commands.columns([name])[
                     rows[in_force], 0

@@ -79,7 +79,12 @@ class Stepper:
         # A task must be done in time and with precision, for which the plain motion will not do.
         infers_targets = self._is_foreign and options.layout is not None
         self._actions = ActionReader(
-            self.states, self.commands, self._interface, notes, infers_targets
+            self.states,
+            self.commands,
+            self._interface,
+            notes,
+            infers_targets,
+            commands_expire=origin != Origin.FORMAT_1_TAKES,
         )
         self.layout = self._interface.layout if self._interface else self._own_layout()
         assert self.layout.rate

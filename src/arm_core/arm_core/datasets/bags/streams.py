@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
@@ -56,6 +57,7 @@ class Bag:
         self.unfinished: list[Path] = []
         self._waiting: dict[_Channel, tuple[list[int], list[bytes]]] = {}
         self._parts: dict[tuple[object, ...], tuple[Stream, list[dict[str, Array]]]] = {}
+        self._untimed = count(1)
         self._received = 0
         self._values = 0
 
@@ -95,9 +97,8 @@ class Bag:
         times, messages = self._waiting.setdefault(channel, ([], []))
 
         def receive(time: int, raw: bytes) -> None:
-            self._received += 1
-            # Under sim time a recorder may write zeros. The count at least keeps the order.
-            times.append(time or self._received)
+            # Under sim time a recorder may write zeros. A count at least keeps the order.
+            times.append(time or next(self._untimed))
             messages.append(raw)
             if len(messages) == BATCH:
                 self._decode(channel)
@@ -106,10 +107,8 @@ class Bag:
 
     def _decode(self, channel: _Channel) -> None:
         times, messages = self._waiting[channel]
-        # The times of an MCAP are unsigned.
-        received = np.array(times, np.uint64 if min(times, default=0) >= 0 else np.int64)
-        received = received.astype(np.int64)
         try:
+            received = np.array(times, np.int64)
             plain = messages
             if messages and not channel.is_ros1 and messages[0].startswith(ZSTD):
                 plain = [_decompressed(raw) for raw in messages]
@@ -120,11 +119,12 @@ class Bag:
             else:
                 for shape, indices, rows in by_shape(plain, channel.kind, channel.is_ros1):
                     self._keep(channel, content_of(shape, rows, channel.kind), received[indices])
-        except (SerdeError, zstandard.ZstdError, IndexError, TypeError) as error:
+        except (SerdeError, zstandard.ZstdError, IndexError, OverflowError, TypeError) as error:
             raise InputError(
                 f"{self._path.name} is damaged: a message on {channel.topic} is no "
                 f"{channel.kind}. Copy or record it again."
             ) from error
+        self._received += len(messages)
         check_size(values=self._values, messages=self._received)
         times.clear()
         messages.clear()
