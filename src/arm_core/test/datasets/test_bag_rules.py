@@ -186,8 +186,9 @@ def test_after_the_commands_end_the_actions_are_the_motion(repeats_its_last, bag
     assert "have no command" in episode.cautions[0]
 
 
-def test_a_goal_that_is_repeated_and_speeds_for_a_moment_are_no_actions(bag):
+def test_a_repeated_goal_and_commands_for_a_moment_are_no_actions(bag):
     bag.states()
+    bag.targets("/homing/joint_trajectory", TIMES[:12:2], swing(TIMES[:12:2] + LAG))
     bag.targets("/arm/joint_trajectory", TIMES[:30:5], swing(np.zeros(6)))
     bag.arrays("/velocity_controller/commands", TIMES[:20], np.ones((20, 4)))
     (episode,) = bag.read()

@@ -20,6 +20,7 @@ from arm_core.support.topic_names import GRIPPER_COMMAND
 
 SAME_TARGET = 0.02  # rad
 OVERLAP = 0.2  # of one topic's commands. With less, a controller has taken over from another.
+LEAST_COVERED = 0.1  # of a recording
 MOST_UNEXPLAINED = 0.2  # of a recording, in which the arm moves without its torques or speeds
 
 
@@ -176,11 +177,18 @@ class CommandChoice:
         for commands in targets:
             if commands.joints:
                 fresh = following.without_stale_targets(commands, self._states)
-                if self._is_stream(fresh) and (
-                    self._are_named or following.is_followed(fresh, self._states)
-                ):
+                if self._is_stream(fresh) and (self._are_named or self._drive_the_arm(fresh)):
                     followed.append(fresh)
         return followed
+
+    def _drive_the_arm(self, targets: Commands) -> bool:
+        """A short burst, such as a move to the start pose, must not set the rate of the rest."""
+        if len(targets) * targets.period < LEAST_COVERED * self._states.whole.length:
+            pauses = self._pauses(targets)
+            if any(self._states.moves_in(p.stretch) for p in pauses if p.stretch.length > 2 * SECOND):
+                self._notes.leave_out(targets.topic, "commands for only a small part of the motion")
+                return False
+        return following.is_followed(targets, self._states)
 
     def _without_rivals(self, found: list[Commands]) -> list[Commands]:
         """Of topics that command the same joints at the same time, one is kept."""
