@@ -185,7 +185,9 @@ class CommandChoice:
         """A short burst, such as a move to the start pose, must not set the rate of the rest."""
         if len(targets) * targets.period < LEAST_COVERED * self._states.whole.length:
             pauses = self._pauses(targets)
-            if any(self._states.moves_in(p.stretch) for p in pauses if p.stretch.length > 2 * SECOND):
+            if any(
+                self._states.moves_in(p.stretch) for p in pauses if p.stretch.length > 2 * SECOND
+            ):
                 self._notes.leave_out(targets.topic, "commands for only a small part of the motion")
                 return False
         return following.is_followed(targets, self._states)

@@ -9,8 +9,6 @@ from arm_core.datasets.assembly import in_natural_order
 from arm_core.support.errors import InputError, naming
 from arm_core.support.settings_files import read_yaml
 
-HDF5_SUFFIXES = (".hdf5", ".h5")
-
 # The first bytes of each kind of file.
 MCAP = b"\x89MCAP0\r\n"
 SQLITE = b"SQLite f"

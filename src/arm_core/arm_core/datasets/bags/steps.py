@@ -1,6 +1,5 @@
 """Turn a stretch of a bag into observations and actions, each observation before its action."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from enum import Enum, auto
 
@@ -17,7 +16,13 @@ from arm_core.datasets.bags.poses import PoseTrack
 from arm_core.datasets.bags.state_choice import StateChoice
 from arm_core.datasets.bags.states import ArmStates
 from arm_core.datasets.bags.streams import Bag
-from arm_core.datasets.bags.stretches import Hole, Stretch, within, without
+from arm_core.datasets.bags.stretches import (
+    Stretch,
+    evenly_filled,
+    places_by_reason,
+    within,
+    without,
+)
 from arm_core.datasets.bags.topic_notes import TopicNotes
 from arm_core.datasets.bags.tracks import unwrapped
 from arm_core.datasets.episode import Episode
@@ -36,7 +41,6 @@ MOST_STEPS_PER_STATE = 5
 SPEED_TIME = SECOND // 50  # over which speeds are taken from angles, where the bag has none
 SETTLING_TIME = SECOND // 4  # within which the topics of one recording begin
 SHORTEST_PART = SECOND // 2  # of a stretch that holes have cut up
-MOST_PLACES_NAMED = 3
 ACTION_KINDS = {Meaning.POSITION: JointDelta.name, Meaning.EFFORT: Torque.name}
 
 
@@ -129,7 +133,7 @@ class Stepper:
         # The topics of a recording never begin or end quite together.
         holes = [hole for hole in holes if hole.stretch.length > SETTLING_TIME or len(parts) > 1]
         holes = [hole for hole in holes if hole.stretch.last > stretch.first + SETTLING_TIME]
-        for reason, places in _by_reason(holes, start).items():
+        for reason, places in places_by_reason(holes, start).items():
             self._notes.leave_out_part(places, reason)
 
         episodes = []
@@ -147,7 +151,7 @@ class Stepper:
             ]
             cautions = [
                 f"It is cut at {places}, where {reason}."
-                for reason, places in _by_reason(borders, start).items()
+                for reason, places in places_by_reason(borders, start).items()
             ]
             # How a part ends is not how the demo ended.
             is_end = stretch.last - part.last <= SETTLING_TIME
@@ -167,7 +171,7 @@ class Stepper:
         del measured  # An hour at 1 kHz is large.
 
         doubts = within(Stretch(int(times[0]), int(times[-1])), self.states.doubts)
-        for reason, places in _by_reason(doubts, self.states.whole.first).items():
+        for reason, places in places_by_reason(doubts, self.states.whole.first).items():
             cautions.append(f"At {places}, {reason}.")
         success = self._success(times[1:])
         return Episode(
@@ -207,7 +211,7 @@ class Stepper:
             return np.r_[sent, last]
         if not len(sent) or sent[0] - first > period:
             sent = np.r_[first, sent]
-        return _evenly_filled(np.r_[sent, last], period, self.states.clock.period)
+        return evenly_filled(np.r_[sent, last], period, self.states.clock.period)
 
     def _without_idle_ends(self, stretch: Stretch) -> Stretch:
         """Before the first command and after the last, only an arm that moves is of interest."""
@@ -228,6 +232,7 @@ class Stepper:
         return Stretch(first, last)
 
     def _drops(self, stretch: Stretch, when: str) -> bool:
+        """Whether a stretch without commands is too short or too still to be kept."""
         if stretch.length <= SETTLING_TIME:
             return True
         if self.states.moves_in(stretch):
@@ -298,27 +303,3 @@ def _interface(bag: Bag, options: BagOptions, choice: StateChoice) -> ArmInterfa
             remedy = "Record the gripper's joint states too."
             raise bag.lacks(f"state of {robot.gripper.joint}", remedy)
     return ArmInterface(layout, robot)
-
-
-def _evenly_filled(times: Array, period: float, slack: float) -> Array:
-    """With more times in each gap that is clearly longer than one period."""
-    gaps = np.diff(times)
-    before = np.flatnonzero(gaps > 1.5 * period + min(slack, period / 2))
-    added = [times]
-    for row in before:
-        count = round(gaps[row] / period)
-        added.append(times[row] + (np.arange(1, count) * (gaps[row] / count)).astype(np.int64))
-    return np.sort(np.concatenate(added))
-
-
-def _by_reason(holes: Sequence[Hole], start: int) -> dict[str, str]:
-    """For each reason, the times at which it holds, as text."""
-    names: dict[str, list[str]] = {}
-    for hole in sorted(holes):
-        names.setdefault(hole.reason, []).append(hole.stretch.name(start))
-    places = {}
-    for reason, found in names.items():
-        places[reason] = ", ".join(found[:MOST_PLACES_NAMED])
-        if len(found) > MOST_PLACES_NAMED:
-            places[reason] += f" and {len(found) - MOST_PLACES_NAMED} more places"
-    return places

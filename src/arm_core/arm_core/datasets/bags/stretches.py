@@ -8,6 +8,7 @@ import numpy as np
 from arm_core.support.arrays import Array
 
 PAUSE_PERIODS = 2.5  # Among gaps between messages, a longer one is not of the usual kind.
+MOST_PLACES_NAMED = 3
 
 
 class Stretch(NamedTuple):
@@ -70,3 +71,27 @@ def within(whole: Stretch, holes: Sequence[Hole]) -> list[Hole]:
         if first < whole.last and last > whole.first:
             found.append(Hole(Stretch(max(first, whole.first), min(last, whole.last)), reason))
     return found
+
+
+def evenly_filled(times: Array, period: float, slack: float) -> Array:
+    """With more times in each gap that is clearly longer than one period."""
+    gaps = np.diff(times)
+    before = np.flatnonzero(gaps > 1.5 * period + min(slack, period / 2))
+    added = [times]
+    for row in before:
+        count = round(gaps[row] / period)
+        added.append(times[row] + (np.arange(1, count) * (gaps[row] / count)).astype(np.int64))
+    return np.sort(np.concatenate(added))
+
+
+def places_by_reason(holes: Sequence[Hole], start: int) -> dict[str, str]:
+    """For each reason, the times at which it holds, as text."""
+    names: dict[str, list[str]] = {}
+    for hole in sorted(holes):
+        names.setdefault(hole.reason, []).append(hole.stretch.name(start))
+    places = {}
+    for reason, found in names.items():
+        places[reason] = ", ".join(found[:MOST_PLACES_NAMED])
+        if len(found) > MOST_PLACES_NAMED:
+            places[reason] += f" and {len(found) - MOST_PLACES_NAMED} more places"
+    return places
