@@ -8,7 +8,7 @@ import dataclasses
 import re
 import types
 import typing
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cache
 from typing import Any
 
@@ -22,6 +22,9 @@ __all__ = ["parse", "read_yaml", "refuse_unknown_keys", "to_plain", "to_yaml"]
 
 TRUTH_WORDS = ("true", "false", "yes", "no", "on", "off", "y", "n")
 LONGEST_QUOTE = 40  # characters of a wrong value that an error repeats
+
+# Building one takes milliseconds, and a bag has a mark to parse for every take.
+_adapter: Callable[[Any], pydantic.TypeAdapter[Any]] = cache(pydantic.TypeAdapter)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -147,10 +150,9 @@ def _alternatives(kind: Any) -> list[Any]:
 
 def _known_keys(entry: _Entry) -> dict[str, Any] | None:
     """Each key and its type, if the entry is a mapping that stands for a dataclass."""
-    if isinstance(entry.value, Mapping):
-        for kind in entry.allowed:
-            if dataclasses.is_dataclass(kind):
-                return _keys_of(kind)
+    kinds: list[Any] = [kind for kind in entry.allowed if dataclasses.is_dataclass(kind)]
+    if kinds and isinstance(entry.value, Mapping):
+        return _keys_of(kinds[0])
     return None
 
 
@@ -163,11 +165,6 @@ def _keys_of(kind: Any) -> dict[str, Any]:
         alias = FieldInfo.from_annotated_attribute(declaration, field.default).alias
         keys[alias or field.name] = declaration
     return keys
-
-
-@cache
-def _adapter(kind: Any) -> pydantic.TypeAdapter[Any]:
-    return pydantic.TypeAdapter(kind)
 
 
 def _describe(error: pydantic.ValidationError) -> str:

@@ -28,7 +28,7 @@ REAL_NUMBER = re.compile(
 class _Loader(yaml.SafeLoader):
     """Keys are text and stand once. 010, 1:30 and 2024-01-02 are text, and 1e6 is a number."""
 
-    def resolve(self, kind: type[yaml.Node], value: Any, implicit: Any) -> str:
+    def resolve(self, kind: Any, value: Any, implicit: Any) -> str:
         tag = super().resolve(kind, value, implicit)
         is_unquoted_scalar = kind is yaml.ScalarNode and implicit[0]
         if not is_unquoted_scalar or tag in (TAG + "bool", TAG + "null", TAG + "merge"):

@@ -49,9 +49,8 @@ def test_colcon_installs_all_that_training_needs(install, sourced, small, tmp_pa
     for job in (["train"], ["teleop", "--robot", "standin"]):
         plan = sourced(programs / "plan", *job).finish().output.splitlines()[-1]
         for node in json.loads(plan):
-            assert (
-                install / node["package"] / "lib" / node["package"] / node["executable"]
-            ).is_file()
+            spec = NodeSpec(**node)
+            assert (install / spec.package / "lib" / spec.package / spec.executable).is_file()
     assert (install / "synergy_bc_ros/lib/synergy_bc_ros/policy_node").is_file()
     assert list(install.rglob("page/static/index.html"))
     sourced(programs / "trgail", "train", *small, "--steps", 1, "--out", "run").finish()
