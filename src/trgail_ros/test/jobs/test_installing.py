@@ -43,6 +43,14 @@ def launch(sourced):
     )
 
 
+@pytest.fixture
+def endless_training(launch, small, tmp_path, wait_until):
+    """Launched, and with its first policy saved."""
+    job = launch("train", f"preset:={small[1]}", "steps:=100000000")
+    wait_until((tmp_path / "runs/pusher-1/policy.onnx").exists)
+    return job
+
+
 def test_colcon_installs_all_that_training_needs(install, sourced, small, tmp_path):
     programs = install / "trgail_ros/lib/trgail_ros"
     assert (install / "trgail_ros/share/trgail_ros/launch/train.launch.py").is_file()
@@ -140,9 +148,8 @@ def test_launched_teleop_serves_its_page_and_closes_its_bag(launch, tmp_path, br
 
 
 @needs_launch
-def test_ctrl_c_under_launch_keeps_the_policy(launch, tmp_path, wait_until):
-    job = launch("train")
-    wait_until((tmp_path / "runs/pusher-1/policy.onnx").exists)
+def test_ctrl_c_under_launch_keeps_the_policy(endless_training, launch, tmp_path):
+    job = endless_training
     job.press_ctrl_c()
     job.wait()
     assert "Interrupted after" in job.output
@@ -154,9 +161,8 @@ def test_ctrl_c_under_launch_keeps_the_policy(launch, tmp_path, wait_until):
 
 @needs_launch
 @pytest.mark.parametrize("victim", ["sim_node", "learner_node"])
-def test_a_killed_node_fails_the_launch(launch, tmp_path, wait_until, victim):
-    job = launch("train")
-    wait_until((tmp_path / "runs/pusher-1/policy.onnx").exists)
+def test_a_killed_node_fails_the_launch(endless_training, victim):
+    job = endless_training
     job.node(victim).kill()
     assert job.wait(5) == 1
     assert not job.survivors()
