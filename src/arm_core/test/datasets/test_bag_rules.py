@@ -254,6 +254,14 @@ def test_an_episode_ends_where_a_pose_stops_but_a_fixed_one_holds(bag):
     assert "/task/object is silent" in bag.left_out
 
 
+def test_a_goal_that_is_sent_now_and_then_holds_in_between(bag):
+    bag.states(names=FR3.joint_names, times=np.arange(401) / 20)
+    for time in (0, 1.5, 3):
+        bag.add_pose("/task/goal", START + time, [time, 0, 0], FR3.base_frame)
+    (episode,) = bag.read(robot=FR3, layout=arm_layout(FR3, poses=["goal"]))
+    assert (len(episode), episode.observations[-1, -3]) == (400, 3)
+
+
 def test_a_task_gets_the_targets_that_drove_a_lagging_arm(bag):
     """The last joint alone moves, as one inertia under its controller's P and D."""
     stiffness, damping = FR3.joints[6].gains

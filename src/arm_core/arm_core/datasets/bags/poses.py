@@ -42,7 +42,9 @@ class PoseTrack:
             raise InputError(f"{self.topic} {problem}. Mend its publisher, and record it again.")
 
         is_brief = self._times[-1] - self._times[0] < ANNOUNCED_WITHIN
-        if is_brief and known.all() and (self._values == self._values[0]).all():
+        is_fixed = is_brief and (self._values == self._values[0]).all()
+        # A goal may also be sent anew for each episode, and then holds until the next.
+        if known.all() and (is_fixed or np.quantile(np.r_[0, np.diff(self._times)], 0.8) > SECOND):
             self.holes = [states.not_yet_heard(self.topic, self._times)]
         else:
             self.holes = states.silences(self.topic, self._times)
