@@ -2,15 +2,31 @@
 
 COMMAND = "arm/command"
 GRIPPER_COMMAND = "gripper/command"
-GUARD_STATE, GUARD_FAULT = "guard/state", "guard/fault"
-ARM, STOP, HOME = "guard/arm", "guard/stop", "guard/home"
-SUCCESS, RESET = "task/success", "task/reset"
-MARKS = "episode/marks"
-TARGET, TWIST, GRIP, JOY = "teleop/target", "teleop/twist", "teleop/gripper", "joy"
-TELEOP_STATE, RECORDER_STATE = "teleop/state", "recorder/state"
-START, KEEP, DISCARD = "take/start", "take/keep", "take/discard"
-KEEP_SUCCESS, KEEP_FAILURE = "take/keep_success", "take/keep_failure"
 DIAGNOSTICS = "diagnostics"
+
+GUARD_STATE = "guard/state"
+GUARD_FAULT = "guard/fault"
+ARM = "guard/arm"
+STOP = "guard/stop"
+HOME = "guard/home"
+PAGE_HEARTBEAT = "page/heartbeat"
+
+SUCCESS = "task/success"
+RESET = "task/reset"
+
+TARGET = "teleop/target"
+TWIST = "teleop/twist"
+GRIP = "teleop/gripper"
+JOY = "joy"
+TELEOP_STATE = "teleop/state"
+RECORDER_STATE = "recorder/state"
+
+MARKS = "episode/marks"
+START = "take/start"
+KEEP = "take/keep"
+KEEP_SUCCESS = "take/keep_success"
+KEEP_FAILURE = "take/keep_failure"
+DISCARD = "take/discard"
 
 
 def pose(name: str) -> str:

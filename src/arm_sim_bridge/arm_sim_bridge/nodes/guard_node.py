@@ -4,100 +4,125 @@ Parameters: `robot`, the commander's `rate` in Hz, and whether it works the `gri
 """
 
 import time
-from collections.abc import Callable
 
 from diagnostic_msgs.msg import DiagnosticStatus, KeyValue
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 from sensor_msgs.msg import JointState
-from std_msgs.msg import String
-from std_srvs.srv import Trigger
+from std_msgs.msg import Empty, String
 
 from arm_core.robot.profile import RobotProfile
-from arm_core.robot.profile_files import load_robot
-from arm_core.spaces.arm_interface import LOWEST_RATE
-from arm_core.spaces.layout import GRIPPER
+from arm_core.spaces.arm_interface import DEFAULT_RATE, LOWEST_RATE
 from arm_core.support import topic_names as names
 from arm_core.support.errors import InputError
 from arm_core.support.stopping import StopRequest
 from arm_sim_bridge.ros.graph import graph_problems
-from arm_sim_bridge.ros.messages import LATEST_QOS, Controller, JointPicker, nanoseconds
+from arm_sim_bridge.ros.messages import (
+    LATEST_QOS,
+    ControllerOutput,
+    JointPicker,
+    StateReader,
+    command_names,
+    nanoseconds,
+)
 from arm_sim_bridge.ros.node_lifecycle import number_parameter, run_node
+from arm_sim_bridge.ros.node_parameters import parameter, read_robot
 from arm_sim_bridge.ros.quick_spin import QuickSpinner
-from arm_sim_bridge.ros.sensors import Joints
+from arm_sim_bridge.ros.requests import Requests
 from arm_sim_bridge.safety.guard import Guard, Mode
 
-POLL_SECONDS, REPORT_SECONDS = 0.005, 0.05
-LAST_WORD_SECONDS = 0.1  # for the hold to leave before the process does
+POLL_SECONDS = 0.005
+REPORT_SECONDS = 0.05
+LAST_WORD_SECONDS = 0.1  # for the last messages to leave before the process does
+LONGEST_REASON = 200  # characters
 
 
-class GuardShell:
-    def __init__(self, node: Node, robot: RobotProfile, rate: float, gripper: bool) -> None:
-        self._node, self._robot, self._controller = node, robot, Controller(node, robot)
-        self._joints = Joints(node, robot, robot.safety, False, self._watch)
-        grip = self._controller.grip if gripper else None
-        self._guard = Guard(robot, rate, self._joints.watch, self._controller.move, grip)
-        self._picker = JointPicker([*robot.joint_names, *[GRIPPER] * gripper])
+class GuardNode:
+    def __init__(
+        self, node: Node, robot: RobotProfile, control_hz: float, has_gripper: bool
+    ) -> None:
+        self._node = node
+        self._robot = robot
+        controller = ControllerOutput(node, robot)
+        grip = controller.grip if has_gripper else None
+        state_topic = node.resolve_topic_name(robot.state_topic)
+        self._guard = Guard(robot, control_hz, state_topic, controller.move, grip)
+        self._state_reader = StateReader(robot)
+        self._command_picker = JointPicker(command_names(robot, has_gripper))
+        self._commanded_at = 0.0
+        self._reported_at = 0.0
+        self._reported_mode = Mode.DISARMED
+
         self._reports = node.create_publisher(DiagnosticStatus, names.GUARD_STATE, 10)
-        self._reported, self._reported_mode, self._commanded = 0.0, Mode.DISARMED, 0.0
+        node.create_subscription(JointState, robot.state_topic, self._on_state, LATEST_QOS)
         node.create_subscription(JointState, names.COMMAND, self._on_command, LATEST_QOS)
         node.create_subscription(String, names.GUARD_FAULT, self._on_fault, 10)
-        self._offer(names.ARM, self._guard.arm)
-        self._offer(names.HOME, self._guard.home)
-        self._offer(names.STOP, lambda now: self._guard.stop(now, "a stop was asked for"))
+        node.create_subscription(Empty, names.PAGE_HEARTBEAT, self._on_page, LATEST_QOS)
+        # Stops are taken first, and cancel the requests that were sent before them.
+        self._handlers = {
+            names.STOP: self._guard.request_stop,
+            names.ARM: self._guard.request_arming,
+            names.HOME: self._guard.request_homing,
+        }
+        self._requests = Requests(node, self._handlers)
 
     def serve(self, executor: SingleThreadedExecutor, stop: StopRequest) -> None:
-        spinner = QuickSpinner(self._node, executor, service_seconds=0.01)
+        spinner = QuickSpinner(self._node, executor)
         try:
             while not stop.requested:
-                commanded = self._commanded
+                commanded_before = self._commanded_at
                 spinner.take(POLL_SECONDS)
                 now = time.monotonic()
-                self._watch(now)
                 self._guard.advance(now)
-                if commanded == self._commanded and now - commanded < POLL_SECONDS:
-                    continue  # the next command is about to come, and chores would delay it
+                if commanded_before == self._commanded_at and now - commanded_before < POLL_SECONDS:
+                    continue  # The next command is about to come, and chores would delay it.
+                self._answer_requests()
                 spinner.serve()
-                now = time.monotonic()
-                if now - self._reported > REPORT_SECONDS or self._guard.mode != self._reported_mode:
-                    for problem in graph_problems(self._node, self._robot, own_publishers=1):
-                        self._guard.fault(now, problem)
-                    self._report(now)
+                self._report_if_due()
         finally:
             self._guard.stop(time.monotonic(), "the guard is shutting down")
             self._report(time.monotonic())
             time.sleep(LAST_WORD_SECONDS)
 
-    def _watch(self, now: float) -> None:
-        self._guard.angles = self._joints.angles
-        self._guard.watch(now)
+    def _on_state(self, message: JointState) -> None:
+        now = time.monotonic()
+        try:
+            self._guard.take_state(now, self._state_reader.read(message))
+        except InputError as error:
+            self._guard.reject_state(now, str(error))
 
     def _on_command(self, message: JointState) -> None:
-        now, joints = time.monotonic(), len(self._robot.joints)
-        self._guard.angles = self._joints.angles
-        self._commanded = now
-        self._guard.hear(now, message.header.frame_id)
+        now = time.monotonic()
+        self._commanded_at = now
+        self._guard.hear_commander(now, message.header.frame_id)
         if not message.name:
-            return  # only a sign of life
+            return  # It is only a heartbeat.
         try:
-            values = self._picker.pick(message, "position")
+            values = self._command_picker.pick(message, "position")
         except InputError as error:
             self._guard.fault(now, f"a command {error}")
             return
+        joints = len(self._robot.joints)
         gripper = float(values[joints]) if len(values) > joints else None
-        self._guard.command(now, nanoseconds(message.header.stamp) / 1e9, values[:joints], gripper)
+        self._guard.command(now, nanoseconds(message.header.stamp), values[:joints], gripper)
 
     def _on_fault(self, message: String) -> None:
-        self._guard.fault(time.monotonic(), message.data[:200])
+        self._guard.fault(time.monotonic(), message.data[:LONGEST_REASON] or "a fault was reported")
 
-    def _offer(self, name: str, act: Callable[[float], str | None]) -> None:
-        def answer(_: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
-            self._watch(now := time.monotonic())
-            refusal = act(now)
-            response.success, response.message = refusal is None, refusal or self._guard.mode.value
-            return response
+    def _on_page(self, _: Empty) -> None:
+        self._guard.hear_page(time.monotonic())
 
-        self._node.create_service(Trigger, name, answer)
+    def _answer_requests(self) -> None:
+        for request in self._requests.waiting():
+            refusal = self._handlers[request.name](time.monotonic(), request.age)
+            request.answer(refusal, self._guard.mode.value)
+
+    def _report_if_due(self) -> None:
+        now = time.monotonic()
+        if now - self._reported_at > REPORT_SECONDS or self._guard.mode != self._reported_mode:
+            for problem in graph_problems(self._node, self._robot, own_publishers=1):
+                self._guard.fault(now, problem)
+            self._report(now)
 
     def _report(self, now: float) -> None:
         mode = self._guard.mode
@@ -105,18 +130,19 @@ class GuardShell:
         status = DiagnosticStatus(level=level, name=mode.value, message=self._guard.reason)
         status.values = [KeyValue(key="obstacle", value=self._guard.obstacle(now) or "")]
         self._reports.publish(status)
-        self._reported, self._reported_mode = now, mode
+        self._reported_at = now
+        self._reported_mode = mode
 
 
 def keep_guard(node: Node, executor: SingleThreadedExecutor, stop: StopRequest) -> None:
-    robot = load_robot(name := node.declare_parameter("robot", "").value)
-    rate = number_parameter(node, "rate", 20)
+    robot = read_robot(node)
+    rate = number_parameter(node, "rate", DEFAULT_RATE)
     if not robot.takes_positions:
+        name = parameter(node, "robot", "")
         raise InputError(f"{name}: takes torques. The guard sends only position targets.")
     if not LOWEST_RATE <= rate <= robot.state_rate:
         raise InputError(f"The rate is {rate:g} Hz. Use {LOWEST_RATE:g} to {robot.state_rate:g}.")
-    gripper = node.declare_parameter("gripper", False).value
-    GuardShell(node, robot, rate, gripper).serve(executor, stop)
+    GuardNode(node, robot, rate, parameter(node, "gripper", False)).serve(executor, stop)
 
 
 def main() -> None:

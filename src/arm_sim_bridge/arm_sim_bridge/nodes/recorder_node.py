@@ -1,4 +1,4 @@
-"""Records one arm's topics. Parameters: the `bag` folder, `robot`, and the `layout` as JSON."""
+"""Records one arm's takes. Parameters: the `bag` folder, `robot`, and the `layout` as JSON."""
 
 import json
 import time
@@ -10,105 +10,140 @@ from rclpy.event_handler import SubscriptionEventCallbacks
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 from rclpy.qos import QoSProfile, ReliabilityPolicy
+from rclpy.serialization import deserialize_message
 from sensor_msgs.msg import JointState
 from std_msgs.msg import Bool, String
 
-from arm_core.robot.profile_files import load_robot
 from arm_core.spaces.arm_interface import ArmInterface
-from arm_core.spaces.layout import Layout
 from arm_core.support import topic_names as names
 from arm_core.support.errors import TrgailError
 from arm_core.support.stopping import StopRequest
 from arm_sim_bridge.ros.node_lifecycle import run_node
+from arm_sim_bridge.ros.node_parameters import parameter, read_interface
 from arm_sim_bridge.teleop.bag_writer import BagWriter
+from arm_sim_bridge.teleop.reports import Phase, RecorderReport
+from arm_sim_bridge.teleop.take_recorder import Message, TakeRecorder
 
-POLL_SECONDS, REPORT_SECONDS = 0.02, 0.2
-MARKS_PER_TAKE = 2
+POLL_SECONDS = 0.02
+REPORT_SECONDS = 0.2
 DEPTH = 20_000  # messages that may wait while the disk does
 
 
-class Recorder:
+class RecorderNode:
     def __init__(self, node: Node, interface: ArmInterface, folder: Path) -> None:
-        self._node, self._bag, robot = node, BagWriter(folder), interface.robot
-        sensed = {names.pose(name): PoseStamped for name in interface.measured_poses}
-        sensed[robot.state_topic] = JointState
+        self._node = node
+        robot = interface.robot
+        resolve = node.resolve_topic_name
+        states = resolve(robot.state_topic)
+        success = resolve(names.SUCCESS)
+        self._commands = resolve(names.COMMAND)
+        self._marks = resolve(names.MARKS)
+
+        sensed = {resolve(names.pose(name)): PoseStamped for name in interface.measured_poses}
+        sensed[states] = JointState
         if interface.has_gripper:
-            sensed[robot.finger_topic] = JointState
-        kinds = sensed | {names.SUCCESS: Bool, names.COMMAND: JointState, names.MARKS: String}
-        self._sensed = list(map(node.resolve_topic_name, sensed))
-        self._marks, self._saved_marks = node.resolve_topic_name(names.MARKS), 0
-        self._ended_at = 0  # the file's size just after the last take
+            sensed[resolve(robot.finger_topic)] = JointState
+        self._unheard = set(sensed)
+        # Marks are taken first, so that whatever came before one is taken with it.
+        kinds = {self._marks: String, self._commands: JointState, success: Bool} | sensed
+
+        self._bag = BagWriter(folder, {topic: _type_name(kind) for topic, kind in kinds.items()})
+        self._takes = TakeRecorder(self._bag, held_topics={success, *sensed} - {states})
         self._subscriptions: dict[str, Any] = {}
-        for name, kind in kinds.items():
-            topic = node.resolve_topic_name(name)
-            self._bag.add_topic(topic, f"{kind.__module__.partition('.')[0]}/msg/{kind.__name__}")
+        for topic, kind in kinds.items():
             self._subscribe(topic, kind, ReliabilityPolicy.RELIABLE)
+        self._teleop = node.create_subscription(String, names.TELEOP_STATE, _ignore, 1)
         self._reports = node.create_publisher(String, names.RECORDER_STATE, 1)
 
     def serve(self, stop: StopRequest) -> None:
-        reported = 0.0
+        reported_at = 0.0
         while not stop.requested:
             time.sleep(POLL_SECONDS)
-            self._write_waiting()
-            if time.monotonic() - reported > REPORT_SECONDS:
-                reported = time.monotonic()
+            taken_until = time.time_ns()
+            self._take_waiting()
+            self._pause_if_stopped()
+            has_saved = self._takes.tend(taken_until)
+            if has_saved or time.monotonic() - reported_at > REPORT_SECONDS:
+                reported_at = time.monotonic()
                 self._match_publishers()
                 self._report()
-        self._write_waiting()
+        self._take_waiting()
         self._bag.close()
 
     def _subscribe(self, topic: str, kind: type, reliability: ReliabilityPolicy) -> None:
-        qos, quiet = (
-            QoSProfile(depth=DEPTH, reliability=reliability),
-            SubscriptionEventCallbacks(use_default_callbacks=False),
-        )
+        qos = QoSProfile(depth=DEPTH, reliability=reliability)
+        quiet = SubscriptionEventCallbacks(use_default_callbacks=False)
         self._subscriptions[topic] = self._node.create_subscription(
-            kind, topic, lambda _: None, qos, event_callbacks=quiet, raw=True
+            kind, topic, _ignore, qos, event_callbacks=quiet, raw=True
         )
 
     def _match_publishers(self) -> None:
         """Only a reliable subscription is sure of the first messages. Some drivers refuse it."""
         for topic, subscription in list(self._subscriptions.items()):
-            offers = (
-                i.qos_profile.reliability for i in self._node.get_publishers_info_by_topic(topic)
-            )
-            reliable = subscription.qos_profile.reliability == ReliabilityPolicy.RELIABLE
-            if reliable and ReliabilityPolicy.BEST_EFFORT in offers:
-                self._write_waiting()
+            publishers = self._node.get_publishers_info_by_topic(topic)
+            offered = [publisher.qos_profile.reliability for publisher in publishers]
+            is_reliable = subscription.qos_profile.reliability == ReliabilityPolicy.RELIABLE
+            if is_reliable and ReliabilityPolicy.BEST_EFFORT in offered:
+                self._take_waiting()
                 self._node.destroy_subscription(subscription)
                 self._subscribe(topic, subscription.msg_type, ReliabilityPolicy.BEST_EFFORT)
 
-    def _write_waiting(self) -> None:
+    def _take_waiting(self) -> None:
         waiting = []
-        # Marks are taken first, so that all that they speak of is written with them.
-        for topic, subscription in reversed(self._subscriptions.items()):
-            while taken := subscription.handle.take_message(subscription.msg_type, True):
-                waiting.append((taken[1]["received_timestamp"] or time.time_ns(), topic, taken[0]))
-        for received, topic, raw in sorted(waiting, key=lambda message: message[0]):
-            self._bag.write(topic, received, raw)
-            if topic == self._marks and self._bag.counts[topic] % MARKS_PER_TAKE == 0:
-                self._ended_at = self._bag.size
-        self._bag.flush(to_disk=self._bag.counts[self._marks] > self._saved_marks)
-        self._saved_marks = self._bag.counts[self._marks]
+        for topic, subscription in self._subscriptions.items():
+            while True:
+                taken = subscription.handle.take_message(subscription.msg_type, True)
+                if not taken:
+                    break
+                raw, info = taken
+                waiting.append(Message(topic, info["received_timestamp"] or time.time_ns(), raw))
+
+        for message in sorted(waiting, key=lambda message: message.received):
+            self._unheard.discard(message.topic)
+            if message.topic == self._marks:
+                self._takes.take_mark(message, deserialize_message(message.raw, String).data)
+            else:
+                self._takes.take(message)
+
+    def _pause_if_stopped(self) -> None:
+        taken = self._teleop.handle.take_message(String, False)
+        if taken:
+            message, _ = taken
+            teleop = json.loads(message.data)
+            if teleop["phase"] == Phase.STOPPED:
+                self._takes.pause(teleop["take"])
 
     def _report(self) -> None:
-        commands = self._subscriptions[self._node.resolve_topic_name(names.COMMAND)]
-        ready = commands.get_publisher_count() > 0 and all(
-            self._bag.counts[t] for t in self._sensed
+        is_connected = all(
+            self._subscriptions[topic].get_publisher_count() > 0
+            for topic in (self._commands, self._marks)
         )
-        state = {"ready": ready, "marks": self._saved_marks, "ended_at": self._ended_at}
-        self._reports.publish(String(data=json.dumps(state)))
+        report = RecorderReport(
+            ready=is_connected and not self._unheard,
+            marks=self._takes.saved_marks,
+            saved_take=self._takes.saved_take,
+            ended_at=self._takes.saved_size,
+        )
+        self._reports.publish(String(data=report.to_json()))
+
+
+def _type_name(kind: type) -> str:
+    package, _, _ = kind.__module__.partition(".")
+    return f"{package}/msg/{kind.__name__}"
+
+
+def _ignore(_: object) -> None:
+    """A subscription must have a callback, though this node takes its messages itself."""
 
 
 def record(node: Node, executor: SingleThreadedExecutor, stop: StopRequest) -> None:
-    folder = Path(node.declare_parameter("bag", "").value)
-    robot = load_robot(node.declare_parameter("robot", "").value)
-    layout = Layout.from_json(node.declare_parameter("layout", "").value)
+    folder = Path(parameter(node, "bag", ""))
+    interface = read_interface(node)
     try:
-        Recorder(node, ArmInterface(layout, robot), folder).serve(stop)
+        RecorderNode(node, interface, folder).serve(stop)
     except OSError as error:
         raise TrgailError(
-            f"{folder}: cannot be written ({error.strerror}). The takes that were saved still "
+            f"{folder}: cannot be written ({error.strerror}). The takes that were kept still "
             "load. Check the disk, and record more into another --out."
         ) from error
 

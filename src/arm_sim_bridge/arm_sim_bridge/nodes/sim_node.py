@@ -8,14 +8,14 @@ from arm_core.support.stopping import StopRequest
 from arm_sim_bridge.ros.batch_topics import NEARBY, REMOTE
 from arm_sim_bridge.ros.lockstep_sim import LockstepSim
 from arm_sim_bridge.ros.node_lifecycle import number_parameter, run_node
+from arm_sim_bridge.ros.node_parameters import parameter, read_task
 from arm_sim_bridge.ros.realtime_sim import RealtimeSim
-from arm_sim_bridge.setups.task_loading import load_named_task
 
 
 def simulate(node: Node, executor: SingleThreadedExecutor, stop: StopRequest) -> None:
-    task = load_named_task(node.declare_parameter("task", "pusher").value)
-    mode = node.declare_parameter("mode", "realtime").value
-    seed = node.declare_parameter("seed", 0).value
+    task = read_task(node, "pusher")
+    mode = parameter(node, "mode", "realtime")
+    seed = parameter(node, "seed", 0)
     if mode == "realtime":
         RealtimeSim(node, task, seed).serve(executor, stop, number_parameter(node, "speed", 1))
     elif mode in ("lockstep", "remote"):

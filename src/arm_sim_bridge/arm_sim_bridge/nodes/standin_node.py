@@ -6,13 +6,13 @@ from rclpy.node import Node
 from arm_core.support.errors import InputError
 from arm_core.support.stopping import StopRequest
 from arm_sim_bridge.ros.node_lifecycle import number_parameter, run_node
+from arm_sim_bridge.ros.node_parameters import parameter, read_task
 from arm_sim_bridge.ros.standin import Standin
-from arm_sim_bridge.setups.task_loading import load_named_task
 
 
 def stand_in(node: Node, executor: SingleThreadedExecutor, stop: StopRequest) -> None:
-    task = load_named_task(node.declare_parameter("task", "franka_push").value)
-    seed = node.declare_parameter("seed", 0).value
+    task = read_task(node, "franka_push")
+    seed = parameter(node, "seed", 0)
     rate = number_parameter(node, "rate", task.robot.state_rate)
     delay = number_parameter(node, "delay", 0.02)
     if not task.robot.takes_positions:

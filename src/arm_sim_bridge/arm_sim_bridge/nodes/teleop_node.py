@@ -1,14 +1,13 @@
 """Drives one arm by hand, and marks each take.
 
-Parameters: the `layout` as JSON, `task`, and those of `commanding.connect`.
+Parameters: the `layout` as JSON, `task`, and those of `node_parameters.connect`.
 """
 
 import json
 import time
-from collections.abc import Callable
 from contextlib import closing
-from dataclasses import replace
-from functools import partial
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 from geometry_msgs.msg import PointStamped, Twist
@@ -16,44 +15,65 @@ from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 from sensor_msgs.msg import Joy
 from std_msgs.msg import Float64, String
-from std_srvs.srv import Trigger
 
 from arm_core.datasets.bags.marks import Take
 from arm_core.spaces.arm_interface import CLOSES_ABOVE
-from arm_core.spaces.layout import HAND, Layout
+from arm_core.spaces.layout import HAND
 from arm_core.support import topic_names as names
 from arm_core.support.arrays import Array
 from arm_core.support.stopping import StopRequest
 from arm_sim_bridge.ros.messages import LATEST_QOS
 from arm_sim_bridge.ros.node_lifecycle import run_node
-from arm_sim_bridge.ros.node_parameters import connect
+from arm_sim_bridge.ros.node_parameters import connect, read_layout, read_optional_task
 from arm_sim_bridge.ros.realtime_env import RealtimeEnv
+from arm_sim_bridge.ros.requests import Request, Requests
 from arm_sim_bridge.safety.terminal import say
-from arm_sim_bridge.setups.task_loading import load_named_task
 from arm_sim_bridge.teleop import hand_input
+from arm_sim_bridge.teleop.reports import Phase, RecorderStatus
 from arm_sim_bridge.teleop.steering import Steering
 
+if TYPE_CHECKING:
+    from arm_sim_bridge.tasks.task import Task
+
 REPORT_SECONDS = 0.1
+SAVE_SECONDS = 10.0  # for the recorder to confirm a take
 FEWEST_STEPS = 2
+NO_RECORDER = "the recorder has stopped"
+
+
+@dataclass(frozen=True)
+class Ending:
+    event: str  # of the mark
+    outcome: bool | None = None
+
+
 ENDINGS = {
-    names.KEEP_SUCCESS: ("keep", True),
-    names.KEEP_FAILURE: ("keep", False),
-    names.KEEP: ("keep", None),
-    names.DISCARD: ("discard", None),
+    names.KEEP_SUCCESS: Ending("keep", outcome=True),
+    names.KEEP_FAILURE: Ending("keep", outcome=False),
+    names.KEEP: Ending("keep"),
+    names.DISCARD: Ending("discard"),
 }
+BUTTONS = {hand_input.KEEP: names.KEEP, hand_input.DISCARD: names.DISCARD}
 
 
-class Teleop:
+class TeleopNode:
     """A take begins at the start pose, with the first input, so it holds no idle time before."""
 
-    def __init__(self, node: Node, env: RealtimeEnv, task: str | None) -> None:
-        self._env, self._interface, interface = env, env.interface, env.interface
-        self._steering = Steering(interface, load_named_task(task) if task else None)
-        self._input = hand_input.HandInput(1 / (interface.layout.rate or 1))
-        self._take = Take(0, 0, 0, None, task, interface.layout, interface.robot)
-        self._phase, self._steps, self._asked_to_start = "preparing", 0, False
-        self._ending: tuple[str, bool | None] | None = None
-        self._recording = False
+    def __init__(self, node: Node, env: RealtimeEnv, task: "Task | None") -> None:
+        interface = env.interface
+        task_name = task.name if task else None
+        self._env = env
+        self._interface = interface
+        self._steering = Steering(interface, task)
+        self._input = hand_input.HandInput(1 / interface.rate)
+        self._recorder = RecorderStatus()
+        self._take = Take(0, 0, 0, None, task_name, interface.layout, interface.robot)
+        self._phase = Phase.PREPARING
+        self._steps = 0
+        self._is_asked_to_start = False
+        self._ending: Ending | None = None
+        self._ending_request: Request | None = None  # answered once the take's fate is known
+
         self._marks = node.create_publisher(String, names.MARKS, 100)
         self._reports = node.create_publisher(String, names.TELEOP_STATE, 1)
         node.create_timer(REPORT_SECONDS, self._report)
@@ -62,72 +82,126 @@ class Teleop:
         node.create_subscription(Joy, names.JOY, self._on_joy, LATEST_QOS)
         node.create_subscription(Float64, names.GRIP, self._on_gripper, 10)
         node.create_subscription(String, names.RECORDER_STATE, self._on_recorder, 1)
-        node.create_service(Trigger, names.START, partial(self._answer, self._start))
-        for name in ENDINGS:
-            node.create_service(Trigger, name, partial(self._answer, partial(self._end, name)))
-        env.listen_to_new_topics()
+        self._requests = Requests(node, [names.START, *ENDINGS])
+        env.listen(poll=self._poll)
 
     def serve(self) -> None:
         while True:
-            self._phase = "preparing"
-            self._env.reset()
-            self._env.wait(lambda: self._recording and self._marks.get_subscription_count())
-            self._input.release()
-            self._phase, self._asked_to_start, self._ending = "ready", False, None
-            self._input.gripper = self._steps = 0
-            self._env.wait(lambda: self._wants_to_move() or self._env.interruption())
-            if not self._env.interruption():
+            self._prepare()
+            self._env.wait(lambda: self._wants_to_move() or self._cannot_record())
+            if not self._cannot_record():
                 self._record()
+                self._finish()
 
-    def _wants_to_move(self) -> bool:
-        return bool(
-            self._asked_to_start or self._input.gripper or self._input.is_active(time.monotonic())
-        )
+    def _prepare(self) -> None:
+        self._phase = Phase.PREPARING
+        self._env.reset()
+        self._env.end()  # The scene may be set until the take begins.
+        self._env.wait(self._has_recorder)
+        self._input.release()
+        self._input.gripper = 0.0
+        self._steps = 0
+        self._is_asked_to_start = False
+        self._ending = None
+        self._phase = Phase.READY
 
     def _record(self) -> None:
-        env, self._phase = self._env, "recording"
-        (observation,) = env.begin()
-        self._take = replace(
-            self._take, number=self._take.number + 1, first=env.stamp, outcome=None
-        )
+        """Drive the arm until the take has an ending, or the recorder is gone."""
+        env = self._env
+        self._phase = Phase.RECORDING
+        observations = env.begin()
+        self._take = replace(self._take, number=self._take.number + 1, first=env.stamp)
         self._marks.publish(String(data=self._take.mark("start")))
         self._steering.forget()
-        while not (self._ending or env.stopped):
-            (observation,) = env.step(self._action(observation)[None]).observations
-            self._steps += not env.stopped
+        while self._has_recorder() and not (self._ending or env.stopped):
+            observations = env.step(self._action(observations[0])[None]).observations
+            if not env.stopped:
+                self._steps += 1
         self._take = replace(self._take, last=env.stamp)
-        if not self._ending:
-            self._phase = "stopped"
+        env.end()
+
+        if env.stopped and not self._ending:
+            self._phase = Phase.STOPPED
             say(f"Stopped: {env.stopped}. Keep or discard the take.")
-            env.wait(lambda: self._ending)
-        assert self._ending
-        event, outcome = self._ending
-        self._marks.publish(String(data=replace(self._take, outcome=outcome).mark(event)))
-        say(f"Take {self._take.number}: {'kept' if event == 'keep' else 'discarded'}.")
+            env.wait(lambda: self._ending or not self._has_recorder())
+
+    def _finish(self) -> None:
+        """Mark the take's end. It is called kept only when the recorder has it on the disk."""
+        self._phase = Phase.SAVING
+        ending = self._ending
+        if ending is None or not self._has_recorder():
+            # Should the recorder come back, it has missed a part of the take.
+            self._mark_end(ENDINGS[names.DISCARD])
+            self._announce(f"lost, because {NO_RECORDER}", has_failed=True)
+            self._env.halt(NO_RECORDER)
+            return
+        self._mark_end(ending)
+        if ending.event == "discard":
+            self._announce("discarded", has_failed=False)
+            return
+
+        is_saved = False
+        try:
+            is_saved = self._env.wait(
+                lambda: self._recorder.has_saved(self._take.number), SAVE_SECONDS
+            )
+        finally:  # A recorder that fails ends the job, and with it this wait.
+            if is_saved:
+                self._announce("kept", has_failed=False)
+            else:
+                self._announce("may be lost: the recorder has not confirmed it", has_failed=True)
+
+    def _mark_end(self, ending: Ending) -> None:
+        take = replace(self._take, outcome=ending.outcome)
+        self._marks.publish(String(data=take.mark(ending.event)))
+
+    def _announce(self, fate: str, has_failed: bool) -> None:
+        say(f"Take {self._take.number}: {fate}.")
+        if self._ending_request:
+            self._ending_request.answer(f"take {self._take.number}: {fate}" if has_failed else None)
+            self._ending_request = None
+
+    def _has_recorder(self) -> bool:
+        is_listening = self._marks.get_subscription_count() > 0
+        return is_listening and self._recorder.is_recording
+
+    def _cannot_record(self) -> bool:
+        return bool(self._env.interruption()) or not self._has_recorder()
+
+    def _wants_to_move(self) -> bool:
+        is_steered = self._input.is_active(time.monotonic())
+        return is_steered or self._is_asked_to_start or self._input.gripper > 0
 
     def _action(self, observation: Array) -> Array:
-        hand = observation[self._interface.layout.columns[HAND]]
+        hand = observation[self._interface.layout.columns[HAND]][:3]
         place = self._input.aim(time.monotonic(), hand)
         return self._steering.action(observation, place, self._input.gripper)
 
-    def _start(self) -> str | None:
-        self._asked_to_start = self._phase == "ready"
-        return None if self._asked_to_start else f"it is {self._phase}, not ready"
+    def _poll(self) -> None:
+        self._recorder.tick(time.monotonic())
+        for request in self._requests.waiting():
+            if request.name == names.START:
+                request.answer(self._ask_to_start())
+                continue
+            refusal = self._ask_to_end(request.name)
+            if refusal:
+                request.answer(refusal)
+            else:
+                self._ending_request = request
 
-    def _end(self, service: str) -> str | None:
-        if self._phase not in ("recording", "stopped") or self._ending:
+    def _ask_to_start(self) -> str | None:
+        if self._phase != Phase.READY:
+            return f"it is {self._phase}, not ready"
+        self._is_asked_to_start = True
+        return None
+
+    def _ask_to_end(self, service: str) -> str | None:
+        if self._phase not in (Phase.RECORDING, Phase.STOPPED) or self._ending:
             return "no take is under way"
         if service != names.DISCARD and self._steps < FEWEST_STEPS:
             return "the take is empty"
         self._ending = ENDINGS[service]
         return None
-
-    def _answer(
-        self, act: Callable[[], str | None], _: Trigger.Request, response: Trigger.Response
-    ) -> Trigger.Response:
-        refusal = act()
-        response.success, response.message = refusal is None, refusal or ""
-        return response
 
     def _on_target(self, message: PointStamped) -> None:
         if message.header.frame_id in ("", self._interface.robot.base_frame):
@@ -140,26 +214,31 @@ class Teleop:
 
     def _on_joy(self, message: Joy) -> None:
         pressed = self._input.use_gamepad(time.monotonic(), message.axes, message.buttons)
-        for button, service in ((hand_input.KEEP, names.KEEP), (hand_input.DISCARD, names.DISCARD)):
+        for button, service in BUTTONS.items():
             if button in pressed:
-                self._end(service)
+                self._ask_to_end(service)
 
     def _on_gripper(self, message: Float64) -> None:
-        self._input.gripper = float(message.data > CLOSES_ABOVE and self._interface.has_gripper)
+        if self._interface.has_gripper:
+            self._input.gripper = float(message.data > CLOSES_ABOVE)
 
     def _on_recorder(self, message: String) -> None:
-        self._recording = json.loads(message.data)["ready"]
+        self._recorder.hear(message.data)
 
     def _report(self) -> None:
-        state = {"phase": self._phase, "take": self._take.number, "steps": self._steps}
-        self._reports.publish(String(data=json.dumps(state | {"gripper": self._input.gripper})))
+        state = {
+            "phase": self._phase,
+            "take": self._take.number,
+            "steps": self._steps,
+            "gripper": self._input.gripper,
+        }
+        self._reports.publish(String(data=json.dumps(state)))
 
 
 def teleoperate(node: Node, executor: SingleThreadedExecutor, stop: StopRequest) -> None:
-    layout = Layout.from_json(node.declare_parameter("layout", "").value)
-    task = node.declare_parameter("task", "").value
-    with closing(connect(node, executor, stop, layout)) as env:
-        Teleop(node, env, task or None).serve()
+    task = read_optional_task(node)
+    with closing(connect(node, executor, stop, read_layout(node))) as env:
+        TeleopNode(node, env, task).serve()
 
 
 def main() -> None:

@@ -9,7 +9,9 @@ from sensor_msgs.msg import JointState
 from arm_core.support.arrays import Array
 from arm_sim_bridge.ros.messages import doubles, nanoseconds, set_time
 
-STATE, COMMAND, SUCCESS = "batch/state", "batch/command", "batch/success"
+STATE = "batch/state"
+COMMAND = "batch/command"
+SUCCESS = "batch/success"
 QOS = QoSProfile(depth=10)
 
 FINISHED = "finished"
@@ -18,13 +20,17 @@ POLL_SECONDS = 0.1
 
 @dataclass(frozen=True)
 class Patience:
-    """Seconds. They are counted in polls, so that Ctrl-Z or a sleeping laptop is no fault."""
+    """How many seconds one side waits for the other.
 
-    start: float
-    silence: float
+    They are counted in polls, so that Ctrl-Z or a sleeping laptop is no fault.
+    """
+
+    start: float  # for the first answer
+    silence: float  # for each later one
 
 
-NEARBY, REMOTE = Patience(60, 2.5), Patience(600, 20)
+NEARBY = Patience(start=60, silence=2.5)
+REMOTE = Patience(start=600, silence=20)
 
 
 def stamp_of(message: JointState) -> int:

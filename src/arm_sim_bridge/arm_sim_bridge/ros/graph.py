@@ -18,7 +18,9 @@ def controllers(node: Node, robot: RobotProfile) -> list[str]:
 
 
 def graph_problems(node: Node, robot: RobotProfile, own_publishers: int) -> list[str]:
-    commands, states = map(node.resolve_topic_name, (robot.command_topic, robot.state_topic))
+    """`own_publishers` is how many publishers of the arm's commands are ours."""
+    commands = node.resolve_topic_name(robot.command_topic)
+    states = node.resolve_topic_name(robot.state_topic)
     found = []
     if not node.count_subscribers(commands):
         found.append(f"no controller listens on {commands}")

@@ -1,4 +1,4 @@
-"""The learner's side of lock-step: a vector environment whose arms are behind topics."""
+"""The learner's side of lock-step: an environment whose arms are behind topics."""
 
 import threading
 import time
@@ -39,13 +39,16 @@ class LockstepEnv(Environment):
         super().__init__(task.layout, arms, task.interface.lowest, task.interface.highest)
         self.task = task
         self._steps = 0
-        self._node, self._stop, self._patience = node, stop, patience
+        self._node = node
+        self._stop = stop
+        self._patience = patience
         self._fingerprint = self.task.fingerprint
-        self._period = round(1e9 / self.task.rate)
+        self._period = round(1e9 / self.task.rate)  # ns
         self._stamp = time.time_ns()  # later than any that an earlier learner used
         self._answers: dict[str, Array] = {}
         self._connected = False
-        self._command, self._command_lock = JointState(), threading.Lock()
+        self._command = JointState()
+        self._command_lock = threading.Lock()
         self._commands = node.create_publisher(JointState, topics.COMMAND, topics.QOS)
         self._names = {}
         for topic in (topics.STATE, topics.SUCCESS):
@@ -73,15 +76,18 @@ class LockstepEnv(Environment):
             self._repeater.join()
         self._send(topics.FINISHED, np.empty(0))
 
-    def _exchange(self, request: str, torques: Array) -> tuple[Array, Array]:
-        self._send(request, torques)
+    def _exchange(self, request: str, actions: Array) -> tuple[Array, Array]:
+        """Send a command, and return the observations (arms, obs_dim) and success (arms,)."""
+        self._send(request, actions)
         if self._repeater.ident is None:
             self._repeater.start()
         self._stamp += self._period
         self._answers = {}
         self._await_answers()
-        state, success = self._answers[topics.STATE], self._answers[topics.SUCCESS]
-        arms, width = self.arms, self.task.layout.obs_dim
+        state = self._answers[topics.STATE]
+        success = self._answers[topics.SUCCESS]
+        arms = self.arms
+        width = self.layout.obs_dim
         if state.size != arms * width or not np.isfinite(state).all():
             raise TrgailError(
                 f"{self._names[topics.STATE]} must hold {arms} × {width} finite values. "
@@ -97,12 +103,14 @@ class LockstepEnv(Environment):
 
     def _await_answers(self) -> None:
         allowed = self._patience.silence if self._connected else self._patience.start
-        polls, poll_started = 0, time.monotonic()
+        polls = 0
+        poll_started = time.monotonic()
         while len(self._answers) < 2:
             self._stop.check()
             self._spinner.spin_once(topics.POLL_SECONDS)
             if time.monotonic() - poll_started >= topics.POLL_SECONDS:
-                polls, poll_started = polls + 1, time.monotonic()
+                polls += 1
+                poll_started = time.monotonic()
                 if polls * topics.POLL_SECONDS >= allowed:
                     raise TrgailError(self._explain_silence(allowed))
                 self._repeat()
@@ -110,9 +118,11 @@ class LockstepEnv(Environment):
 
     def _explain_silence(self, seconds: float) -> str:
         if topics.STATE in self._answers:
-            topic, who = topics.SUCCESS, "The node that judges success"
+            topic = topics.SUCCESS
+            who = "The node that judges success"
         else:
-            topic, who = topics.STATE, "The sim node"
+            topic = topics.STATE
+            who = "The sim node"
         if not self._connected:
             return f"{who} did not answer on {self._names[topic]} in {seconds:g} s. Start it."
         return (
@@ -138,10 +148,10 @@ class LockstepEnv(Environment):
                 )
             self._answers.setdefault(topic, np.frombuffer(message.position))
 
-    def _send(self, request: str, torques: Array) -> None:
+    def _send(self, request: str, actions: Array) -> None:
         with self._command_lock:
             self._command.header.frame_id = request
-            self._commands.publish(topics.write(self._command, self._stamp, "effort", torques))
+            self._commands.publish(topics.write(self._command, self._stamp, "effort", actions))
 
     def _repeat(self) -> None:
         with self._command_lock:

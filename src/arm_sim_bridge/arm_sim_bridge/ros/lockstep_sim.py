@@ -16,13 +16,17 @@ from arm_sim_bridge.tasks.task import Task
 
 class LockstepSim:
     def __init__(self, node: Node, task: Task, patience: topics.Patience) -> None:
-        self._node, self._task, self._silence = node, task, patience.silence
-        self._period = round(1e9 / task.rate)
+        self._node = node
+        self._task = task
+        self._silence = patience.silence
+        self._period = round(1e9 / task.rate)  # ns
         self._simulator: Simulator | None = None
         self._stamp = -1  # of the present state
-        self._state, self._success = JointState(), JointState()
+        self._state = JointState()
+        self._success = JointState()
         self._state.header.frame_id = task.fingerprint
-        self._silent_polls, self._finished = 0, False
+        self._silent_polls = 0
+        self._finished = False
         self._states = node.create_publisher(JointState, topics.STATE, topics.QOS)
         self._successes = node.create_publisher(JointState, topics.SUCCESS, topics.QOS)
         node.create_subscription(JointState, topics.COMMAND, self._on_command, topics.QOS)
@@ -31,7 +35,8 @@ class LockstepSim:
         """Answer commands until the learner finishes, or falls silent once it has begun."""
         spinner = QuickSpinner(self._node, executor)
         while not (self._finished or stop.requested):
-            self._silent_polls += self._simulator is not None
+            if self._simulator is not None:
+                self._silent_polls += 1
             spinner.spin_once(topics.POLL_SECONDS)
             if self._silent_polls * topics.POLL_SECONDS > self._silence:
                 raise TrgailError(
@@ -41,13 +46,15 @@ class LockstepSim:
 
     def _on_command(self, command: JointState) -> None:
         self._silent_polls = 0
-        stamp, request = topics.stamp_of(command), command.header.frame_id
+        stamp = topics.stamp_of(command)
+        request = command.header.frame_id
+        reset = topics.parse_reset(request) if request else None
         try:
             if request == topics.FINISHED:
                 self._finished = True
             elif stamp + self._period == self._stamp:
-                self._publish()  # a repeat: the answer was lost, or is on its way
-            elif stamp >= self._stamp and (reset := topics.parse_reset(request)):
+                self._publish()  # A repeat: the answer was lost, or is on its way.
+            elif stamp >= self._stamp and reset:
                 self._advance(stamp, self._reset(*reset))
             elif stamp == self._stamp and self._simulator:
                 self._advance(stamp, self._step(self._simulator, np.frombuffer(command.effort)))
@@ -59,9 +66,10 @@ class LockstepSim:
             self._simulator = Simulator(self._task, arms)
         return self._simulator.reset(np.random.default_rng(seed))
 
-    def _step(self, simulator: Simulator, torques: Array) -> Array:
-        whole_rows = torques.size % simulator.arms == 0
-        return simulator.step(torques.reshape(simulator.arms, -1) if whole_rows else torques)
+    def _step(self, simulator: Simulator, actions: Array) -> Array:
+        if actions.size % simulator.arms == 0:
+            actions = actions.reshape(simulator.arms, -1)
+        return simulator.step(actions)  # It refuses any other shape.
 
     def _advance(self, command_stamp: int, observations: Array) -> None:
         self._stamp = command_stamp + self._period

@@ -1,23 +1,69 @@
-"""The parameters that every node which commands one arm in real time takes."""
+"""The one place where a node's parameters become its robot, its layout and its task."""
+
+from typing import TYPE_CHECKING
 
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 
+from arm_core.robot.profile import RobotProfile
 from arm_core.robot.profile_files import load_robot
 from arm_core.spaces.arm_interface import ArmInterface, robot_mismatches
 from arm_core.spaces.layout import Layout
 from arm_core.support.errors import InputError
 from arm_core.support.stopping import StopRequest
 from arm_sim_bridge.ros.realtime_env import RealtimeEnv
+from arm_sim_bridge.setups.task_loading import load_named_task
+
+if TYPE_CHECKING:
+    from arm_sim_bridge.tasks.task import Task
+
+
+def parameter[T: (str, int, bool)](node: Node, name: str, default: T) -> T:
+    """Its value, which has the type of `default`. It is declared when it is first read."""
+    if not node.has_parameter(name):
+        node.declare_parameter(name, default)
+    return node.get_parameter(name).value
+
+
+def read_robot(node: Node) -> RobotProfile:
+    """From `robot`: a shipped profile's name, or a path."""
+    return load_robot(parameter(node, "robot", ""))
+
+
+def read_layout(node: Node) -> Layout:
+    """From `layout`, which is JSON."""
+    text = parameter(node, "layout", "")
+    if not text:
+        raise InputError("The parameter 'layout' is not set. Start this node with its job.")
+    return Layout.from_json(text)
+
+
+def read_interface(node: Node, layout: Layout | None = None) -> ArmInterface:
+    """From `robot`, and from `layout` unless one is given."""
+    layout = layout or read_layout(node)
+    robot = read_robot(node)
+    wrong = robot_mismatches(layout, robot)
+    if wrong:
+        name = parameter(node, "robot", "")
+        raise InputError(f"Cannot command {name}: {'; '.join(wrong)}. Choose another robot.")
+    return ArmInterface(layout, robot)
+
+
+def read_task(node: Node, default: str) -> "Task":
+    """From `task`: a shipped task's name, or a path."""
+    return load_named_task(parameter(node, "task", default))
+
+
+def read_optional_task(node: Node) -> "Task | None":
+    """None if `task` is empty, as it is for a bare arm."""
+    return read_task(node, "") if parameter(node, "task", "") else None
 
 
 def connect(
     node: Node, executor: SingleThreadedExecutor, stop: StopRequest, layout: Layout
 ) -> RealtimeEnv:
     """From `robot`, `horizon` (0: endless) and `guarded`, which outside /sim is always true."""
-    robot = load_robot(name := node.declare_parameter("robot", "").value)
-    if wrong := robot_mismatches(layout, robot):
-        raise InputError(f"Cannot command {name}: {'; '.join(wrong)}. Choose another robot.")
-    horizon = node.declare_parameter("horizon", 0).value or None
-    guarded = node.declare_parameter("guarded", True).value
-    return RealtimeEnv(node, executor, stop, ArmInterface(layout, robot), horizon, guarded)
+    interface = read_interface(node, layout)
+    horizon = parameter(node, "horizon", 0) or None
+    guarded = parameter(node, "guarded", True)
+    return RealtimeEnv(node, executor, stop, interface, horizon, guarded)

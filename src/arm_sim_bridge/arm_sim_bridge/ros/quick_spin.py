@@ -17,10 +17,15 @@ class QuickSpinner:
     def __init__(
         self, node: Node, executor: SingleThreadedExecutor, service_seconds: float = 0.05
     ) -> None:
-        self._executor, self._subscriptions = executor, list(node.subscriptions)
-        sizes = len(self._subscriptions), 0, 0, 0, 0, 0
-        self._wait_set = rclpy_implementation.WaitSet(*sizes, node.context.handle)
-        self._served_at, self._service_seconds = time.monotonic(), service_seconds
+        """The executor gets a turn every `service_seconds`."""
+        self._executor = executor
+        self._subscriptions = list(node.subscriptions)
+        # The zeros are the numbers of guard conditions, timers, clients, services and events.
+        self._wait_set = rclpy_implementation.WaitSet(
+            len(self._subscriptions), 0, 0, 0, 0, 0, node.context.handle
+        )
+        self._service_seconds = service_seconds
+        self._served_at = time.monotonic()
 
     def spin_once(self, seconds: float) -> None:
         self.take(seconds)
@@ -33,12 +38,15 @@ class QuickSpinner:
             self._wait_set.add_subscription(subscription.handle)
         self._wait_set.wait(round(seconds * 1e9))
         for subscription in self._subscriptions:
-            if taken := subscription.handle.take_message(subscription.msg_type, False):
-                subscription.callback(taken[0])
+            taken = subscription.handle.take_message(subscription.msg_type, False)
+            if taken:
+                message, _ = taken
+                subscription.callback(message)
 
     def serve(self) -> bool:
         """Give the executor its turn, if that is due. It may take a message too."""
-        if due := time.monotonic() - self._served_at > self._service_seconds:
+        is_due = time.monotonic() - self._served_at > self._service_seconds
+        if is_due:
             self._executor.spin_once(0)
             self._served_at = time.monotonic()
-        return due
+        return is_due

@@ -22,22 +22,30 @@ from arm_sim_bridge.ros.sim_controllers import EffortController, TrajectoryContr
 from arm_sim_bridge.sim.simulator import Simulator
 from arm_sim_bridge.tasks.task import Fields, Task
 
-MOST_CATCHING_UP = 0.2  # s; a machine that falls further behind slows the simulated time
+MOST_CATCHING_UP = 0.2  # s. On a machine that falls further behind, the simulation loses time.
+EFFORT = "effort"
 
 
 class RealtimeSim:
     """It publishes everything after each step of the physics, with no noise or delay."""
 
     def __init__(self, node: Node, task: Task, seed: int, timestep: float | None = None) -> None:
-        self._node, self._task, self._rng = node, task, np.random.default_rng(seed)
-        self._simulator, robot = Simulator(task, arms=1, timestep=timestep), task.robot
+        robot = task.robot
+        self._node = node
+        self._task = task
+        self._rng = np.random.default_rng(seed)
+        self._simulator = Simulator(task, arms=1, timestep=timestep)
         self._simulator.reset(self._rng)
         kind = TrajectoryController if robot.takes_positions else EffortController
         self._controller: TrajectoryController | EffortController = kind(node, self._simulator)
-        self._nanoseconds = 0  # goes on through resets, so that the clock never runs backwards
+        self._nanoseconds = 0  # It goes on through resets, so that the clock never runs backwards.
+        self._lost_seconds = 0.0  # by which the simulation has fallen behind for good
+
         self._clock = node.create_publisher(Clock, "clock", 10)
         self._success = node.create_publisher(Bool, names.SUCCESS, 10)
-        self._poses = {n: node.create_publisher(PoseStamped, names.pose(n), 10) for n in task.poses}
+        self._poses = {
+            name: node.create_publisher(PoseStamped, names.pose(name), 10) for name in task.poses
+        }
         self._joints = self._joint_publisher(robot.state_topic)
         self._state = JointState(name=list(robot.joint_names))
         self._fingers = None
@@ -47,15 +55,18 @@ class RealtimeSim:
 
     def serve(self, executor: SingleThreadedExecutor, stop: StopRequest, speed: float = 1) -> None:
         """At a `speed` below 1, in slow motion."""
-        spinner, timestep = QuickSpinner(self._node, executor, 0.02), self._simulator.timestep
+        spinner = QuickSpinner(self._node, executor, service_seconds=0.02)
+        timestep = self._simulator.timestep
         due = time.monotonic()
         while not stop.requested:
             spinner.spin_once(max(due - time.monotonic(), 0))
-            due = max(due, time.monotonic() - MOST_CATCHING_UP)
+            lost = max(time.monotonic() - MOST_CATCHING_UP - due, 0)
+            due += lost
+            self._lost_seconds += lost
             if time.monotonic() >= due:
                 due += timestep / speed
                 self._controller.control(self._nanoseconds / 1e9)
-                self._simulator.batch.step()
+                self._simulator.step_physics()
                 self._nanoseconds += round(timestep * 1e9)
                 self._publish(late=time.monotonic() > due)
 
@@ -73,29 +84,31 @@ class RealtimeSim:
         self._controller.reset()
 
     def _publish(self, late: bool) -> None:
-        fields, clock = self._measure(), Clock()
+        """`late` says that the next step is already due."""
+        fields = self._measure()
+        clock = Clock()
         set_time(clock.clock, self._nanoseconds)
         self._clock.publish(clock)
         # Joint states go last, so that whoever acts on them already has this tick's poses.
-        self._publish_scene(self._nanoseconds, fields)
+        self._publish_scene(self._nanoseconds, fields, bool(self._task.success(fields)))
         self._publish_fingers(self._nanoseconds, fields)
         self._publish_joints(self._nanoseconds, fields)
 
     def _measure(self) -> Fields:
         task = self._task
         fields = task.layout.split(task.interface.observe(self._simulator.measure())[0])
-        return fields | {"effort": self._simulator.drive.torques[0].copy()}
+        return fields | {EFFORT: self._simulator.drive.torques[0].copy()}
 
-    def _publish_scene(self, stamp: int, fields: Fields, success: bool | None = None) -> None:
+    def _publish_scene(self, stamp: int, fields: Fields, success: bool) -> None:
         for name, publisher in self._poses.items():
             pose = PoseStamped()
             set_time(pose.header.stamp, stamp)
             pose.header.frame_id = self._task.robot.base_frame
-            point, turn = pose.pose.position, pose.pose.orientation
-            point.x, point.y, point.z = fields[name].tolist()
+            point = pose.pose.position
+            point.x, point.y, point.z = fields[name][:3].tolist()
+            turn = pose.pose.orientation
             turn.w, turn.x, turn.y, turn.z = self._simulator.orientations(name)[0].tolist()
             publisher.publish(pose)
-        success = bool(self._task.success(fields)) if success is None else success
         self._success.publish(Bool(data=success))
 
     def _finger_position(self, fields: Fields) -> float:
@@ -104,20 +117,23 @@ class RealtimeSim:
         return gripper.open + float(fields[GRIPPER][0]) * (gripper.closed - gripper.open)
 
     def _publish_fingers(self, stamp: int, fields: Fields) -> None:
-        if self._fingers and (gripper := self._task.robot.gripper):
+        gripper = self._task.robot.gripper
+        if self._fingers and gripper:
             message = JointState(name=[gripper.joint], position=[self._finger_position(fields)])
             set_time(message.header.stamp, stamp)
             self._fingers.publish(message)
 
     def _publish_joints(self, stamp: int, fields: Fields) -> None:
-        columns = np.stack([fields[POSITION], fields[VELOCITY], fields["effort"]], dtype=float)
-        joints, gripper = list(self._task.robot.joint_names), self._task.robot.gripper
+        columns = np.stack([fields[POSITION], fields[VELOCITY], fields[EFFORT]], dtype=float)
+        joints = list(self._task.robot.joint_names)
+        gripper = self._task.robot.gripper
         if self._task.gripper and gripper and not self._fingers:
             joints.append(gripper.joint)
             columns = np.c_[columns, (self._finger_position(fields), 0, 0)]
         self._send_joints(stamp, joints, columns)
 
     def _send_joints(self, stamp: int, joints: list[str], columns: Array) -> None:
+        """`columns` is (3, joints): the positions, the velocities and the efforts."""
         state = self._state
         if state.name != joints:
             state.name = joints

@@ -1,8 +1,7 @@
 """Listen to one arm: its joints, its gripper and the task's poses."""
 
-import math
 import time
-from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -10,109 +9,131 @@ from geometry_msgs.msg import PoseStamped
 from rclpy.node import Node
 from sensor_msgs.msg import JointState
 
-from arm_core.robot.profile import RobotProfile, Safety
-from arm_core.spaces.arm_interface import ArmInterface, closure, unwrap
+from arm_core.spaces.arm_interface import ArmInterface, closure
 from arm_core.spaces.layout import GRIPPER, POSITION, VELOCITY
 from arm_core.support import topic_names as names
 from arm_core.support.arrays import Array
 from arm_core.support.errors import InputError
-from arm_sim_bridge.ros.messages import LATEST_QOS, JointPicker, nanoseconds
+from arm_sim_bridge.ros.messages import LATEST_QOS, JointPicker, StateReader, nanoseconds
+from arm_sim_bridge.safety.reach import Reach
+from arm_sim_bridge.safety.scene_watch import TopicWatch, TrackerWatch
 from arm_sim_bridge.safety.state_watch import StateWatch
 
 SLOW_TIMEOUT = 0.5  # s, for poses and fingers, which come at a camera's rate
+SIM_TIMEOUT = 2.0  # s. A simulated arm is in no danger, and its machine may be busy.
 
 
-class Joints:
-    """The newest sound joint state. `before` is called with the time, ahead of each."""
-
-    def __init__(
-        self,
-        node: Node,
-        robot: RobotProfile,
-        safety: Safety,
-        with_speeds: bool,
-        before: Callable[[float], None] = lambda _: None,
-    ) -> None:
-        self._robot, self._picker = robot, JointPicker(robot.joint_names)
-        self._with_speeds, self._before = with_speeds, before
-        self.watch = StateWatch(safety, node.resolve_topic_name(robot.state_topic))
-        self.angles, self.speeds, self.stamp = robot.start, 0 * robot.start, -1  # ns
-        node.create_subscription(JointState, robot.state_topic, self._take, LATEST_QOS)
-
-    def _take(self, message: JointState) -> None:
-        now = time.monotonic()
-        self._before(now)
-        try:
-            angles = self._picker.pick(message, "position")
-            if self._with_speeds:
-                self.speeds = self._picker.pick(message, "velocity")
-        except InputError as error:
-            self.watch.reject(now, str(error))
-            return
-        self.angles, self.stamp = unwrap(self._robot, angles), nanoseconds(message.header.stamp)
-        # Bytes, because an unmeasured NaN would differ from itself.
-        content = angles.tobytes() + message.velocity.tobytes() + message.effort.tobytes()
-        self.watch.take(now, self.stamp / 1e9, content)
-
-
-class Senses:
+class Sensors:
     """Everything that an observation needs, and what is wrong with it."""
 
-    def __init__(self, node: Node, interface: ArmInterface, safety: Safety) -> None:
-        self._interface, robot = interface, interface.robot
-        self.joints = Joints(node, robot, safety, with_speeds=True)
-        self._timeout = max(SLOW_TIMEOUT, safety.timeout)
-        self._values: dict[str, Array] = {}
+    def __init__(self, node: Node, interface: ArmInterface, guarded: bool) -> None:
+        """Unless it is `guarded`, the arm is our simulator's, whose values are never doubted."""
+        robot = interface.robot
+        safety = robot.safety
+        if not guarded:
+            safety = replace(safety, states_jitter=False, timeout=SIM_TIMEOUT)
+        self.angles = robot.start  # (joints,), in rad
+        self.stamp = -1  # ns, of the angles
         self.orientations: dict[str, Array] = {}  # w, x, y, z
-        self._topics: dict[str, str] = {}
-        self._flaws: dict[str, str] = {}
-        self._stamps: dict[str, int] = {}
-        self._arrived: dict[str, float] = {}
+        self._interface = interface
+        self._speeds = np.zeros_like(robot.start)
+        self._reach = Reach(robot) if guarded and robot.takes_positions else None
+        self._reader = StateReader(robot)
+        self._states = StateWatch(safety, node.resolve_topic_name(robot.state_topic))
+        node.create_subscription(JointState, robot.state_topic, self._on_state, LATEST_QOS)
+
+        slow_timeout = max(SLOW_TIMEOUT, safety.timeout)
+        self._watches: dict[str, TopicWatch] = {}
         for name in interface.measured_poses:
-            self._topics[name] = node.resolve_topic_name(names.pose(name))
-            take = partial(self._take_pose, name)
-            node.create_subscription(PoseStamped, names.pose(name), take, LATEST_QOS)
+            topic = names.pose(name)
+            kind = TrackerWatch if guarded else TopicWatch
+            self._watches[name] = kind(node.resolve_topic_name(topic), slow_timeout)
+            node.create_subscription(PoseStamped, topic, partial(self._on_pose, name), LATEST_QOS)
+        self._trackers = [
+            watch for watch in self._watches.values() if isinstance(watch, TrackerWatch)
+        ]
         if interface.has_gripper and robot.gripper:
-            self._topics[GRIPPER] = node.resolve_topic_name(robot.finger_topic)
+            topic = robot.finger_topic
+            self._watches[GRIPPER] = TopicWatch(node.resolve_topic_name(topic), slow_timeout)
             self._finger = JointPicker([robot.gripper.joint])
-            node.create_subscription(JointState, robot.finger_topic, self._take_finger, LATEST_QOS)
+            node.create_subscription(JointState, topic, self._on_finger, LATEST_QOS)
 
     def problems(self, now: float) -> list[str]:
-        found = [problem] if (problem := self.joints.watch.problem(now)) else []
-        for name, topic in self._topics.items():
-            if name in self._flaws:
-                found.append(f"{topic} {self._flaws[name]}")
-            elif now - self._arrived.get(name, -math.inf) > self._timeout:
-                found.append(f"{topic} {'is stale' if name in self._arrived else 'is silent'}")
-        return found
+        """`now` is in seconds of the monotonic clock."""
+        state_problem = self._states.problem(now)
+        found = [state_problem]
+        found += [watch.problem(now) for watch in self._watches.values()]
+        if state_problem is None:
+            for tracker in self._trackers:
+                found.append(tracker.clock_problem(self.stamp, self._states.arrived_at))
+        return [problem for problem in found if problem]
 
     def observation(self) -> Array:
-        joints = {POSITION: self.joints.angles, VELOCITY: self.joints.speeds}
-        return self._interface.observe(self._values | joints)
+        """(obs_dim,). Every topic must have been heard."""
+        measured = {POSITION: self.angles, VELOCITY: self._speeds}
+        for name, watch in self._watches.items():
+            assert watch.values is not None
+            measured[name] = watch.values
+        return self._interface.observe(measured)
 
-    def _take_pose(self, name: str, message: PoseStamped) -> None:
-        frame, base = message.header.frame_id.lstrip("/"), self._interface.robot.base_frame
-        point = message.pose.position
-        position = np.array([point.x, point.y, point.z])
-        if frame != base:
-            self._flaws[name] = f"is in the frame {frame!r}, not {base!r}"
-        elif not np.isfinite(position).all():
-            self._flaws[name] = "holds NaN"
-        else:
-            turn = message.pose.orientation
-            self.orientations[name] = np.array([turn.w, turn.x, turn.y, turn.z])
-            self._accept(name, position, nanoseconds(message.header.stamp))
+    def set_in_episode(self, is_in_episode: bool) -> None:
+        """Only within an episode is a pose that jumps a problem."""
+        for tracker in self._trackers:
+            tracker.set_in_episode(is_in_episode)
 
-    def _take_finger(self, message: JointState) -> None:
+    def has_poses_since(self, moment: float, stamp: int) -> bool:
+        """Whether each tracker's pose came after `moment`, and was not measured before `stamp`."""
+        return all(
+            tracker.arrived_at > moment and not 0 < tracker.stamp < stamp
+            for tracker in self._trackers
+        )
+
+    def _on_state(self, message: JointState) -> None:
+        now = time.monotonic()
         try:
-            value = closure(self._interface.robot, self._finger.pick(message, "position"))
-            self._accept(GRIPPER, value, nanoseconds(message.header.stamp))
+            reading = self._reader.read(message)
+            speeds = self._reader.speeds(message)
         except InputError as error:
-            self._flaws[GRIPPER] = str(error)
+            self._states.reject(now, str(error))
+            return
+        if reading.stamp == self.stamp:
+            return
+        elapsed = self._states.take(now, reading)
+        # The guard's test is finer, but it may skip the very state that a policy acts on.
+        if self._reach and elapsed is not None:
+            allowed = self._reach.within(elapsed) + self._interface.robot.safety.max_step
+            if not self._reach.is_near(self.angles, reading.angles, allowed):
+                self._states.reject(now, self._reach.describe_jump(self.angles, reading.angles))
+        self.angles = reading.angles
+        self._speeds = speeds
+        self.stamp = reading.stamp
 
-    def _accept(self, name: str, value: Array, stamp: int) -> None:
-        self._flaws.pop(name, None)
-        # A tracker that has lost its object may repeat its last message. Zero is no stamp at all.
-        if stamp == 0 or stamp != self._stamps.get(name):
-            self._values[name], self._stamps[name] = value, stamp
-            self._arrived[name] = time.monotonic()
+    def _on_pose(self, name: str, message: PoseStamped) -> None:
+        watch = self._watches[name]
+        frame = message.header.frame_id.lstrip("/")
+        base_frame = self._interface.robot.base_frame
+        if frame != base_frame:
+            watch.reject(f"is in the frame {frame!r}, not {base_frame!r}")
+            return
+
+        point = message.pose.position
+        turn = message.pose.orientation
+        quaternion = np.array([turn.w, turn.x, turn.y, turn.z])
+        rules = self._interface.layout.field(name).rules
+        values = rules.from_pose(np.array([point.x, point.y, point.z]), quaternion)
+        flaw = rules.problem(values) if np.isfinite(values).all() else "holds NaN"
+        if flaw:
+            watch.reject(flaw)
+            return
+        self.orientations[name] = quaternion
+        watch.take(time.monotonic(), nanoseconds(message.header.stamp), values)
+
+    def _on_finger(self, message: JointState) -> None:
+        watch = self._watches[GRIPPER]
+        try:
+            position = self._finger.pick(message, "position")
+        except InputError as error:
+            watch.reject(str(error))
+            return
+        value = closure(self._interface.robot, position)
+        watch.take(time.monotonic(), nanoseconds(message.header.stamp), value)

@@ -10,6 +10,7 @@ from std_msgs.msg import Float64, Float64MultiArray
 from trajectory_msgs.msg import JointTrajectory
 
 from arm_core.robot.limits import Ramp
+from arm_core.spaces.arm_interface import joint_indices
 from arm_core.spaces.layout import POSITION
 from arm_core.support import topic_names as names
 from arm_sim_bridge.ros.messages import LATEST_QOS, nanoseconds
@@ -21,17 +22,20 @@ class EffortController:
     """As `forward_command_controller`."""
 
     def __init__(self, node: Node, simulator: Simulator) -> None:
-        self._node, self._simulator, topic = node, simulator, simulator.task.robot.command_topic
+        self._node = node
+        self._simulator = simulator
+        topic = simulator.task.robot.command_topic
         node.create_subscription(Float64MultiArray, topic, self._on_command, LATEST_QOS)
 
     def reset(self) -> None:
         """The simulator's own reset clears the torques."""
 
     def control(self, now: float) -> None:
-        """They stay applied."""
+        """The last torques stay applied."""
 
     def _on_command(self, command: Float64MultiArray) -> None:
-        torques, limits = np.array(command.data), self._simulator.task.robot.max_torques
+        torques = np.array(command.data)
+        limits = self._simulator.task.robot.max_torques
         if torques.shape == limits.shape and np.isfinite(torques).all():
             self._simulator.drive.torques[0] = np.clip(torques, -limits, limits)
         else:
@@ -42,12 +46,15 @@ class EffortController:
 class TrajectoryController:
     """As `joint_trajectory_controller` with `interpolate_from_desired_state`, for one point."""
 
-    delay = 0.0  # s
+    delay = 0.0  # s, before a command takes effect
 
     def __init__(self, node: Node, simulator: Simulator) -> None:
         assert isinstance(simulator.drive, ServoDrive)
-        self._node, self._simulator, self._drive = node, simulator, simulator.drive
-        robot, self._now = simulator.task.robot, 0.0
+        robot = simulator.task.robot
+        self._node = node
+        self._simulator = simulator
+        self._drive = simulator.drive
+        self._now = 0.0
         self._pending: deque[tuple[float, Callable[[], None]]] = deque()
         self.reset()
         node.create_subscription(JointTrajectory, robot.command_topic, self._on_command, LATEST_QOS)
@@ -58,10 +65,13 @@ class TrajectoryController:
         self._pending.clear()
 
     def control(self, now: float) -> None:
+        """Set the motors for the next step of the physics. `now` is in simulated seconds."""
         self._now = now
         while self._pending and self._pending[0][0] <= now:
-            self._pending.popleft()[1]()
-        self._drive.follow(*self._ramp.sample(now + self._simulator.timestep / 2))
+            _, act = self._pending.popleft()
+            act()
+        angles, speeds = self._ramp.sample(now + self._simulator.timestep / 2)
+        self._drive.follow(angles, speeds)
 
     def _on_command(self, command: JointTrajectory) -> None:
         joints = self._simulator.task.robot.joint_names
@@ -76,7 +86,7 @@ class TrajectoryController:
             cause = f"Command ignored. Send one point at rest, with finite positions of {joints}."
             self._node.get_logger().error(cause, throttle_duration_sec=1)
             return
-        target = np.array(point.positions)[[command.joint_names.index(name) for name in joints]]
+        target = np.array(point.positions)[joint_indices(command.joint_names, joints)]
         seconds = nanoseconds(point.time_from_start) / 1e9
         self._later(lambda: self._ramp.aim(target, self._now, seconds))
 

@@ -1,4 +1,4 @@
-"""Turn a stream of gripper values into a driver's action goals, with no ROS."""
+"""Turn a stream of gripper values into a driver's action goals."""
 
 from collections.abc import Callable
 
@@ -9,14 +9,19 @@ STALE_SECONDS = 0.25
 
 
 class GripperRelay:
-    """One goal at a time and only on a change, since a gripper takes about a second for each."""
+    """Sends one goal at a time and only on a change, since a gripper takes a second for each."""
 
     def __init__(self, gripper: Gripper, send_goal: Callable[[float], None]) -> None:
-        self._gripper, self._send_goal = gripper, send_goal
+        """`send_goal` takes a position of the gripper's joint."""
+        self._gripper = gripper
+        self._send_goal = send_goal
         self._sent: float | None = None
-        self._wanted, self._wanted_at, self._busy = gripper.open, 0.0, False
+        self._wanted = gripper.open
+        self._wanted_at = 0.0
+        self._is_busy = False
 
     def want(self, now: float, value: float) -> None:
+        """`value` is from 0 (open) to 1 (closed). Anything else is ignored."""
         if 0 <= value <= 1:
             self._wanted = self._gripper.closed if value > CLOSES_ABOVE else self._gripper.open
             self._wanted_at = now
@@ -24,13 +29,14 @@ class GripperRelay:
 
     def finish(self, now: float, accepted: bool) -> None:
         """The goal has ended. What was wanted before the guard stopped is not carried out."""
-        self._busy = False
+        self._is_busy = False
         if not accepted:
-            self._sent = None  # the next value tries again
+            self._sent = None  # The next value tries again.
         elif now - self._wanted_at < STALE_SECONDS:
             self._send_if_new()
 
     def _send_if_new(self) -> None:
-        if not self._busy and self._wanted != self._sent:
-            self._busy, self._sent = True, self._wanted
+        if not self._is_busy and self._wanted != self._sent:
+            self._is_busy = True
+            self._sent = self._wanted
             self._send_goal(self._wanted)

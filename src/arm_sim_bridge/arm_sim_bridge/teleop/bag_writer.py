@@ -1,12 +1,17 @@
-"""Write a rosbag2 MCAP bag that survives a kill: unchunked, and flushed as it goes."""
+"""Write a rosbag2 MCAP bag that has an index when it is closed, and survives a kill before.
+
+Each flush ends a chunk, and a reader needs no index to go through whole chunks.
+"""
 
 import copy
 import os
-import time
 from collections import Counter
+from collections.abc import Mapping
 from pathlib import Path
 
-from mcap.writer import Writer
+from mcap.data_stream import RecordBuilder
+from mcap.records import Channel, Schema
+from mcap.writer import CompressionType, Writer
 from rosbags.typesys import Stores, get_typestore
 
 from arm_core.support.atomic_files import write_atomically
@@ -16,52 +21,74 @@ METADATA_VERSION = 8
 
 
 def file_of(folder: Path) -> Path:
+    """The MCAP file of the bag in `folder`."""
     return folder / f"{folder.name}_0.mcap"
 
 
 class BagWriter:
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, types: Mapping[str, str]) -> None:
+        """`types` gives each topic's type, such as sensor_msgs/msg/JointState."""
+        self.counts: Counter[str] = Counter()
+        self._types = types
+        self._typestore = get_typestore(Stores.ROS2_JAZZY)
+        self._first_time = 0
+        self._last_time = 0
+
         self._path = file_of(folder)
         folder.mkdir(parents=True, exist_ok=True)
         self._file = self._path.open("xb")
-        self._writer = Writer(self._file, use_chunking=False)
+        self._writer = Writer(self._file, compression=CompressionType.NONE)
         self._writer.start(profile="ros2", library="trgail")
-        self._types = get_typestore(Stores.ROS2_JAZZY)
-        self._topics: dict[str, tuple[int, str]] = {}
-        self.counts = Counter[str]()
-        self._first = self._last = time.time_ns()
-
-    def add_topic(self, topic: str, kind: str) -> None:
-        definition, _ = self._types.generate_msgdef(kind, ros_version=2)
-        schema = self._writer.register_schema(kind, "ros2msg", definition.encode())
-        channel = self._writer.register_channel(topic, "cdr", schema, {"offered_qos_profiles": ""})
-        self._topics[topic] = channel, kind
+        self._channels = {topic: self._declare(topic, kind) for topic, kind in types.items()}
+        self.flush(to_disk=True)
 
     def write(self, topic: str, received: int, raw: bytes) -> None:
-        # Readers of an unindexed file need its times in order.
-        self._last = max(self._last, received)
-        self._writer.add_message(self._topics[topic][0], self._last, raw, self._last)
+        """`received` is in ns of the wall clock, and `raw` is the serialised message."""
+        # A file that was never closed has no index, and its readers need the times in order.
+        self._last_time = max(self._last_time, received)
+        self._first_time = self._first_time or received
+        self._writer.add_message(self._channels[topic], self._last_time, raw, self._last_time)
         self.counts[topic] += 1
 
     @property
     def size(self) -> int:
+        """In bytes. After a flush, the next chunk begins here."""
         return self._file.tell()
 
     def flush(self, to_disk: bool = False) -> None:
-        self._file.flush()
+        """What was written then survives a kill, and with `to_disk` also a loss of power."""
+        self._writer.flush()
         if to_disk:
             os.fsync(self._file.fileno())
 
     def close(self) -> None:
+        """Write the index, and rosbag2's metadata.yaml."""
         self._writer.finish()
         self.flush(to_disk=True)
         self._file.close()
         write_atomically(self._path.with_name("metadata.yaml"), to_yaml(self._metadata()))
 
+    def _declare(self, topic: str, kind: str) -> int:
+        """Returns the topic's channel."""
+        definition, _ = self._typestore.generate_msgdef(kind, ros_version=2)
+        data = definition.encode()
+        metadata = {"offered_qos_profiles": ""}
+        schema = self._writer.register_schema(kind, "ros2msg", data)
+        channel = self._writer.register_channel(topic, "cdr", schema, metadata)
+
+        # mcap puts these into the first chunk. With a copy ahead of it, reading can begin at any.
+        records = RecordBuilder()
+        Schema(id=schema, name=kind, encoding="ros2msg", data=data).write(records)
+        Channel(
+            id=channel, topic=topic, message_encoding="cdr", schema_id=schema, metadata=metadata
+        ).write(records)
+        self._file.write(records.end())
+        return channel
+
     def _metadata(self) -> dict[str, object]:
         extent = {
-            "starting_time": {"nanoseconds_since_epoch": self._first},
-            "duration": {"nanoseconds": self._last - self._first},
+            "starting_time": {"nanoseconds_since_epoch": self._first_time},
+            "duration": {"nanoseconds": self._last_time - self._first_time},
             "message_count": self.counts.total(),
         }
         topics = [
@@ -71,11 +98,11 @@ class BagWriter:
                     "type": kind,
                     "serialization_format": "cdr",
                     "offered_qos_profiles": "",
-                    "type_description_hash": self._types.hash_rihs01(kind),
+                    "type_description_hash": self._typestore.hash_rihs01(kind),
                 },
                 "message_count": self.counts[topic],
             }
-            for topic, (_, kind) in self._topics.items()
+            for topic, kind in self._types.items()
         ]
         information = {
             "version": METADATA_VERSION,

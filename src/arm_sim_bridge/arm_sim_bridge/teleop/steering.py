@@ -20,29 +20,29 @@ class Steering:
 
     def __init__(self, interface: ArmInterface, task: Task | None = None) -> None:
         """An arm that takes torques needs its `task`, for its masses."""
-        self._interface, robot = interface, interface.robot
+        robot = interface.robot
+        self._interface = interface
         spec = empty_scene(gravity=0)
         links = add_chain(spec, robot)
         for link in links:
-            link.add_geom(size=(0.05, 0, 0))  # MuJoCo wants a mass
+            link.add_geom(size=(0.05, 0, 0))  # MuJoCo wants a mass.
         tool = {"pos": robot.tool.xyz, "euler": robot.tool.rpy} if robot.tool else {}
         links[-1].add_site(name="hand", **tool)
         model = spec.compile()
+
         self._arm = mink.Configuration(model, robot.start)
         self._upright = self._arm.get_transform_frame_to_world("hand", "site").rotation()
         self._hand = mink.FrameTask("hand", "site", position_cost=1, orientation_cost=0.3)
         self._posture = mink.PostureTask(model, cost=0.01)
         self._posture.set_target(robot.start)
         self._limits = [mink.ConfigurationLimit(model)]
-        self._angles = np.array([joint.limits for joint in robot.joints]).T
-        assert interface.layout.rate
-        self._rate, self._share = (
-            interface.layout.rate,
-            min(1 / (interface.layout.rate * APPROACH_SECONDS), 1),
-        )
+        self._lowest, self._highest = np.array([joint.limits for joint in robot.joints]).T
+
+        self._control_hz = interface.rate
+        self._share = min(1 / (interface.rate * APPROACH_SECONDS), 1)  # of the way, in each period
         self._held: Array | None = None
         if task and not robot.takes_positions:
-            self._hand.set_orientation_cost(0.02)  # its wrist has too little range to stay level
+            self._hand.set_orientation_cost(0.02)  # Its wrist has too little range to stay level.
             self._dynamics = mujoco.MjData(task.scene().compile())
 
     def forget(self) -> None:
@@ -50,21 +50,30 @@ class Steering:
         self._held = None
 
     def action(self, observation: Array, place: Array | None, gripper: float) -> Array:
-        """With no `place`, hold the pose in which the arm was let go, so that it cannot sag."""
+        """The action (action_dim,) that moves the hand toward `place` (3,), in m.
+
+        With no `place`, it holds the pose in which the arm was let go, so that it cannot sag.
+        """
         interface = self._interface
         fields = interface.layout.split(observation)
         if place is None:
-            self._held = fields[POSITION] if self._held is None else self._held
+            if self._held is None:
+                self._held = fields[POSITION]
             change = self._share * (self._held - fields[POSITION])
         else:
-            self._held, change = None, self._toward(fields[POSITION], place)
+            self._held = None
+            change = self._toward(fields[POSITION], place)
         if not interface.robot.takes_positions:
             change = self._torques(fields[POSITION], fields[VELOCITY], change)
+        # All joints are scaled alike, since clipping some would change the hand's direction.
         change /= max(np.abs(change / interface.highest[: interface.joints]).max(), 1)
-        return np.r_[change, [gripper] * interface.has_gripper].astype(np.float32)
+        if interface.has_gripper:
+            change = np.append(change, gripper)
+        return change.astype(np.float32)
 
     def _toward(self, angles: Array, place: Array) -> Array:
-        self._arm.update(angles.clip(*self._angles))
+        """The change of the angles in this period."""
+        self._arm.update(angles.clip(self._lowest, self._highest))
         hand = self._arm.get_transform_frame_to_world("hand", "site").translation()
         way = self._share * (place - hand)
         way *= MOST_REACH / max(float(np.linalg.norm(way)), MOST_REACH)
@@ -74,9 +83,12 @@ class Steering:
 
     def _torques(self, angles: Array, speeds: Array, change: Array) -> Array:
         """By inverse dynamics, toward half the speed that would make the change in one period."""
-        data, joints = self._dynamics, len(angles)
-        data.qpos[:joints], data.qvel[:joints] = angles, speeds
-        data.qacc[:joints] = SPEED_GAIN * self._rate * (0.5 * self._rate * change - speeds)
+        data = self._dynamics
+        joints = len(angles)
+        wanted_speeds = 0.5 * self._control_hz * change
+        data.qpos[:joints] = angles
+        data.qvel[:joints] = speeds
+        data.qacc[:joints] = SPEED_GAIN * self._control_hz * (wanted_speeds - speeds)
         data.model.opt.disableflags |= mujoco.mjtDisableBit.mjDSBL_CONSTRAINT
         mujoco.mj_inverse(data.model, data)
         return data.qfrc_inverse[:joints].copy()

@@ -1,5 +1,6 @@
 import copy
 import sys
+import time
 from functools import partial
 
 import numpy as np
@@ -12,9 +13,22 @@ from arm_core.support.lookup import TASK_NAMES
 from arm_core.support.stopping import StopRequest
 from arm_sim_bridge.ros import batch_topics as topics
 from arm_sim_bridge.ros.lockstep_env import LockstepEnv
-from arm_sim_bridge.setups.gymnasium_envs import ArmVectorEnv
+from arm_sim_bridge.setups.task_loading import load_task
+from arm_sim_bridge.sim.environment import SimulatedArms
 
 ARMS = 4
+STIFF_SPRING = """
+import mujoco
+from arm_sim_bridge.tasks import franka_push
+
+class Stiff(franka_push.FrankaPush):
+    def scene(self):
+        scene = super().scene()
+        body = scene.worldbody.add_body(pos=(0, 0, 3))
+        body.add_geom(size=(0.01, 0, 0), contype=0, conaffinity=0)
+        body.add_joint(type=mujoco.mjtJoint.mjJNT_SLIDE, stiffness=1e5, springref=0.01)
+        return scene
+"""
 
 
 @pytest.fixture
@@ -24,6 +38,10 @@ def start_sim(start):
         return start(sys.executable, "-m", "arm_sim_bridge.nodes.sim_node", *arguments)
 
     return start_sim
+
+
+def connect(ros_node, task="pusher"):
+    return LockstepEnv(*ros_node, StopRequest(), load_task(task), ARMS)
 
 
 def relay(node, change):
@@ -40,12 +58,12 @@ def relay(node, change):
         node.create_subscription(JointState, source, partial(forward, topic, publisher), topics.QOS)
 
 
-def assert_same_as_in_process(env, task):
+def assert_same_as_in_process(env):
     columns = slice(14, 14 + env.task.layout.action_dim)
     for seed in (5, 6):
         found, expected = (
             roll_out(arms, lambda observations: np.sin(9 * observations[:, columns]), seed)
-            for arms in (env, ArmVectorEnv(task, ARMS))
+            for arms in (env, SimulatedArms(env.task, ARMS))
         )
         np.testing.assert_array_equal(found.observations, expected.observations)
         np.testing.assert_array_equal(found.rewards, expected.success)
@@ -53,14 +71,17 @@ def assert_same_as_in_process(env, task):
 
 @pytest.mark.parametrize("task", TASK_NAMES)
 def test_topics_give_the_same_steps_and_the_sim_ends_with_the_learner(ros_node, start_sim, task):
-    sim, env = start_sim(task=task), LockstepEnv(*ros_node, StopRequest(), task, ARMS)
-    assert_same_as_in_process(env, task)
+    sim = start_sim(task=task)
+    env = connect(ros_node, task)
+    assert_same_as_in_process(env)
     env.close()
     sim.finish()
 
 
 def test_lost_repeated_and_late_messages_change_nothing(ros_node, start_sim):
-    rng, earlier, faults = np.random.default_rng(0), {}, set()
+    rng = np.random.default_rng(0)
+    earlier = {}
+    faults = set()
 
     def spoil(topic, message):
         past = earlier.setdefault(topic, [])
@@ -73,8 +94,8 @@ def test_lost_repeated_and_late_messages_change_nothing(ros_node, start_sim):
 
     start_sim("/sim/far")
     relay(ros_node[0], spoil)
-    env = LockstepEnv(*ros_node, StopRequest(), "pusher", ARMS)
-    assert_same_as_in_process(env, "pusher")
+    env = connect(ros_node)
+    assert_same_as_in_process(env)
     env.close()
     assert len(faults) == 12
 
@@ -93,7 +114,7 @@ def test_a_faulty_success_node_is_named(ros_node, start_sim, sent, cause):
 
     start_sim("/sim/far")
     relay(ros_node[0], spoil)
-    env = LockstepEnv(*ros_node, StopRequest(), "pusher", ARMS)
+    env = connect(ros_node)
     env.reset(seed=0)
     broken.append(True)
     with pytest.raises(TrgailError, match=cause):
@@ -103,10 +124,27 @@ def test_a_faulty_success_node_is_named(ros_node, start_sim, sent, cause):
 
 def test_a_sim_of_another_task_with_the_same_widths_is_refused(ros_node, start_sim):
     start_sim(task="striker")
-    env = LockstepEnv(*ros_node, StopRequest(), "pusher", ARMS)
+    env = connect(ros_node)
     with pytest.raises(TrgailError, match=r"sim node runs striker with .* the learner pusher with"):
         env.reset(seed=0)
     env.close()
+
+
+def test_unstable_physics_ends_the_sim_node_with_one_line(ros_node, start_sim, tmp_path):
+    (tmp_path / "stiff.py").write_text(STIFF_SPRING)
+    sim = start_sim(task="stiff.py")
+    commands = ros_node[0].create_publisher(JointState, topics.COMMAND, topics.QOS)
+    reset = topics.write(JointState(), 0, "effort", np.empty(0))
+    reset.header.frame_id = topics.reset_request(seed=0, arms=1)
+    step = topics.write(JointState(), 50_000_000, "effort", np.zeros(7))
+    deadline = time.monotonic() + 60
+    while sim.process.poll() is None and time.monotonic() < deadline:
+        commands.publish(reset)
+        commands.publish(step)
+        time.sleep(0.05)
+    assert sim.wait(1) == 1
+    assert "the physics is unstable" in sim.output
+    assert "Traceback" not in sim.output
 
 
 def test_a_second_publisher_of_success_is_refused(ros_node, start_sim, wait_until):
@@ -114,7 +152,7 @@ def test_a_second_publisher_of_success_is_refused(ros_node, start_sim, wait_unti
     start_sim()
     node.create_publisher(JointState, topics.SUCCESS, topics.QOS)
     wait_until(lambda: node.count_publishers("/sim/test/batch/success") == 2)
-    env = LockstepEnv(*ros_node, StopRequest(), "pusher", ARMS)
+    env = connect(ros_node)
     with pytest.raises(TrgailError, match="More than one node publishes"):
         env.reset(seed=0)
     env.close()

@@ -29,7 +29,8 @@ def test_the_arm_behaves_like_a_ros2_control_robot(ros_node, start, task):
     for topic, kind in TOPICS.items():
         node.create_subscription(kind, topic, heard[topic].append, qos_profile_sensor_data)
     commands = node.create_publisher(Float64MultiArray, "effort_controller/commands", 1)
-    reset, states = node.create_client(Trigger, "task/reset"), heard["joint_states"]
+    reset = node.create_client(Trigger, "task/reset")
+    states = heard["joint_states"]
 
     def spin_until(condition, torques=None):
         for _ in range(3000):

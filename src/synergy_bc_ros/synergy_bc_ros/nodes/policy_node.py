@@ -1,4 +1,8 @@
-"""Serves a policy. Parameters: `policy`, a live `beta`, and those of `commanding.connect`."""
+"""Serves a policy.
+
+Parameters: `policy`, a live `beta`, `episodes` (0: endless), and those of
+`node_parameters.connect`.
+"""
 
 import time
 from contextlib import closing
@@ -9,11 +13,12 @@ from rclpy.node import Node
 from rclpy.parameter import Parameter
 
 from arm_core.policy.policy_file import Policy, load_policy
+from arm_core.rollouts.environment import Step
 from arm_core.support.errors import InputError
 from arm_core.support.stopping import StopRequest
 from arm_sim_bridge.ros.messages import Diagnostics
 from arm_sim_bridge.ros.node_lifecycle import number_parameter, run_node
-from arm_sim_bridge.ros.node_parameters import connect
+from arm_sim_bridge.ros.node_parameters import connect, parameter
 from arm_sim_bridge.ros.realtime_env import RealtimeEnv
 from arm_sim_bridge.safety.guard import Mode
 from arm_sim_bridge.safety.terminal import say
@@ -21,10 +26,12 @@ from arm_sim_bridge.safety.terminal import say
 DIAGNOSTIC_SECONDS = 0.5
 
 
-class PolicyServer:
+class PolicyNode:
     def __init__(self, node: Node, policy: Policy, env: RealtimeEnv) -> None:
-        self._node, self._policy, self._env = node, policy, env
-        self._beta, self._slowest = number_parameter(node, "beta", policy.beta), 0.0
+        self._policy = policy
+        self._env = env
+        self._slowest = 0.0  # s, of the inferences since the last report
+        self._beta = number_parameter(node, "beta", policy.beta)
         policy.check_beta(self._beta)
         node.add_on_set_parameters_callback(self._check)
         node.add_post_set_parameters_callback(self._adopt)
@@ -42,27 +49,34 @@ class PolicyServer:
             observations = step.observations
             if step.ended:
                 break
-        ending = "success" if step.success[0] else "failure" if self._env.has_judge else "over"
-        say(f"Episode {self._env.episodes}: {'stopped' if step.stopped else ending}.")
+        say(f"Episode {self._env.episodes}: {self._ending(step)}.")
 
-    def _check(self, parameters: list[Parameter]) -> SetParametersResult:
+    def _ending(self, last: Step) -> str:
+        if last.stopped:
+            return "stopped"
+        if last.success[0]:
+            return "success"
+        return "failure" if self._env.has_judge else "over"
+
+    def _check(self, changes: list[Parameter]) -> SetParametersResult:
         try:
-            for parameter in parameters:
-                if parameter.name != "beta":
-                    raise InputError(f"Only beta can change. Restart to set {parameter.name}.")
-                if type(parameter.value) not in (int, float):
+            for change in changes:
+                if change.name != "beta":
+                    raise InputError(f"Only beta can change. Restart to set {change.name}.")
+                if type(change.value) not in (int, float):
                     raise InputError("β must be a number.")
-                self._policy.check_beta(parameter.value)
+                self._policy.check_beta(change.value)
         except InputError as error:
             return SetParametersResult(successful=False, reason=str(error))
         return SetParametersResult(successful=True)
 
-    def _adopt(self, parameters: list[Parameter]) -> None:
-        for parameter in parameters:
-            self._beta = float(parameter.value)
+    def _adopt(self, changes: list[Parameter]) -> None:
+        for change in changes:
+            self._beta = float(change.value)
 
     def _report(self) -> None:
-        env, (low, high) = self._env, self._policy.beta_range
+        env = self._env
+        low, high = self._policy.beta_range
         values = {
             "beta": self._beta,
             "beta_min": low,
@@ -72,16 +86,18 @@ class PolicyServer:
             "missed_periods": env.missed_periods,
             "slowest_inference_ms": round(1e3 * self._slowest, 3),
         }
-        trouble = env.problem or (env.link.reason if env.link.mode == Mode.DISARMED else None)
+        trouble = env.problem
+        if trouble is None and env.link.mode == Mode.DISARMED:
+            trouble = env.link.reason
         self._diagnostics.publish(trouble or env.link.mode.value, values, warn=bool(trouble))
         self._slowest = 0.0
 
 
 def serve(node: Node, executor: SingleThreadedExecutor, stop: StopRequest) -> None:
-    policy = load_policy(node.declare_parameter("policy", "").value)
-    episodes = node.declare_parameter("episodes", 0).value
+    policy = load_policy(parameter(node, "policy", ""))
+    episodes = parameter(node, "episodes", 0)
     with closing(connect(node, executor, stop, policy.layout)) as env:
-        server = PolicyServer(node, policy, env)
+        server = PolicyNode(node, policy, env)
         while not episodes or env.episodes < episodes:
             server.run_episode()
 

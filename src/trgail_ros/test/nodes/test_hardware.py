@@ -1,14 +1,17 @@
 """The policy node, the guard and the stand-in as real processes, with the hardware's names."""
 
+import copy
 import json
 import os
 import pty
+import re
 import signal
 import sys
 import threading
 import time
 from collections import deque
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -20,10 +23,11 @@ from rclpy.qos import qos_profile_sensor_data
 from sensor_msgs.msg import JointState
 from std_srvs.srv import Trigger
 from trajectory_msgs.msg import JointTrajectory
+from websockets.sync.client import connect
 
 from arm_core.robot.profile_files import load_robot
 from arm_core.spaces.arm_interface import arm_layout
-from arm_sim_bridge.setups.task_loading import load_named_task
+from arm_sim_bridge.setups.task_loading import load_task
 
 FR3 = load_robot("fr3")
 STEP = 0.004  # rad, of the policy that `write_policy` writes
@@ -36,16 +40,26 @@ safety: {timeout: 0.4}
 """
 
 
+def unspoilt(state):
+    return state
+
+
 class Rig:
     """Relays the stand-in's states to the topic that the profile names, and can spoil them."""
 
     def __init__(self, node, start, folder, wait_until, write_policy):
-        self.node, self.start, self.wait_until = node, start, wait_until
+        self.node = node
+        self.start = start
+        self.wait_until = wait_until
         self.profile = folder / "arm.yaml"
         self.profile.write_text(PROFILE)
         self.policy = write_policy(folder / "policy.onnx", arm_layout(FR3, 20, ["object"], False))
-        self.spoil, self.angle, self.status = lambda state: state, None, DiagnosticStatus()
-        self.commands, self.states, self.clients = [], deque(maxlen=200), {}
+        self.spoil = unspoilt
+        self.angle = None
+        self.status = DiagnosticStatus()
+        self.commands = []
+        self.states = deque(maxlen=200)
+        self.clients = {}
         self.relay = node.create_publisher(JointState, "/relayed_states", qos_profile_sensor_data)
         self.listen(JointState, "/franka/joint_states", self.take)
         self.listen(DiagnosticStatus, "/guard/state", lambda m: setattr(self, "status", m))
@@ -58,8 +72,9 @@ class Rig:
     def take(self, state):
         self.angle = state.position[state.name.index("fr3_joint1")]
         self.states.append(state)
-        if state := self.spoil(state):
-            self.relay.publish(state)
+        spoilt = self.spoil(copy.deepcopy(state))
+        if spoilt:
+            self.relay.publish(spoilt)
 
     def start_node(self, module, *remappings, **parameters):
         words = [word for name, value in parameters.items() for word in ("-p", f"{name}:={value}")]
@@ -83,7 +98,8 @@ class Rig:
         assert client.wait_for_service(60)
 
         def ask():  # DDS can lose the answer to a client that it has only just found
-            answer, deadline = client.call_async(request), time.monotonic() + 2
+            answer = client.call_async(request)
+            deadline = time.monotonic() + 2
             self.wait_until(lambda: answer.done() or time.monotonic() > deadline)
             return answer.done() and answer.result()
 
@@ -109,20 +125,23 @@ class Rig:
         assert np.ptp(angles, axis=0).max() < STEP / 2
 
     def assert_stopped(self, reason):
+        """`reason` is a regular expression."""
         self.wait_until(lambda: self.status.name == "disarmed", 5)
-        assert reason in self.status.message
+        assert re.search(reason, self.status.message)
 
 
 @pytest.fixture
 def rig(ros_node, start, tmp_path, wait_until, write_policy):
     node, executor = ros_node
-    rig, ending = Rig(node, start, tmp_path, wait_until, write_policy), threading.Event()
+    rig = Rig(node, start, tmp_path, wait_until, write_policy)
+    ending = threading.Event()
 
     def spin():
         while not ending.is_set():
             executor.spin_once(0.01)
 
-    (thread := threading.Thread(target=spin)).start()
+    thread = threading.Thread(target=spin)
+    thread.start()
     yield rig
     ending.set()
     thread.join()
@@ -130,13 +149,16 @@ def rig(ros_node, start, tmp_path, wait_until, write_policy):
 
 @pytest.fixture
 def moving(rig):
-    rig.guard, rig.server = rig.start_guard(), rig.start_policy()
+    rig.guard = rig.start_guard()
+    rig.server = rig.start_policy()
     rig.get_moving()
     return rig
 
 
 def test_spoilt_states_each_stop_the_arm_until_it_is_armed_again(moving):
-    def frozen(state, first=[]):  # noqa: B006
+    first = []
+
+    def frozen(state):
         first.append(state)
         first[0].header.stamp = state.header.stamp
         return first[0]
@@ -152,7 +174,17 @@ def test_spoilt_states_each_stop_the_arm_until_it_is_armed_again(moving):
         state.header.stamp.sec += 3600
         return state
 
+    def at_zeros(state):
+        state.position = [0.0] * len(state.name)
+        return state
+
+    def once_at_zeros(state):
+        moving.spoil = unspoilt
+        return at_zeros(state)
+
     faults = {
+        "jumped by 2.* rad in fr3_joint4": at_zeros,
+        "jumped by 2.* rad": once_at_zeros,
         "has stopped": lambda state: None,
         "is frozen": frozen,
         "NaN": with_nan,
@@ -160,11 +192,13 @@ def test_spoilt_states_each_stop_the_arm_until_it_is_armed_again(moving):
         "clock that jumped": an_hour_ahead,
     }
     for reason, spoil in faults.items():
-        before, moving.spoil = moving.angle, spoil
+        before = np.array(moving.states[-1].position)
+        moving.spoil = spoil
         moving.assert_stopped(reason)
-        moving.spoil = lambda state: state
-        moving.assert_still()
-        assert abs(moving.angle - before) < 5 * STEP, reason
+        moving.call(Trigger, "/guard/stop", Trigger.Request())
+        moving.spoil = unspoilt
+        moving.assert_still(0.5)
+        assert np.abs(moving.states[-1].position - before).max() < 5 * STEP, reason
         moving.get_moving()
 
 
@@ -213,12 +247,54 @@ def test_a_second_commander_a_nan_command_and_a_stop_request_each_stop_the_arm(m
 
 def test_a_restarted_driver_is_not_moved(moving):
     moving.driver.kill()
-    moving.assert_stopped("")
+    moving.assert_stopped("relayed_states has stopped|no controller listens|object is stale")
     moving.angle = None
     moving.start_driver()
     moving.wait_until(lambda: moving.angle is not None)
     moving.assert_still(1.5)
     assert moving.status.name == "disarmed"
+
+
+def test_a_request_to_arm_lapses_while_the_guard_is_frozen(moving):
+    moving.call(Trigger, "/guard/stop", Trigger.Request())
+    moving.assert_stopped("a stop was asked for")
+    moving.guard.process.send_signal(signal.SIGSTOP)
+    answer = moving.clients["/guard/arm"].call_async(Trigger.Request())
+    time.sleep(1)
+    moving.guard.process.send_signal(signal.SIGCONT)
+    moving.wait_until(answer.done)
+    assert "has lapsed" in answer.result().message
+    moving.assert_still(0.5)
+    moving.get_moving()
+
+
+def test_a_frozen_or_dead_page_stops_the_arm_and_what_was_pressed_meanwhile_lapses(moving):
+    layout = f"'{arm_layout(FR3).to_json()}'"
+    page = moving.start_node("trgail_ros.nodes.page_node", robot=moving.profile, layout=layout)
+    page.wait_for(r"Open http\S+\n")
+    origin, key = re.search(r"Open (\S+)/#(\S+)", page.output).groups()
+    with connect(f"{origin.replace('http', 'ws')}/{key}", origin=origin, max_queue=None) as socket:
+
+        def wait_until_shown(name):
+            while name not in json.loads(socket.recv(30)):
+                pass
+
+        wait_until_shown("guard")
+        moving.get_moving()
+        page.process.send_signal(signal.SIGSTOP)
+        moving.assert_stopped("page's node is silent")
+        socket.send(json.dumps({"call": "guard/arm"}))
+        time.sleep(0.5)
+        page.process.send_signal(signal.SIGCONT)
+        wait_until_shown("refusal")
+        moving.assert_still(0.5)
+        assert moving.status.name == "disarmed"
+
+    moving.get_moving()
+    before = moving.angle
+    page.kill()
+    moving.assert_stopped("page's node is silent")
+    assert abs(moving.angle - before) < 14 * STEP  # The time-out is eight periods.
 
 
 def test_ctrl_c_holds_the_arm_and_leaves_no_process(rig, trgail):
@@ -255,9 +331,19 @@ def test_beta_changes_at_the_next_step_and_only_within_its_range(moving):
     moving.wait_until(lambda: reports and reports[-1].status[0].values[0].value == "-2.0")
 
 
-def test_a_pose_that_is_missing_in_another_frame_or_stale_holds_the_arm(rig, trgail):
+def test_a_pose_that_is_missing_or_wrong_holds_the_arm(rig, trgail):
     rig.profile.write_text(f"{PROFILE}remap: {{task/object: /tracker/puck}}")
-    poses, pose = rig.node.create_publisher(PoseStamped, "/tracker/puck", 1), PoseStamped()
+    poses = rig.node.create_publisher(PoseStamped, "/tracker/puck", 1)
+    tracker = SimpleNamespace(frame=FR3.base_frame, x=0.5, lag=0)
+
+    def track():
+        pose = PoseStamped()
+        pose.header.frame_id = tracker.frame
+        pose.header.stamp = rig.node.get_clock().now().to_msg()
+        pose.header.stamp.sec -= tracker.lag
+        pose.pose.position.x = tracker.x
+        poses.publish(pose)
+
     check = trgail("check", "--robot", rig.profile, "--task", "franka_push")
     assert check.wait() == 1
     assert "MISMATCH    /tracker/puck is silent" in check.output
@@ -265,26 +351,40 @@ def test_a_pose_that_is_missing_in_another_frame_or_stale_holds_the_arm(rig, trg
     job = trgail("run", rig.policy, "--robot", rig.profile)
     job.wait_for("Waiting: /tracker/puck is silent")
     assert "puck is silent" in rig.call(Trigger, "/guard/arm", Trigger.Request()).message
-    pose.header.frame_id = FR3.base_frame
-    timer = rig.node.create_timer(0.05, lambda: poses.publish(pose))
-    rig.get_moving()
-    pose.header.frame_id = "camera"
-    rig.assert_stopped("is in the frame 'camera', not 'fr3_link0'")
-    pose.header.frame_id = FR3.base_frame
+    timer = rig.node.create_timer(0.05, track)
+    for name, wrong, reason in (
+        ("frame", "camera", "puck is in the frame 'camera', not 'fr3_link0'"),
+        ("x", -0.5, "puck jumped by 1.00 m within an episode"),
+        ("x", 500.0, "puck is 500 m from the base"),
+        ("lag", 30, "puck is stamped 30 s behind the joint states"),
+    ):
+        rig.get_moving()
+        right = getattr(tracker, name)
+        setattr(tracker, name, wrong)
+        rig.assert_stopped(reason)
+        setattr(tracker, name, right)
     rig.get_moving()
     timer.cancel()
     rig.assert_stopped("is stale")
     rig.assert_still(0.5)
 
+    job.kill()
+    tracker.lag = -30
+    timer.reset()
+    check = trgail("check", "--robot", rig.profile, "--task", "franka_push")
+    assert check.wait() == 1
+    assert "MISMATCH    /tracker/puck is stamped 30 s ahead of the joint states" in check.output
+
 
 def test_simulated_jobs_cannot_move_a_stand_in_on_the_same_domain(
     rig, trgail, tmp_path, write_policy
 ):
-    task = load_named_task("franka_push")
+    task = load_task("franka_push")
     policy = write_policy(tmp_path / "push.onnx", task.layout, task.name)
     trgail("run", policy, "--namespace", "a")
     guarded = trgail("run", policy, "--robot", "standin", "--namespace", "b")
-    targets, every_target = {"a": [0], "b": [0]}, []
+    targets = {"a": [0], "b": [0]}
+    every_target = []
     for name, sent in targets.items():
         rig.listen(
             JointState, f"/sim/{name}/arm/command", lambda m, s=sent: s.extend(m.position[:1])
@@ -302,26 +402,24 @@ def test_on_a_real_arm_eval_asks_the_person_for_each_reset_and_outcome(rig, tmp_
     rig.driver.press_ctrl_c()
     rig.driver.finish()
     rig.start_driver("task/reset:=no/reset", "task/success:=no/success")
-    task = load_named_task("franka_push")
+    task = load_task("franka_push")
     policy = write_policy(tmp_path / "push.onnx", task.layout, task.name)
     keyboard, terminal = pty.openpty()
-    command = [
-        TRGAIL,
-        "eval",
-        policy,
-        "--robot",
-        rig.profile,
-        "--json",
-        "--episodes",
-        3,
-        "--beta",
-        0.5,
-    ]
-    job = rig.start(*command, terminal=os.ttyname(terminal))
+    options = ["--robot", rig.profile, "--json", "--episodes", 3, "--beta", 0.5]
+    job = rig.start(TRGAIL, "eval", policy, *options, terminal=os.ttyname(terminal))
 
     def answer(question, count, line):
         rig.wait_until(lambda: job.output.count(question) == count, 30)
         os.write(keyboard, line)
+
+    job.wait_for("Set the scene")
+    commander = job.node("eval_node")
+    commander.suspend()
+    os.write(keyboard, b"a\n")
+    time.sleep(0.7)
+    commander.resume()
+    job.wait_for("Not armed: that was typed while this node was not listening")
+    rig.wait_until(lambda: rig.status.values[0].value == "")
 
     answer("Set the scene", 1, b"a\n")
     answer("Did it succeed", 1, b"y\n")
@@ -345,10 +443,10 @@ def test_recurrent_state_starts_afresh_in_each_episode(rig):
     server.finish()
     counts = []
     for command in rig.commands:
-        if state := states.get(str(command.header.stamp)):
-            counts.append(
-                round(1e5 * (command.position[6] - state.position[state.name.index("fr3_joint7")]))
-            )
+        state = states.get(str(command.header.stamp))
+        if state:
+            measured = state.position[state.name.index("fr3_joint7")]
+            counts.append(round(1e5 * (command.position[6] - measured)))
     assert len(counts) > 10
     assert max(counts) == 7
 
@@ -356,7 +454,8 @@ def test_recurrent_state_starts_afresh_in_each_episode(rig):
 def test_a_policy_that_does_not_fit_is_refused_before_any_node_starts(
     refusal, tmp_path, write_policy
 ):
-    push, pusher = load_named_task("franka_push"), load_named_task("pusher")
+    push = load_task("franka_push")
+    pusher = load_task("pusher")
     write_policy(tmp_path / "push.onnx", push.layout, push.name)
     write_policy(tmp_path / "pusher.onnx", pusher.layout, pusher.name)
     write_policy(tmp_path / "fast.onnx", arm_layout(FR3, 50, push.poses, False), push.name)

@@ -1,6 +1,7 @@
 """The teleop node and the recorder, as real processes, driven over topics."""
 
 import json
+import re
 import resource
 import time
 from functools import partial
@@ -23,8 +24,8 @@ DRAWER = str(Path(__file__).parents[4] / "examples/drawer_task.py")
 
 
 class Operator:
-    def __init__(self, ros_node, wait_until):
-        (self.node, self.executor), self.wait_until = ros_node, wait_until
+    def __init__(self, ros_node):
+        self.node, self.executor = ros_node
         self.state = {"phase": None, "marks": 0}
         for topic in ("teleop/state", "recorder/state"):
             self.node.create_subscription(String, topic, self.hear, 1)
@@ -37,7 +38,8 @@ class Operator:
         self.state |= json.loads(message.data)
 
     def until(self, condition, repeat=lambda: None):
-        deadline, repeated = time.monotonic() + 60, 0
+        deadline = time.monotonic() + 60
+        repeated = 0
         while not condition():
             assert time.monotonic() < deadline, self.state
             if time.monotonic() - repeated > 0.03:
@@ -65,8 +67,8 @@ class Operator:
 
 
 @pytest.fixture
-def operator(ros_node, wait_until):
-    return Operator(ros_node, wait_until)
+def operator(ros_node):
+    return Operator(ros_node)
 
 
 @pytest.fixture
@@ -79,7 +81,10 @@ def teleop(trgail):
     [("franka_push", (0.4, 0.1, 0.3)), ("pusher", (0.6, -0.4, -0.2)), (DRAWER, (0.4, 0.1, 0.3))],
 )
 def test_the_bag_holds_what_the_simulator_saw_and_did(name, place, teleop, operator, tmp_path):
-    task, states, objects, sent = load_named_task(name), {}, {}, []
+    task = load_named_task(name)
+    states = {}
+    objects = {}
+    sent = []
     servo = task.robot.takes_positions
     for kind, topic, take in (
         (
@@ -109,7 +114,8 @@ def test_the_bag_holds_what_the_simulator_saw_and_did(name, place, teleop, opera
     for step in range(5, 25):  # while it moves, so that its angles name one state
         angles = tuple(fields["joint_position"][step])
         operator.until(partial(states.get, angles))
-        operator.until(partial(objects.get, str((state := states[angles]).header.stamp)))
+        state = states[angles]
+        operator.until(partial(objects.get, str(state.header.stamp)))
         assert fields["joint_velocity"][step].tolist() == state.velocity.tolist()
         seen = objects[str(state.header.stamp)]
         assert fields[task.poses[1]][step].tolist() == [seen.x, seen.y, seen.z]
@@ -129,7 +135,10 @@ def test_a_gamepad_moves_the_stand_in_only_while_its_button_is_held_and_it_sends
     teleop, operator, tmp_path
 ):
     angles = []
-    take = lambda m: angles.append(m.position[m.name.index("fr3_joint1")])  # noqa: E731
+
+    def take(state):
+        angles.append(state.position[state.name.index("fr3_joint1")])
+
     operator.node.create_subscription(
         JointState, "franka/joint_states", take, qos_profile_sensor_data
     )
@@ -140,7 +149,8 @@ def test_a_gamepad_moves_the_stand_in_only_while_its_button_is_held_and_it_sends
 
     def travel(seconds, hold=None):
         pad = Joy(axes=[1.0, 0, 0, 0, 0], buttons=[0, 0, 0, 0, hold or 0])
-        before, end = angles[-1], time.monotonic() + seconds
+        before = angles[-1]
+        end = time.monotonic() + seconds
         operator.until(
             lambda: time.monotonic() > end, lambda: hold is None or operator.pad.publish(pad)
         )
@@ -158,20 +168,33 @@ def test_a_gamepad_moves_the_stand_in_only_while_its_button_is_held_and_it_sends
 
 
 @pytest.mark.parametrize("mishap", ["kill", "full disk"])
-def test_kept_takes_outlive_the_recorder(mishap, teleop, operator, tmp_path):
+def test_kept_takes_outlive_the_recorder_and_a_lost_one_is_not_called_kept(
+    mishap, teleop, operator, tmp_path
+):
     job = teleop("--task", "franka_push", "--speed", 2)
     for height in (0.3, 0.4):
         operator.drive_to((0.4, 0, height), steps=10)
         operator.keep()
     recorder = job.node("recorder_node")
+    operator.until(lambda: operator.state["phase"] == "ready")
+    file = tmp_path / "bag/bag_0.mcap"
+    size = file.stat().st_size
+    time.sleep(0.5)
+    assert file.stat().st_size == size  # No take runs.
+
     operator.drive_to((0.4, 0, 0.2), steps=3)
     if mishap == "kill":
         recorder.kill()
     else:
         # A limit on the file's size fails a write part of the way, as a full disk does.
-        size = (tmp_path / "bag/bag_0.mcap").stat().st_size + 50_007
+        size = file.stat().st_size + 1007
         recorder.rlimit(resource.RLIMIT_FSIZE, (size, size))
+    answer = operator.clients["take/keep"].call_async(Trigger.Request())
+    operator.until(lambda: answer.done() or job.process.poll() is not None)
+    assert not (answer.done() and answer.result().success)
     assert job.wait(20) == 1
+    assert re.findall(r"Take (\d): kept", job.output) == ["1", "2"]
+    assert re.search("Take 3: (may be )?lost", job.output)
     assert ("SIGKILL" if mishap == "kill" else "cannot be written") in job.output
     assert "Traceback" not in job.output
     assert [episode.name for episode in load_episodes(tmp_path / "bag")] == ["take 1", "take 2"]

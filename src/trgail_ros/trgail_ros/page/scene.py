@@ -13,13 +13,17 @@ from arm_sim_bridge.tasks.task import FREE_BODY_DOFS, Task
 
 class Scene:
     def __init__(self, task: Task) -> None:
-        self._task, self._simulator = task, Simulator(task, 1, threads=1, keep_looks=True)
-        self._batch = batch = self._simulator.batch
-        self._geoms = np.flatnonzero(batch.model.geom_rgba[:, 3])
-        self._positions, self._rotations = batch.bind("geom_xpos"), batch.bind("geom_xmat")
+        self._task = task
+        self._simulator = Simulator(task, 1, threads=1, keep_looks=True)
+        self._batch = self._simulator.batch
+        self._geoms = np.flatnonzero(self._batch.model.geom_rgba[:, 3])  # the visible ones
+        self._positions = self._batch.bind("geom_xpos")
+        self._rotations = self._batch.bind("geom_xmat")
 
     def description(self) -> dict[str, Any]:
-        model, shapes = self._batch.model, []
+        """What never changes: each shape in its own frame, and where the view begins."""
+        model = self._batch.model
+        shapes = []
         for geom in self._geoms:
             points, radius = shape_of(model.geom_type[geom], model.geom_size[geom])
             colour = (255 * model.geom_rgba[geom, :3]).round().tolist()
@@ -38,7 +42,8 @@ class Scene:
         model = self._batch.model
         self._simulator.reset_to(observation)
         for name, quaternion in orientations.items():
-            if (body := model.body(name)).dofnum[0] == FREE_BODY_DOFS:
+            body = model.body(name)
+            if body.dofnum[0] == FREE_BODY_DOFS:
                 first = model.jnt_qposadr[body.jntadr[0]] + 3
                 self._batch.bind("qpos")[0, first : first + 4] = quaternion
         self._batch.forward(stage=mujoco.mjtStage.mjSTAGE_POS)

@@ -5,46 +5,56 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
-from arm_core.datasets.bags.reading import read_takes
-from arm_core.datasets.bags.streams import Bag
+from arm_core.datasets.bags.reading import read_takes_since
 from arm_core.datasets.episode import Episode
 from arm_core.support.errors import InputError
 from arm_sim_bridge.teleop.bag_writer import file_of
 from synergy_bc_ros.sli.inspection import Inspection
 
-Rows = list[dict[str, Any]]
+type Rows = list[dict[str, Any]]
 
 
 class KeptTakes:
+    """Reads on a thread of its own, and each take only once."""
+
     def __init__(self, bag: Path) -> None:
-        self._file, self._reader, self._read_to = file_of(bag), ThreadPoolExecutor(1), 0
+        self._file = file_of(bag)
+        self._reader = ThreadPoolExecutor(1)
+        self._read_to = 0  # bytes
         self._takes: dict[str, Episode] = {}
         self._reading: Future[Rows] | None = None
         self._rows: Rows = []
 
     def rows(self, ended_at: int) -> Rows:
-        """`ended_at` is the byte at which the last take ends. Each take is read only once."""
+        """Those that are read so far. `ended_at` is the byte at which the last take ends."""
         if self._reading and self._reading.done():
-            self._rows, self._reading = self._reading.result(), None
+            self._rows = self._reading.result()
+            self._reading = None
         if self._reading is None and ended_at > self._read_to:
-            self._reading, self._read_to = self._reader.submit(self._read, self._read_to), ended_at
+            self._reading = self._reader.submit(self._read, self._read_to)
+            self._read_to = ended_at
         return self._rows
 
     def _read(self, since: int) -> Rows:
         try:
-            self._takes |= {take.name: take for take in read_takes(Bag([self._file], since))}
-            found = Inspection(list(self._takes.values()))
+            for take in read_takes_since(self._file, since):
+                self._takes[take.name] = take
+            inspection = Inspection(list(self._takes.values()))
         except InputError:
-            return self._rows  # the new takes were discarded
-        return [
-            {
+            return self._rows  # The new takes were discarded.
+
+        rows = []
+        for index, episode in enumerate(inspection.episodes):
+            row = {
                 "name": episode.name,
                 "steps": len(episode),
                 "outcome": episode.outcome,
-                "sli": None if math.isnan(sli) else sli,
-                "beta": None if math.isnan(beta) else beta,
+                "sli": _for_json(inspection.sli[index]),
+                "beta": _for_json(inspection.beta[index]),
             }
-            for episode, sli, beta in zip(
-                found.episodes, found.sli.tolist(), found.beta.tolist(), strict=True
-            )
-        ]
+            rows.append(row)
+        return rows
+
+
+def _for_json(value: float) -> float | None:
+    return None if math.isnan(value) else float(value)

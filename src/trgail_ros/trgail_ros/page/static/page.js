@@ -7,13 +7,15 @@ const PHASES = {
   preparing: "Getting ready…",
   ready: "Ready. Move the hand to start a take.",
   recording: "Recording.",
+  saving: "Saving the take…",
   stopped: "The arm was stopped. Keep or discard the take.",
 };
 
 const byId = (id) => document.getElementById(id);
 const canvas = byId("view");
 const socket = new WebSocket(`ws://${location.host}/${location.hash.slice(1)}`);
-const send = (message) => socket.readyState === WebSocket.OPEN && socket.send(JSON.stringify(message));
+// With the time of the frame on show, the node can tell a message that was held up on its way.
+const send = (message) => socket.readyState === WebSocket.OPEN && socket.send(JSON.stringify({ ...message, seen: frame.time }));
 const held = new Set();
 let scene, view, frame = {}, grip = null, pointer = null, betaTouchedAt = -Infinity;
 

@@ -1,0 +1,104 @@
+"""Choose what goes into a bag: each take, with a moment before and after it, and nothing else."""
+
+import json
+from collections import deque
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from arm_sim_bridge.teleop.bag_writer import BagWriter
+
+# In ns. Messages of different topics overtake each other, so a take's own lie around its marks.
+LEAD_IN = 1_000_000_000
+LEAD_OUT = 100_000_000
+FLUSH_EVERY = 1_000_000_000  # so that a full disk shows early in a take
+
+
+@dataclass(frozen=True, slots=True)
+class Message:
+    topic: str
+    received: int  # ns of the wall clock
+    raw: bytes
+
+
+class TakeRecorder:
+    def __init__(self, bag: BagWriter, held_topics: Collection[str]) -> None:
+        """On `held_topics` a value holds until the next, so each take gets the last one before."""
+        self.saved_take = 0  # the number of the last take that is on the disk, with its ending
+        self.saved_marks = 0
+        self.saved_size = 0  # bytes, up to the end of that take
+        self._bag = bag
+        self._held_topics = held_topics
+        self._held: dict[str, Message] = {}  # from before the lead-in
+        self._lead_in: deque[Message] = deque()
+        self._running_take: int | None = None
+        self._ended_take: int | None = None  # one that waits for its lead-out
+        self._ended_at = 0
+        self._flushed_at = 0
+        self._marks = 0
+
+    def take(self, message: Message) -> None:
+        """Any message but a mark, in the order of receipt."""
+        if self._running_take is not None or self._ended_take is not None:
+            self._write(message)
+            return
+        self._lead_in.append(message)
+        while abs(message.received - self._lead_in[0].received) > LEAD_IN:
+            self._hold(self._lead_in.popleft())
+
+    def take_mark(self, message: Message, text: str) -> None:
+        """`text` is the mark's JSON. One that is no mark of ours is left out."""
+        try:
+            mark = json.loads(text)
+            is_start = mark["event"] == "start"
+            number = int(mark["number"])
+        except (ValueError, TypeError, KeyError):
+            return
+        if is_start:
+            self._begin(message.received)
+            self._running_take = number
+        else:
+            self._running_take = None
+            self._ended_take = number
+            self._ended_at = message.received
+        while self._lead_in:
+            self._write(self._lead_in.popleft())
+        self._write(message)
+        self._marks += 1
+
+    def pause(self, take: int) -> None:
+        """This take was stopped. It may be long until a person keeps or discards it."""
+        if self._running_take == take:
+            self._running_take = None
+
+    def tend(self, now: int) -> bool:
+        """Call once all that came before `now`, in ns, is taken. True if a take is now saved."""
+        if self._ended_take is not None and abs(now - self._ended_at) > LEAD_OUT:
+            self._save()
+            return True
+        if self._running_take is not None and abs(now - self._flushed_at) > FLUSH_EVERY:
+            self._bag.flush()
+            self._flushed_at = now
+        return False
+
+    def _begin(self, now: int) -> None:
+        self._save()
+        for message in sorted(self._held.values(), key=lambda message: message.received):
+            self._write(message)
+        self._flushed_at = now
+
+    def _save(self) -> None:
+        if self._ended_take is None:
+            return
+        self._bag.flush(to_disk=True)
+        self.saved_take = self._ended_take
+        self.saved_marks = self._marks
+        self.saved_size = self._bag.size
+        self._ended_take = None
+
+    def _write(self, message: Message) -> None:
+        self._bag.write(message.topic, message.received, message.raw)
+        self._hold(message)
+
+    def _hold(self, message: Message) -> None:
+        if message.topic in self._held_topics:
+            self._held[message.topic] = message
