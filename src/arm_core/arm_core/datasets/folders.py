@@ -39,7 +39,7 @@ def read_folder(
         yield from read_bags(bags, options, notes)
         return
 
-    from_files = []
+    from_files: list[Episode] = []
     for file in files:
         first = len(from_files)
         with naming(file.name), explaining_failures():

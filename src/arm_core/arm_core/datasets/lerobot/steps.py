@@ -55,7 +55,7 @@ def read_steps(
         width += math.prod(features.get(name, {}).get("shape") or arrays[name].shape[1:])
     check_size(values=rows * width)
 
-    parts = []
+    parts: list[dict[str, Array]] = []
     for file, schema in schemas.items():
         with naming(file.relative_to(folder)):
             parts.append(_read_file(file, schema, columns, parts[0] if parts else None))
