@@ -20,4 +20,5 @@ def weighted_by_sli(episodes: Sequence[Episode]) -> list[Episode]:
         beta = -beta
     weights = np.exp(beta)
     copies = np.round(MEAN_COPIES * weights / weights.mean()).astype(int)
-    return [episodes[index] for index in np.repeat(np.arange(len(episodes)), copies)]
+    indices = np.repeat(np.arange(len(episodes)), copies).tolist()
+    return [episodes[index] for index in indices]
