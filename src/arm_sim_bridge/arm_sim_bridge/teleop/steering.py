@@ -68,7 +68,7 @@ class Steering:
         # All joints are scaled alike, since clipping some would change the hand's direction.
         change /= max(np.abs(change / interface.highest[: interface.joints]).max(), 1)
         if interface.has_gripper:
-            change = np.append(change, gripper)
+            change = np.concatenate([change, [gripper]])
         return change.astype(np.float32)
 
     def _toward(self, angles: Array, place: Array) -> Array:

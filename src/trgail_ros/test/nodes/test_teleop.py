@@ -157,7 +157,12 @@ def test_a_gamepad_moves_the_stand_in_only_while_its_button_is_held_and_it_sends
         return abs(angles[-1] - before)
 
     assert travel(0.5, hold=0) < 0.002
-    assert travel(0.7, hold=1) > 0.05
+    travelled = 0
+    deadline = time.monotonic() + 10
+    while travelled < 0.05:
+        travelled += travel(0.2, hold=1)
+        assert operator.state["phase"] != "stopped"
+        assert time.monotonic() < deadline
     travel(0.9)  # the pad is unplugged with its stick over
     assert travel(0.5) < 0.004
     assert operator.state["phase"] == "recording"

@@ -8,6 +8,7 @@ from typing import Any
 from arm_core.datasets.bags.reading import read_takes_since
 from arm_core.datasets.episode import Episode
 from arm_core.support.errors import InputError
+from arm_sim_bridge.safety.terminal import say
 from arm_sim_bridge.teleop.bag_writer import file_of
 from synergy_bc_ros.sli.inspection import Inspection
 
@@ -39,9 +40,12 @@ class KeptTakes:
         try:
             for take in read_takes_since(self._file, since):
                 self._takes[take.name] = take
+            if not self._takes:
+                return []  # All so far were discarded.
             inspection = Inspection(list(self._takes.values()))
-        except InputError:
-            return self._rows  # The new takes were discarded.
+        except InputError as error:
+            say(f"The page cannot list the last take: {error}")
+            return self._rows
 
         rows = []
         for index, episode in enumerate(inspection.episodes):
