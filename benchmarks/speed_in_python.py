@@ -68,7 +68,10 @@ def simulate_over_topics(arms):
     arguments = f"--ros-args -r __ns:={probe.namespace} -p mode:=lockstep".split()
     sim = subprocess.Popen([sys.executable, "-m", "arm_sim_bridge.nodes.sim_node", *arguments])
     env = LockstepEnv(probe.node, probe.executor, StopRequest(), load_task("pusher"), int(arms))
-    return episode(env), env.close, sim.wait
+    env.reset(seed=0)
+    shape = (100, env.arms, env.layout.action_dim)
+    actions = np.random.default_rng(0).uniform(env.lowest, env.highest, shape).astype(np.float32)
+    return lambda: list(map(env.step, actions)), env.close, sim.wait
 
 
 def gymnasium_simulate(arms):
