@@ -1,14 +1,17 @@
-"""What a released version stored must open in every later one. Never write format_1 again."""
+"""What a released version stored must open in every later one. Never write those files again."""
 
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
 
+import trgail_ros
 from arm_core import load_episodes, load_policy
 from trgail_ros.cli.main import main
 
 STORED = Path(__file__).with_name("format_1")
+VARIANTS = Path(__file__).with_name("format_1_variants")  # of cloning runs, and a sweep
 
 
 def test_the_dataset_and_the_policy_open():
@@ -50,3 +53,32 @@ def test_the_cloning_run_and_the_replay_run_resume(tmp_path, monkeypatch, capsys
         ]
     )
     assert "Done after 200 steps" in capsys.readouterr().out
+
+
+def test_a_run_that_has_no_step_left_keeps_its_stored_policy(tmp_path):
+    shutil.copytree(STORED, tmp_path, dirs_exist_ok=True)
+    trgail_ros.train(resume=True, no_ros=True, out=tmp_path, demos=tmp_path / "demos.hdf5")
+    assert (tmp_path / "policy.onnx").read_bytes() == (STORED / "policy.onnx").read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("run", "options"), [("lstm", {"network": "lstm"}), ("mixture", {"head": "mixture"})]
+)
+def test_a_cloning_checkpoint_gives_the_policy_that_it_gave_then(
+    run, options, tmp_path, monkeypatch
+):
+    """Their arm has three joints, whose angles format 1 took for a position."""
+    monkeypatch.chdir(shutil.copytree(VARIANTS, tmp_path / "copy"))
+    trgail_ros.clone("three_joints.hdf5", preset="small.yaml", out=run, resume=True, **options)
+    then = load_policy(VARIANTS / run)
+    now = load_policy(run)
+    assert now.metadata["trgail_format_version"] == "2"
+    for observation in load_episodes("three_joints.hdf5")[0].observations:
+        np.testing.assert_allclose(now.act(observation, 0.5), then.act(observation, 0.5), atol=1e-6)
+
+
+def test_a_sweep_runs_none_of_its_finished_trials_again(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(shutil.copytree(VARIANTS, tmp_path / "copy"))
+    main(["sweep", "sweep.yaml", "--out", "sweep"])
+    assert "1 trials, of which 1 are finished" in capsys.readouterr().err
+    assert Path("sweep/results.md").read_text() == (VARIANTS / "sweep/results.md").read_text()

@@ -1,3 +1,4 @@
+from importlib import metadata
 from pathlib import Path
 
 import pytest
@@ -14,7 +15,7 @@ def test_runs_are_numbered_and_keep_their_config(tmp_path, monkeypatch):
     runs = [RunFolder.create(None, "pusher", {"seed": seed, "digest": "12e3"}) for seed in range(2)]
     assert [run.path for run in runs] == [Path("runs/pusher-1"), Path("runs/pusher-2")]
     assert runs[1].read_config() == {"seed": 1, "digest": "12e3"}
-    assert f"torch: {torch.__version__}" in runs[1].config.read_text()
+    assert f"torch: {metadata.version('torch')}" in runs[1].config.read_text()
 
 
 def test_a_folder_with_files_is_left_alone(tmp_path):

@@ -3,19 +3,19 @@ import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy.stats import norm
 
 from arm_core.datasets.episode import Episode
+from arm_core.policy.export import export_policy
 from arm_core.policy.policy_file import Policy
 from arm_core.spaces.layout import Layout
 from arm_core.support.errors import InputError
-from synergy_bc_ros.cloning.beta_choice import Supported
+from synergy_bc_ros.cloning.beta_choice import DemoBetas
 from synergy_bc_ros.cloning.clone_settings import CloneSettings
-from synergy_bc_ros.cloning.sli_bc import Cloner, Steps
+from synergy_bc_ros.cloning.sli_bc import Fit
 from synergy_bc_ros.cloning.splitting import split
 
 LAYOUT = Layout.from_widths(2, 1)
-SMALL = {"layers": (32, 32), "memory": 16, "updates": 500, "batch": 120, "rate": 0.01}
+SMALL = {"layers": (32, 32), "memory": 16, "updates": 500, "batch": 120, "learning_rate": 0.01}
 
 
 @pytest.fixture(autouse=True)
@@ -32,9 +32,9 @@ def episodes_of(act, count=20, steps=30):
 
 
 def fitted(episodes, betas, **settings):
-    cloner = Cloner(episodes, betas, CloneSettings(**SMALL | settings), seed=0)
-    cloner.fit()
-    return Policy(cloner.export(Supported(betas).unchecked()))
+    fit = Fit(episodes, betas, CloneSettings(**SMALL | settings), seed=0)
+    fit.run_to_the_end()
+    return Policy(export_policy(fit.policy, None, DemoBetas(betas).given(0)))
 
 
 def test_beta_selects_the_demonstrator_where_plain_cloning_averages_them():
@@ -66,26 +66,6 @@ def test_an_lstm_remembers_until_it_is_reset():
     assert policy.act(np.array([1.0, 0.0])) == first  # a new window, as in training
 
 
-def test_the_likelihood_is_that_of_a_mixture_of_gaussians():
-    settings = CloneSettings(head="mixture", components=2, layers=(4,))
-    policy = Cloner(episodes_of(lambda _, obs: obs[:, 0]), np.zeros(20), settings, 0).policy
-    with torch.no_grad():
-        policy.head[-1].weight.zero_()
-        policy.head[-1].bias[:] = torch.tensor([np.log(3), -1, 0, 2])  # a logit and a mean, twice
-        policy.log_std[:] = torch.tensor([[0.5], [2.0]]).log()
-        found = policy.log_likelihood(torch.zeros(1, 1, 3), torch.full((1, 1, 1), 0.3)).item()
-    density = 0.75 * norm.pdf(0.3, -1, 0.5) + 0.25 * norm.pdf(0.3, 2, 2)
-    assert found - np.log(2 * np.pi) / 2 == pytest.approx(np.log(density), abs=1e-5)
-
-
-def test_no_window_crosses_into_another_episode():
-    episodes = episodes_of(lambda number, obs: np.full(len(obs), number), steps=7)
-    policy = Cloner(episodes, np.zeros(20), CloneSettings(network="lstm"), 0).policy
-    _, actions, within = Steps(policy, episodes, np.zeros(20)).draw(2000, torch.Generator())
-    assert (actions == actions[0]).all()
-    assert set(within.sum(0).tolist()) == set(range(1, 8))
-
-
 @given(st.integers(1, 300), st.integers(0, 99))
 def test_the_split_is_by_episode_and_leaves_some_to_train_on(count, seed):
     trained, held_out = split(count, 0.1, seed)
@@ -96,7 +76,7 @@ def test_the_split_is_by_episode_and_leaves_some_to_train_on(count, seed):
 @pytest.mark.parametrize("best", [-1.5, 0.0, 1.5])
 def test_records_lead_to_the_beta_of_the_best_demos(best):
     betas, unknown = np.linspace(-2, 2, 41), np.full(41, np.nan)
-    supported, miss = Supported(betas), np.abs(betas - best)
+    supported, miss = DemoBetas(betas), np.abs(betas - best)
     for basis, records in [
         ("outcomes", (1.0 * (miss < 0.35), unknown, miss)),
         ("outcomes", (np.ones(41), miss, unknown)),
@@ -106,4 +86,4 @@ def test_records_lead_to_the_beta_of_the_best_demos(best):
         assert (choice.basis, choice.value) == (basis, pytest.approx(best, abs=0.15))
     unchecked = supported.by_records(unknown, unknown, np.ones(41))
     assert unchecked.basis == "unchecked"
-    assert 1 < unchecked.value < 2
+    assert unchecked.value == 0

@@ -9,20 +9,30 @@ from hypothesis import strategies as st
 from torch.distributions import Normal, kl_divergence
 
 from arm_core import load_episodes
-from arm_sim_bridge.setups.gymnasium_envs import ArmVectorEnv
+from arm_core.datasets.episode import Episode
+from arm_core.spaces.layout import Layout
+from arm_sim_bridge.setups.task_loading import load_task
+from arm_sim_bridge.sim.environment import SimulatedArms
+from synergy_bc_ros.cloning.clone_settings import CloneSettings
+from synergy_bc_ros.cloning.sli_bc import Fit
 from trgail_ros.algorithms.discriminator import Discriminator, trgail_reward
-from trgail_ros.algorithms.on_policy import Learner
+from trgail_ros.algorithms.on_policy import OnPolicyTrgail
 from trgail_ros.algorithms.ppo import advantages, gaussian_kl
+from trgail_ros.algorithms.replay_buffer import Transitions
 from trgail_ros.training.trgail.presets import load_settings
 
 SMALL = {"arms": 8, "clone_updates": 50, "critic_warmup": 0, "minibatch": 200}
 
 
-def make_learner(demos=None, **changes):
-    env = ArmVectorEnv("pusher", 8)
-    demos = demos or load_episodes(env.task.shipped_demos)
-    learner = Learner(env, env.task.layout, demos, load_settings("pusher", [], SMALL | changes), 0)
-    learner.start()
+PUSHER = load_task("pusher")
+
+
+def make_learner(demos=None, policy=None, **changes):
+    demos = demos or load_episodes(PUSHER.shipped_demos)
+    settings = load_settings(PUSHER, [], SMALL | changes)
+    learner = OnPolicyTrgail(SimulatedArms(PUSHER, 8), demos, settings, 0, policy)
+    if policy is None:
+        learner.start()
     return learner
 
 
@@ -54,7 +64,7 @@ def test_kl_agrees_with_torchs(seed):
 def test_d_is_the_probability_that_a_pair_is_the_experts():
     generator = torch.manual_seed(0)
     demos, others = torch.randn(200, 4) + 2, torch.randn(200, 4) - 2
-    discriminator = Discriminator(demos, load_settings("pusher"))
+    discriminator = Discriminator(demos, load_settings(PUSHER))
     for _ in range(10):
         discriminator.update(others, generator)
     assert discriminator.log_d(others).mean() < math.log(0.3)
@@ -70,7 +80,7 @@ def test_an_update_stays_within_the_kl_bound_whatever_the_learning_rate():
 
 
 def test_no_shaped_reward_is_read_from_the_environment_or_the_demos():
-    demos = load_episodes(ArmVectorEnv("pusher").task.shipped_demos)
+    demos = load_episodes(PUSHER.shipped_demos)
     plain = weights_after_update(make_learner(demos), lambda rollout: rollout)
     spoilt = weights_after_update(
         make_learner([replace(demo, rewards=demo.rewards * np.nan) for demo in demos]),
@@ -86,3 +96,26 @@ def test_gail_alone_ignores_success(alpha, heeds_success):
         make_learner(alpha=alpha), lambda rollout: replace(rollout, success=~rollout.success)
     )
     assert torch.equal(plain, flipped) != heeds_success
+
+
+def test_ppo_can_go_on_from_the_network_that_bc_has_fitted():
+    demos = load_episodes(PUSHER.shipped_demos)
+    fit = Fit(demos, np.linspace(-1, 1, 10), CloneSettings(layers=(16,), updates=50), seed=0)
+    fit.run_to_the_end()
+    observations = demos[0].observations
+    cloned = fit.policy(torch.tensor(observations)).detach().numpy()
+    learner = make_learner(demos, fit.policy)
+    np.testing.assert_array_equal(learner.act(observations), cloned)
+    assert learner.update(learner.collect(0), 0)["kl"] > 0
+    assert not np.array_equal(learner.act(observations), cloned)
+
+
+def test_returns_stop_at_an_episodes_end_and_a_press_is_worth_success_for_ever():
+    episode = Episode(Layout.from_widths(1, 1), np.zeros((3, 1)), np.zeros((3, 1)))
+    steps = Transitions.joined(
+        [Transitions.of(episode, pressed, False) for pressed in (False, True)]
+    )
+    returns, last_rows, weights = steps.n_step_returns(torch.tensor([1.0, 2, 4] * 2), 2, 0.5, 8)
+    assert returns.tolist() == [2, 4, 4, 2, 4 + 2, 4 + 4]
+    assert last_rows.tolist() == [1, 2, 2, 4, 5, 5]
+    assert weights.tolist() == [0.25, 0.25, 0.5, 0.25, 0, 0]

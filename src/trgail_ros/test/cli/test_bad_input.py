@@ -1,13 +1,16 @@
 """Each gets a short error before any node starts, and nothing is written."""
 
 import sys
+from pathlib import Path
 
 import h5py
 import numpy as np
 import pytest
+import torch
 
 from arm_core.support.lookup import TASK_NAMES
 from arm_sim_bridge.setups.task_loading import load_task
+from trgail_ros.cli.main import short_errors
 from trgail_ros.options.preset_files import PRESETS
 from trgail_ros.training.trgail.presets import load_settings
 
@@ -54,6 +57,8 @@ def test_bad_demos(refusal, tmp_path, write, cause):
         ("sim --remote", "--namespace"),
         ("train --out taken", "already holds files"),
         ("train --out taken/policy.onnx/run", "cannot be made a folder"),
+        ("train --exclude demo_77", "has no episode 'demo_77'"),
+        ("eval taken --namespace a", "Leave out --namespace"),
         ("eval ~nobody_here", "no such file"),
         ("eval nowhere", "no such file"),
         ("eval taken", "not an ONNX model"),
@@ -114,8 +119,21 @@ def test_a_wrong_option_is_refused_before_numpy_is_loaded(start, command):
 
 @pytest.mark.parametrize("task", TASK_NAMES)
 def test_every_shipped_preset_is_valid_and_the_papers_has_its_protocol(task):
-    found = {path.stem: load_settings(task, [path]) for path in PRESETS.glob("*.yaml")}
+    found = {path.stem: load_settings(load_task(task), [path]) for path in PRESETS.glob("*.yaml")}
     paper = found["paper"]
     assert (paper.arms * 100, paper.max_steps, paper.alpha) == (2400, 7_200_000, 0.5)
     assert (paper.clone_updates, paper.max_kl, paper.stop_at, paper.keep) == (0, None, None, "last")
     assert (found["gail"].alpha, found["sparse"].alpha) == (1, 0)
+
+
+@pytest.mark.parametrize(
+    ("failure", "message"),
+    [
+        (lambda: np.empty(2**57, np.uint8), "not enough memory"),
+        (lambda: torch.empty(2**57, dtype=torch.uint8), "not enough memory"),
+        (lambda: Path("/dev/full").write_text("policy"), "No space left on device"),
+    ],
+)
+def test_what_the_machine_refuses_is_one_line(failure, message):
+    with pytest.raises(SystemExit, match=f"trgail: .*{message}"), short_errors():
+        failure()

@@ -14,7 +14,7 @@ from arm_core.spaces.layout import Layout
 from arm_sim_bridge.setups.task_loading import load_task
 from trgail_ros.cli.main import main
 
-LAYOUT = Layout((("goal", 2), ("place", 2)), 2)
+LAYOUT = Layout.of_vectors({"goal": 2, "place": 2}, 2)
 
 
 class Reach(gymnasium.Env):
@@ -89,7 +89,12 @@ def test_rollouts_find_the_good_demos_and_beat_plain_cloning(demos, run, tmp_pat
 
 def test_without_a_task_beta_comes_from_the_records_or_is_unchecked(demos, run, tmp_path, refusal):
     assert "unchecked" in bc(run, "mixed.hdf5", "bare")
-    assert load_policy("bare").beta > 1
+    bc(run, "mixed.hdf5", "plain", "--no-beta")
+    bare = load_policy("bare")
+    observations = demos[0].observations
+    np.testing.assert_array_equal(bare.act(observations), load_policy("plain").act(observations))
+    errors = [np.abs(bare.act(observations, beta) - demos[0].actions).mean() for beta in (1.3, 0)]
+    assert errors[0] < errors[1] / 2  # It still takes the β of the demos that go straight.
     assert "Name one with --task" in refusal("eval", "bare")
     circling_is_right = [replace(e, outcome=bool(n % 3)) for n, e in enumerate(demos)]
     save_episodes(tmp_path / "labelled.hdf5", circling_is_right)
@@ -155,9 +160,12 @@ def test_bad_input_is_refused_before_anything_is_written(demos, refusal, run, tm
         assert expected in refusal(*arguments.split())
 
 
-def test_a_policy_whose_fields_are_in_another_order_is_refused(demos, run, refusal):
-    bc(run, "mixed.hdf5", "run", "--steps", 1, "--fields", "place", "goal")
-    assert "order of fields" in refusal("eval", "run", "--task", "Reach-v0")
+def test_a_policy_of_chosen_fields_is_given_those_fields(demos, run, tmp_path):
+    save_episodes(tmp_path / "good.hdf5", demos[::3])
+    bc(run, "good.hdf5", "swapped", "--fields", "place", "goal")
+    assert json.loads(run("eval", "swapped", "--task", "Reach-v0", "--json"))["success_rate"] >= 0.9
+    bc(run, load_task("pusher").shipped_demos, "few", "--steps", 1, "--fields", "object", "hand")
+    assert json.loads(run("eval", "few", "--episodes", 2, "--json"))["episodes"] == 2
 
 
 def test_our_demos_keep_their_task(demos, run):

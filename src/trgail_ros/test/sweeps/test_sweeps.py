@@ -1,8 +1,10 @@
 import json
 import socket
+from pathlib import Path
 
 import pytest
 from PIL import Image
+from ray._common.usage.usage_lib import usage_stats_enabled
 
 SWEEP = """
 tasks: pusher
@@ -54,6 +56,21 @@ def test_a_sweep_survives_ctrl_c_skips_what_is_finished_and_reports(sweep, trgai
     assert by_hand["mean_return"] == json.loads(result.read_text())["mean_return"]
 
 
+def test_a_killed_sweep_leaves_no_worker(sweep, tmp_path, wait_until):
+    job = sweep("{source: shipped, seeds: 0, steps: 1e9, preset: small.yaml}")
+    wait_until(lambda: list(tmp_path.glob("runs/mine/trials/*/checkpoint.pt")))
+    job.process.kill()
+    assert wait_until(lambda: not job.survivors(), seconds=10)
+
+
+def test_sparse_rl_runs_on_a_task_that_comes_with_no_demos(sweep):
+    task = Path(__file__).parents[4] / "examples/drawer_task.py"
+    job = sweep(
+        f"{{tasks: {task}, methods: sparse, seeds: 0, steps: 1, episodes: 2, preset: small.yaml}}"
+    )
+    assert "| sparse RL | 0.00 |" in job.finish().output
+
+
 def test_a_failed_run_stops_no_other_and_shows_in_the_table(sweep, tmp_path):
     variants = "variants: {wild | one: {critic_rate: 1e30}, sound: {}}"
     job = sweep(f"{{source: shipped, seeds: 0, steps: 8000, preset: small.yaml, {variants}}}")
@@ -86,13 +103,15 @@ def test_a_bad_sweep_file_is_refused_before_any_run(refusal, tmp_path, content, 
     assert cause in message
 
 
-def test_a_cluster_that_is_not_there_is_refused(refusal, tmp_path):
+def test_a_cluster_that_is_not_there_is_refused(refusal, tmp_path, monkeypatch):
+    monkeypatch.setenv("RAY_USAGE_STATS_ENABLED", "1")
     (tmp_path / "mine.yaml").write_text("methods: random")
     assert "HOST:PORT" in refusal("sweep", "mine.yaml", "--ray", "cluster")
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))
         address = f"127.0.0.1:{deaf.getsockname()[1]}"
         assert "cannot be reached" in refusal("sweep", "mine.yaml", "--ray", address)
+    assert not usage_stats_enabled()
 
 
 def test_a_folder_of_other_files_is_left_alone(refusal, tmp_path):

@@ -6,26 +6,22 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-import torch
 from sensor_msgs.msg import JointState
 from std_msgs.msg import Bool
 from std_srvs.srv import Trigger
-from trgail_ros.training.preparation import prepare_run
 
 from arm_core import load_episodes, load_policy
-from arm_core.datasets.episode import Episode
 from arm_core.rollouts import roll_out
 from arm_core.runs.checkpoints import load_checkpoint
-from arm_core.spaces.layout import Layout
-from arm_sim_bridge.setups.gymnasium_envs import ArmVectorEnv
-from arm_sim_bridge.setups.task_loading import load_task
-from arm_sim_bridge.sim.late_press import LatePress
+from arm_sim_bridge.setups.task_loading import load_named_task, load_task
+from arm_sim_bridge.sim.late_press import ArmWithLatePress
 from arm_sim_bridge.teleop.scripted_operator import ScriptedArms
 from synergy_bc_ros.sli.inspection import Inspection
 from synergy_bc_ros.sli.weighting import weighted_by_sli
-from trgail_ros.algorithms.replay_buffer import Transitions
 from trgail_ros.cli.main import main
 from trgail_ros.options import Train
+from trgail_ros.training.trgail.plan import plan_training
+from trgail_ros.training.trgail.running import demos_to_learn_from
 
 DRAWER = Path(__file__).parents[4] / "examples/drawer_task.py"
 
@@ -41,22 +37,12 @@ def run(*arguments):
     main(list(map(str, arguments)))
 
 
-def test_returns_stop_at_an_episodes_end_and_a_press_is_worth_success_for_ever():
-    episode = Episode(Layout.from_widths(1, 1), np.zeros((3, 1)), np.zeros((3, 1)))
-    steps = Transitions.joined(
-        [Transitions.of(episode, pressed, False) for pressed in (False, True)]
-    )
-    returns, last, weights = steps.look_ahead(torch.tensor([1.0, 2, 4] * 2), 2, 0.5, 8)
-    assert returns.tolist() == [2, 4, 4, 2, 4 + 2, 4 + 4]
-    assert last.tolist() == [1, 2, 2, 4, 5, 5]
-    assert weights.tolist() == [0.25, 0.25, 0.5, 0.25, 0, 0]
-
-
 def test_a_press_comes_once_and_up_to_a_second_late():
-    env, lateness = ArmVectorEnv("franka_push"), []
+    env = ArmWithLatePress(load_task("franka_push"))
+    lateness = []
     for seed in range(8):
         script = ScriptedArms(env.task, 1, np.random.default_rng(seed))
-        rollout = roll_out(LatePress(env), script, seed)
+        rollout = roll_out(env, script, seed)
         level = env.task.success(env.task.layout.split(rollout.observations[1:, 0]))
         assert rollout.success[:, 0].tolist() == [False] * (len(level) - 1) + [True]
         lateness.append(level.sum() - 1)
@@ -135,13 +121,14 @@ def test_sli_weights_are_the_default_for_mixed_demos_under_position_control(quic
         (None, None, False),
     ]:
         options = Train("franka_push", demos and Path(demos), sli_weights=asked, no_ros=True)
-        assert prepare_run(options)[1].sli_weights == expected
+        assert plan_training(options).config.sli_weights == expected
 
 
 def test_under_another_success_topic_the_demos_own_success_is_not_learned(quick):
     for topic, known in ((None, True), ("judge/success", False)):
-        _, config = prepare_run(Train(learner="replay", success_topic=topic))
-        labels = [label for demo in config.load_demos() for label in (demo.success, demo.outcome)]
+        plan = plan_training(Train(learner="replay", success_topic=topic))
+        demos = demos_to_learn_from(plan.config, plan.episodes)
+        labels = [label for demo in demos for label in (demo.success, demo.outcome)]
         assert {label is not None for label in labels} == {known}
 
 
@@ -195,5 +182,5 @@ def test_a_mistake_in_a_task_is_named(old, new, expected, refusal, tmp_path):
 def test_a_task_with_no_scene_runs_only_on_an_arm(refusal, tmp_path):
     text = "from arm_sim_bridge.tasks.task import Task\nclass Wipe(Task): poses = 'hand', 'cloth'"
     (tmp_path / "wipe.py").write_text(text)
-    assert list(load_task(str(tmp_path / "wipe.py")).layout.columns)[2:] == ["hand", "cloth"]
+    assert list(load_named_task(str(tmp_path / "wipe.py")).layout.columns)[2:] == ["hand", "cloth"]
     assert "has no scene" in refusal("teleop", "--task", "wipe.py")

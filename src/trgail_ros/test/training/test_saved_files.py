@@ -10,7 +10,7 @@ from arm_core.robot.profile_files import load_robot
 from arm_core.support.errors import InputError
 from arm_core.support.lookup import profile_path
 from arm_sim_bridge.setups.gymnasium_envs import ArmVectorEnv
-from arm_sim_bridge.setups.task_loading import load_task
+from arm_sim_bridge.setups.task_loading import load_named_task, load_task
 from trgail_ros.options.preset_files import preset_path
 from trgail_ros.sweeps.studies import read_studies
 from trgail_ros.sweeps.trials import expand
@@ -35,8 +35,15 @@ def save(tmp_path, monkeypatch):
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_a_preset(save, encoding):
     text = "policy_rate: 2e-3\nclip: 1\nmax_steps: 1e6\ntasks:\n  pusher: {arms: 5}\n"
-    found = load_settings("pusher", [preset_path(save("my preset.yaml", text, encoding))])
-    assert (found.policy_rate, found.clip, found.max_steps, found.arms) == (0.002, 1, 10**6, 5)
+    found = load_settings(
+        load_task("pusher"), [preset_path(save("my preset.yaml", text, encoding))]
+    )
+    assert (found.policy_learning_rate, found.clip, found.max_steps, found.arms) == (
+        0.002,
+        1,
+        10**6,
+        5,
+    )
 
 
 def test_a_profile_and_one_that_extends_it(save):
@@ -68,8 +75,8 @@ def test_a_sweep_and_the_files_that_it_names(save):
 
 
 def test_a_changed_task_file_is_another_trial_and_a_long_one_needs_fewer_arms(save):
-    original = load_task(save("a.py", DRAWER.read_text()))
-    longer = load_task(save("b.py", f"{DRAWER.read_text()}\n    horizon = 50_000\n"))
+    original = load_named_task(save("a.py", DRAWER.read_text()))
+    longer = load_named_task(save("b.py", f"{DRAWER.read_text()}\n    horizon = 50_000\n"))
     assert original.digest != longer.digest
     with pytest.raises(InputError, match="128 arms of 50,000 steps are more than 5,000,000"):
-        load_settings(longer.name)
+        load_settings(longer)

@@ -1,6 +1,7 @@
 """The main job, as users run it."""
 
 import json
+import os
 import re
 import shlex
 import shutil
@@ -13,8 +14,8 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 from arm_core import load_episodes, load_policy
 from arm_core.rollouts import roll_out
 from arm_core.runs.checkpoints import load_checkpoint
-from arm_sim_bridge.setups.gymnasium_envs import ArmVectorEnv
 from arm_sim_bridge.setups.task_loading import load_task
+from arm_sim_bridge.sim.environment import SimulatedArms
 
 EXAMPLES = Path(__file__).parents[4] / "examples"
 
@@ -25,8 +26,13 @@ def scalars(run, tag):
     }
 
 
-def test_with_no_arguments_pusher_is_learned_and_the_last_line_measures_it(trgail, start, tmp_path):
-    job = trgail("train").finish()
+def test_make_train_learns_what_cloning_cannot_and_says_so(trgail, start, tmp_path):
+    dry_run = ["make", "--dry-run", "--no-print-directory", "-C", EXAMPLES.parent, "train"]
+    # The ARGS of `make test` would be passed on.
+    environment = {"PATH": os.environ["PATH"]}
+    command = start(*dry_run, env=environment).finish().output.splitlines()[-1]
+    job = trgail(*shlex.split(command)[1:]).finish()
+    assert float(re.search(r"from ([\d.]+)% at the start", job.output)[1]) < 60
     assert re.search(r"success +[\d.]+% .* [\d,]+ steps/s", job.output)
     assert "Learned after" in job.output
     assert not job.survivors()
@@ -56,7 +62,9 @@ def test_the_goal_of_another_nodes_success_topic_is_learned(trgail, start, tmp_p
     (tmp_path / "stop.yaml").write_text("stop_at: 0.9")
     options = ["--namespace", "mine", "--success-topic", "judge/success", "--preset", "stop.yaml"]
     trgail("train", *options, "--out", "run").finish()
-    rollout = roll_out(ArmVectorEnv("pusher", 200), load_policy(tmp_path / "run").act, seed=0)
+    rollout = roll_out(
+        SimulatedArms(load_task("pusher"), 200), load_policy(tmp_path / "run").act, seed=0
+    )
     assert (
         np.mean(np.linalg.norm(rollout.observations[-1, :, 17:19] - (0.6, -0.05), axis=1) < 0.06)
         > 0.8

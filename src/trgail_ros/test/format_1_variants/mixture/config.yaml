@@ -1,0 +1,31 @@
+trgail_format_version: 1
+method: sli-bc
+task: null
+seed: 0
+beta: null
+sli: teleop
+demos: b357122da2407856677542d6aa8623bb
+network: mlp
+head: mixture
+layers:
+- 4
+memory: 3
+window: 10
+components: 2
+updates: 50
+batch: 256
+rate: 0.003
+weight_decay: 0.0
+input_noise: null
+beta_noise: 0.5
+least_spread: 0.05
+validation_share: 0.1
+from: three_joints.hdf5
+versions:
+  trgail: 0.1.0
+  python: 3.14.8
+  torch: 2.16.0
+  mujoco: 4.2.0
+  numpy: 2.6.0
+  gymnasium: 1.4.0
+  onnxruntime: 1.32.0

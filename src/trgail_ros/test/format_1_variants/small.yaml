@@ -1,0 +1,4 @@
+layers: [4]
+memory: 3
+components: 2
+updates: 50
