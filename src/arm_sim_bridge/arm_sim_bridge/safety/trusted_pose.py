@@ -14,6 +14,7 @@ from arm_sim_bridge.safety.reach import Reach
 
 STEADY_SECONDS = 0.2  # of unbroken states, before the arm may be moved by them
 MOST_BEYOND_LIMIT = 0.25  # rad. An arm can rest a little past a limit, and is then led back.
+NOT_YET_STEADY = "has only just begun or resumed"
 
 
 class TrustedPose:
@@ -32,6 +33,7 @@ class TrustedPose:
         self._highest = highest + MOST_BEYOND_LIMIT
 
         self._is_known = False
+        self._taken_at = -math.inf
         self._previous = self.angles
         self._doubted: Array | None = None  # the latest reading, if it is not believed
         self._beyond_limit: str | None = None
@@ -48,9 +50,10 @@ class TrustedPose:
 
     def take(self, now: float, elapsed: float, angles: Array) -> bool:
         """Whether a reading is believed. `elapsed` is the seconds since the one before."""
-        if elapsed > self._robot.safety.timeout:
+        if now - self._taken_at > self._robot.safety.timeout:
             self._unseen_seconds += elapsed
-            self._note_break(now, "has only just begun")
+            self._note_break(now, NOT_YET_STEADY)
+        self._taken_at = now
 
         if self._doubted is None:
             is_believed = self._can_have_reached(now, elapsed, angles)
@@ -65,7 +68,7 @@ class TrustedPose:
             return False
 
         if self._unseen_seconds and not self._is_within_reach(now, elapsed, angles):
-            self._note_break(now, "has only just begun")
+            self._note_break(now, NOT_YET_STEADY)
         self._doubted = None
         self._previous = self.angles
         self.angles = angles

@@ -17,16 +17,13 @@ from arm_sim_bridge.setups.task_loading import load_task
 from arm_sim_bridge.sim.environment import SimulatedArms
 
 ARMS = 4
-STIFF_SPRING = """
-import mujoco
+CRUSHING_GRAVITY = """
 from arm_sim_bridge.tasks import franka_push
 
-class Stiff(franka_push.FrankaPush):
+class Heavy(franka_push.FrankaPush):
     def scene(self):
         scene = super().scene()
-        body = scene.worldbody.add_body(pos=(0, 0, 3))
-        body.add_geom(size=(0.01, 0, 0), contype=0, conaffinity=0)
-        body.add_joint(type=mujoco.mjtJoint.mjJNT_SLIDE, stiffness=1e5, springref=0.01)
+        scene.option.gravity[2] = -1e13
         return scene
 """
 
@@ -131,8 +128,8 @@ def test_a_sim_of_another_task_with_the_same_widths_is_refused(ros_node, start_s
 
 
 def test_unstable_physics_ends_the_sim_node_with_one_line(ros_node, start_sim, tmp_path):
-    (tmp_path / "stiff.py").write_text(STIFF_SPRING)
-    sim = start_sim(task="stiff.py")
+    (tmp_path / "heavy.py").write_text(CRUSHING_GRAVITY)
+    sim = start_sim(task="heavy.py")
     commands = ros_node[0].create_publisher(JointState, topics.COMMAND, topics.QOS)
     reset = topics.write(JointState(), 0, "effort", np.empty(0))
     reset.header.frame_id = topics.reset_request(seed=0, arms=1)

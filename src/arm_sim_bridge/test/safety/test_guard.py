@@ -243,6 +243,13 @@ def test_a_guard_that_has_just_woken_is_not_armed_even_by_a_request_of_unknown_a
     assert "has only just begun" in bench.run(0.1).ask_to_arm(age=0)
 
 
+def test_a_driver_that_catches_up_after_a_short_gap_is_no_fault():
+    bench = Bench().armed()
+    bench.now += 0.2
+    bench.clock_offset += 0.15
+    assert bench.run(0.1).guard.mode == Mode.READY
+
+
 def test_a_page_that_falls_silent_stops_it_within_the_time_out():
     bench = Bench()
     bench.has_page = True
