@@ -113,4 +113,6 @@ if [[ ! -e $venv ]]; then
 fi
 
 echo "Installing trgail and its libraries into $venv, on Python $(version_of "$python")"
-"$uv" pip install --quiet --upgrade --python "$venv/bin/python" "${install_options[@]}" "$@"
+# Without bytecode each node would compile torch as it starts, if it may not write to $venv.
+"$uv" pip install --quiet --upgrade --compile-bytecode --python "$venv/bin/python" \
+  "${install_options[@]}" "$@"

@@ -1,6 +1,7 @@
 """What a released version stored must open in every later one. Never write those files again."""
 
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -8,6 +9,8 @@ import pytest
 
 import trgail_ros
 from arm_core import load_episodes, load_policy
+from arm_core.datasets import export_lerobot
+from arm_core.support.errors import InputError
 from trgail_ros.cli.main import main
 
 STORED = Path(__file__).with_name("format_1")
@@ -82,3 +85,18 @@ def test_a_sweep_runs_none_of_its_finished_trials_again(tmp_path, monkeypatch, c
     main(["sweep", "sweep.yaml", "--out", "sweep"])
     assert "1 trials, of which 1 are finished" in capsys.readouterr().err
     assert Path("sweep/results.md").read_text() == (VARIANTS / "sweep/results.md").read_text()
+
+
+def test_a_run_resumes_from_a_recording_that_is_now_read_differently(tmp_path, capsys):
+    """A folder of changed values stands for a bag that the readers of format 1 misread."""
+    shutil.copytree(STORED, tmp_path, dirs_exist_ok=True)
+    (episode,) = load_episodes(STORED / "demos.hdf5")
+    recording = tmp_path / "recording"
+    export_lerobot(recording, [replace(episode, actions=episode.actions / 2)])
+    with pytest.raises(InputError, match="other demos"):
+        trgail_ros.train(resume=True, no_ros=True, out=tmp_path, demos=recording)
+    config = tmp_path / "config.yaml"
+    config.write_text(config.read_text().replace("path: demos.hdf5", f"path: {recording}"))
+    for steps in (300, 400):
+        assert trgail_ros.train(resume=True, no_ros=True, out=tmp_path, steps=steps).steps == steps
+        assert "read these demos differently" in capsys.readouterr().err

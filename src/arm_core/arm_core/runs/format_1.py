@@ -10,7 +10,10 @@ RENAMED_IN_BUFFER = {"after": "next_observations", "worth_cloning": "bc_weight"}
 
 def upgrade_config(config: Content) -> Content:
     """Format 1 did not record the content of a task's file."""
-    return config | {"task_digest": None}
+    upgraded = config | {"task_digest": None}
+    if isinstance(config.get("demos"), dict):
+        upgraded["demos"] = config["demos"] | {"digest_is_of_format_1": True}
+    return upgraded
 
 
 def upgrade_checkpoint(checkpoint: Content) -> Content:

@@ -144,7 +144,14 @@ def _read_demos_again(
 ) -> tuple[DemoSource, LoadedDemos]:
     count = options.demo_count or (None if options.demos else stored.count)
     exclude = options.exclude or stored.exclude
-    return DemoSource.read(options.demos or Path(stored.path), setup, count, exclude)
+    source, demos = DemoSource.read(options.demos or Path(stored.path), setup, count, exclude)
+    is_same_choice = (source.path, source.count) == (stored.path, stored.count)
+    if source.digest != stored.digest and stored.may_be_read_differently and is_same_choice:
+        demos.notes.use(
+            "This run began with an earlier trgail, which read these demos differently."
+        )
+        return stored, demos  # Its checkpoint knows the demos by the old digest.
+    return source, demos
 
 
 def _with_given_options(config: RunConfig, options: Train) -> RunConfig:

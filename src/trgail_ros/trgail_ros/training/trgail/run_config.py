@@ -25,6 +25,7 @@ class DemoSource:
     digest: str
     success: float | None = None  # the share that end well, if the file says
     exclude: tuple[str, ...] = ()
+    digest_is_of_format_1: bool = False  # whose readers gave other values for some recordings
 
     @classmethod
     def read(
@@ -44,6 +45,12 @@ class DemoSource:
 
     def __str__(self) -> str:
         return "1 demo" if self.count == 1 else f"{self.count} demos"
+
+    @property
+    def may_be_read_differently(self) -> bool:
+        """HDF5 files give the values that they always gave. Bags and LeRobot's folders may not."""
+        is_hdf5 = Path(self.path).suffix.lower() in (".hdf5", ".h5")
+        return self.digest_is_of_format_1 and not is_hdf5
 
     def check(self, episodes: Sequence[Episode]) -> None:
         if digest(episodes) != self.digest:
