@@ -1,6 +1,7 @@
 """The part of speed.py for the policy node, the guard and the recorder. It plays the driver."""
 
 import argparse
+import json
 import math
 import signal
 import subprocess
@@ -15,6 +16,7 @@ from diagnostic_msgs.msg import DiagnosticStatus
 from measuring import print_header, print_row, spread
 from ros_probe import Probe
 from sensor_msgs.msg import JointState
+from std_msgs.msg import String
 from trajectory_msgs.msg import JointTrajectory
 
 from arm_core.datasets.bags.streams import Bag
@@ -44,6 +46,7 @@ class Driver:
         self.sent = {}  # when each jitter was sent
         self.latencies = []
         self.states = probe.node.create_publisher(JointState, FR3.state_topic, 10_000)
+        self.marks = probe.node.create_publisher(String, "episode/marks", 10)
         self.state = JointState(name=FR3.joint_names, velocity=[0.0] * 7)
         self.count = 0
         self.stamp = 0  # ns
@@ -139,8 +142,9 @@ def recording(driver, folder, rate, seconds):
     bag = folder / f"bag{rate}"
     layout = f"'{layout_at(20).to_json()}'"
     node = driver.start("arm_sim_bridge.nodes.recorder_node", bag=bag, layout=layout)
-    while not driver.states.get_subscription_count():
+    while not (driver.states.get_subscription_count() and driver.marks.get_subscription_count()):
         time.sleep(0.0005)
+    driver.marks.publish(String(data=json.dumps({"event": "start", "number": 1})))
     driver.play(rate, seconds)
     time.sleep(0.5)
     memory = megabytes(node)

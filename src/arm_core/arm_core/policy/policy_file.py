@@ -10,6 +10,8 @@ from pathlib import Path
 import numpy as np
 import onnxruntime
 
+from arm_core.robot.profile import RobotProfile
+from arm_core.spaces.arm_interface import arm_layout_for, robot_mismatches
 from arm_core.spaces.layout import Layout, mismatches
 from arm_core.support.arrays import Array
 from arm_core.support.errors import InputError, naming
@@ -73,6 +75,13 @@ class Policy:
             self._observed = layout
             self._own_columns = np.r_[tuple(layout.columns[name] for name in offered.widths)]
         return wrong
+
+    def observe_on(self, robot: RobotProfile) -> list[str]:
+        """The same for the observations of an arm in real time, which `arm_layout_for` gives."""
+        if not (self.layout.action_kind and self.layout.rate):
+            return robot_mismatches(self.layout, robot)
+        layout = arm_layout_for(self.layout, robot)
+        return self.observe_within(layout) or robot_mismatches(layout, robot)
 
     def reset(self) -> None:
         """Call at the start of each episode."""

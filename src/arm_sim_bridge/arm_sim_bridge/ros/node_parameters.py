@@ -7,7 +7,7 @@ from rclpy.node import Node
 
 from arm_core.robot.profile import RobotProfile
 from arm_core.robot.profile_files import load_robot
-from arm_core.spaces.arm_interface import ArmInterface, robot_mismatches
+from arm_core.spaces.arm_interface import ArmInterface, arm_layout_for, robot_mismatches
 from arm_core.spaces.layout import Layout
 from arm_core.support.errors import InputError
 from arm_core.support.stopping import StopRequest
@@ -15,6 +15,7 @@ from arm_sim_bridge.ros.realtime_env import RealtimeEnv
 from arm_sim_bridge.setups.task_loading import load_named_task
 
 if TYPE_CHECKING:
+    from arm_core.policy.policy_file import Policy
     from arm_sim_bridge.tasks.task import Task
 
 
@@ -42,10 +43,7 @@ def read_interface(node: Node, layout: Layout | None = None) -> ArmInterface:
     """From `robot`, and from `layout` unless one is given."""
     layout = layout or read_layout(node)
     robot = read_robot(node)
-    wrong = robot_mismatches(layout, robot)
-    if wrong:
-        name = parameter(node, "robot", "")
-        raise InputError(f"Cannot command {name}: {'; '.join(wrong)}. Choose another robot.")
+    _refuse(node, robot_mismatches(layout, robot))
     return ArmInterface(layout, robot)
 
 
@@ -67,3 +65,18 @@ def connect(
     horizon = parameter(node, "horizon", 0) or None
     guarded = parameter(node, "guarded", True)
     return RealtimeEnv(node, executor, stop, interface, horizon, guarded)
+
+
+def connect_policy(
+    node: Node, executor: SingleThreadedExecutor, stop: StopRequest, policy: "Policy"
+) -> RealtimeEnv:
+    """As `connect`, with the fields that the policy needs. It then takes the arm's observations."""
+    robot = read_robot(node)
+    _refuse(node, policy.observe_on(robot))
+    return connect(node, executor, stop, arm_layout_for(policy.layout, robot))
+
+
+def _refuse(node: Node, mismatches: list[str]) -> None:
+    if mismatches:
+        name = parameter(node, "robot", "")
+        raise InputError(f"Cannot command {name}: {'; '.join(mismatches)}. Choose another robot.")

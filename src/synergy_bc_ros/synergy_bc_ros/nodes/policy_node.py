@@ -18,7 +18,7 @@ from arm_core.support.errors import InputError
 from arm_core.support.stopping import StopRequest
 from arm_sim_bridge.ros.messages import Diagnostics
 from arm_sim_bridge.ros.node_lifecycle import number_parameter, run_node
-from arm_sim_bridge.ros.node_parameters import connect, parameter
+from arm_sim_bridge.ros.node_parameters import connect_policy, parameter
 from arm_sim_bridge.ros.realtime_env import RealtimeEnv
 from arm_sim_bridge.safety.guard import Mode
 from arm_sim_bridge.safety.terminal import say
@@ -96,7 +96,7 @@ class PolicyNode:
 def serve(node: Node, executor: SingleThreadedExecutor, stop: StopRequest) -> None:
     policy = load_policy(parameter(node, "policy", ""))
     episodes = parameter(node, "episodes", 0)
-    with closing(connect(node, executor, stop, policy.layout)) as env:
+    with closing(connect_policy(node, executor, stop, policy)) as env:
         server = PolicyNode(node, policy, env)
         while not episodes or env.episodes < episodes:
             server.run_episode()

@@ -74,3 +74,9 @@ def test_ctrl_c_saves_the_run_and_raises(small, wait_until):
     reached = interruption.value.result
     assert not reached.is_finished
     assert reached.report.is_file()
+
+
+def test_a_policy_of_chosen_fields_is_served_in_real_time(trgail):
+    demos = load_task("franka_push").shipped_demos
+    clone = trgail_ros.clone(demos, steps=1, fields=["object", "hand"])
+    assert "Episode 1: " in trgail("run", clone.policy, "--episodes", 1).finish().output

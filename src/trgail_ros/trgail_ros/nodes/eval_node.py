@@ -1,7 +1,6 @@
 """Measures a policy on one arm in real time.
 
-Parameters: `policy`, `task`, `beta`, `episodes`, the arm's `layout` as JSON, and those of
-`node_parameters.connect`.
+Parameters: `policy`, `task`, `beta`, `episodes`, and those of `node_parameters.connect`.
 """
 
 from contextlib import closing
@@ -13,26 +12,23 @@ from rclpy.node import Node
 from arm_core.policy.policy_file import load_policy
 from arm_core.rollouts import Act, Rollout, roll_out
 from arm_core.runs.evaluation import summarise
-from arm_core.spaces.layout import Layout
 from arm_core.support.node_outcomes import hand_over_result
 from arm_core.support.stopping import StopRequest
 from arm_sim_bridge.ros.node_lifecycle import number_parameter, run_node
-from arm_sim_bridge.ros.node_parameters import connect
+from arm_sim_bridge.ros.node_parameters import connect_policy, parameter
 from arm_sim_bridge.ros.realtime_env import RealtimeEnv
 from arm_sim_bridge.safety.terminal import say
 from trgail_ros.training.evaluating.result import EvaluateResult
 
 
 def measure(node: Node, executor: SingleThreadedExecutor, stop: StopRequest) -> None:
-    policy = load_policy(node.declare_parameter("policy", "").value)
-    task = node.declare_parameter("task", "").value
+    policy = load_policy(parameter(node, "policy", ""))
+    task = parameter(node, "task", "")
     beta = number_parameter(node, "beta", policy.beta)
-    episodes = node.declare_parameter("episodes", 1).value
-    layout = Layout.from_json(node.declare_parameter("layout", "").value)
-    policy.observe_within(layout)
+    episodes = parameter(node, "episodes", 1)
 
     rollouts: list[Rollout] = []
-    with closing(connect(node, executor, stop, layout)) as env:
+    with closing(connect_policy(node, executor, stop, policy)) as env:
         try:
             while len(rollouts) < episodes:
                 rollouts.append(_run_episode(env, policy.start_episode(beta)))
@@ -41,7 +37,7 @@ def measure(node: Node, executor: SingleThreadedExecutor, stop: StopRequest) -> 
             # Episodes on an arm are dear, so those that are done count, however it ends.
             if rollouts:
                 result = replace(
-                    EvaluateResult.of(summarise(rollouts), policy, beta, task, layout.rate),
+                    EvaluateResult.of(summarise(rollouts), policy, beta, task, env.layout.rate),
                     stopped=sum(rollout.stopped is not None for rollout in rollouts),
                     missed_periods=env.missed_periods / env.periods,
                 )

@@ -23,7 +23,7 @@ from arm_sim_bridge.ros.batch_topics import NEARBY, REMOTE
 from arm_sim_bridge.ros.lockstep_env import LockstepEnv
 from arm_sim_bridge.ros.messages import Diagnostics
 from arm_sim_bridge.ros.node_lifecycle import run_node
-from arm_sim_bridge.ros.node_parameters import connect
+from arm_sim_bridge.ros.node_parameters import connect, parameter
 from arm_sim_bridge.ros.realtime_env import RealtimeEnv
 from arm_sim_bridge.safety.terminal import say
 from arm_sim_bridge.setups.setup import resolve_arm
@@ -37,15 +37,15 @@ SECONDS_TO_FIND_SUCCESS_TOPIC = 20
 
 
 def learn(node: Node, executor: SingleThreadedExecutor, stop: StopRequest) -> None:
-    path = node.declare_parameter("run", "").value
+    path = parameter(node, "run", "")
     if not path:
         raise InputError("The parameter 'run' is not set. Start this node with train.launch.py.")
     folder = RunFolder(Path(path))
     config = RunConfig.read(folder)
     demos = take_demos(folder)
-    trust(node.declare_parameter("task", "").value)
+    trust(parameter(node, "task", ""))
     setup = resolve_arm(config.task, config.robot)
-    is_remote = node.declare_parameter("remote", False).value
+    is_remote = parameter(node, "remote", False)
     # Importing torch takes seconds, in which Ctrl-C must already be handled.
     from trgail_ros.training.trgail.running import run_trgail
 

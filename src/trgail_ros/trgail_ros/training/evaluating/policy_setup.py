@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from arm_core.policy.policy_file import Policy, load_policy
-from arm_core.spaces.arm_interface import arm_layout_for, robot_mismatches
+from arm_core.spaces.arm_interface import arm_layout_for
 from arm_core.spaces.layout import GRIPPER, Layout
 from arm_core.support.errors import InputError, naming
 from arm_core.support.lookup import is_gymnasium_id
@@ -33,7 +33,9 @@ def policy_on_arm(path: Path, task: str | None, robot: str | None) -> tuple[Poli
     setup = resolve_arm(task, robot)
 
     layout = arm_layout_for(policy.layout, setup.robot)
-    wrong = _mismatches(policy, layout, setup)
+    wrong = policy.observe_on(setup.robot)
+    if setup.task and not wrong:
+        wrong = _task_mismatches(layout, setup.layout)
     if wrong:
         remedy = "Use the arm and the task that it was trained for."
         raise InputError(f"{path}: does not fit {robot or task}: {'; '.join(wrong)}. {remedy}")
@@ -50,17 +52,12 @@ def _task_for(path: Path, policy: Policy, named: str | None) -> str | None:
     return named
 
 
-def _mismatches(policy: Policy, layout: Layout, setup: ArmSetup) -> list[str]:
-    if not (policy.layout.action_kind and policy.layout.rate):
-        return robot_mismatches(policy.layout, setup.robot)
-    wrong = policy.observe_within(layout) or robot_mismatches(layout, setup.robot)
-    if wrong or setup.task is None:
-        return wrong
-    # A policy cloned from joint states alone sees less than the task offers, and that is fine.
-    missing = [name for name in layout.widths if name not in setup.layout.widths]
+def _task_mismatches(needed: Layout, of_task: Layout) -> list[str]:
+    """A policy may see less than the task offers, as one cloned from joint states alone does."""
+    missing = [name for name in needed.widths if name not in of_task.widths]
     wrong = [f"it observes {name}, which the task lacks" for name in missing]
-    if GRIPPER in setup.layout.widths and GRIPPER not in layout.widths:
+    if GRIPPER in of_task.widths and GRIPPER not in needed.widths:
         wrong.append("the task needs a gripper, which it does not work")
-    if layout.rate != setup.layout.rate:
-        wrong.append(f"rate in Hz is {layout.rate:g}, not {setup.layout.rate:g}")
+    if needed.rate != of_task.rate:
+        wrong.append(f"rate in Hz is {needed.rate:g}, not {of_task.rate:g}")
     return wrong
