@@ -19,7 +19,7 @@ from sensor_msgs.msg import JointState
 from std_msgs.msg import String
 from trajectory_msgs.msg import JointTrajectory
 
-from arm_core.datasets.bags.streams import Bag
+from arm_core.datasets.bags.files.streams import Bag
 from arm_core.datasets.episode import Episode
 from arm_core.policy.export import export_policy
 from arm_core.robot.profile_files import load_robot

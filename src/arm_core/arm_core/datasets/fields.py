@@ -6,8 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
+from arm_core.datasets.checks.validation import image_fields
 from arm_core.datasets.episode import Episode
-from arm_core.datasets.validation import image_fields
 from arm_core.spaces.fields import Field
 from arm_core.spaces.layout import Layout, mismatches
 from arm_core.support.errors import InputError, suggestion

@@ -5,15 +5,15 @@ from pathlib import Path
 
 import h5py
 
-from arm_core.datasets.aloha import is_aloha, read_aloha
-from arm_core.datasets.d4rl import read_d4rl
+from arm_core.datasets.checks.failures import check_has_content
 from arm_core.datasets.episode import Episode
-from arm_core.datasets.failures import check_has_content
-from arm_core.datasets.hdf5 import open_hdf5
-from arm_core.datasets.minari import is_minari, read_minari_hdf5
 from arm_core.datasets.native.reading import is_native, read_native
 from arm_core.datasets.notes import Notes
-from arm_core.datasets.robomimic import read_robomimic
+from arm_core.datasets.other_tools.aloha import is_aloha, read_aloha
+from arm_core.datasets.other_tools.d4rl import read_d4rl
+from arm_core.datasets.other_tools.minari import is_minari, read_minari_hdf5
+from arm_core.datasets.other_tools.robomimic import read_robomimic
+from arm_core.datasets.storage.hdf5 import open_hdf5
 from arm_core.support.errors import InputError
 
 FORMATS = "Give trgail, D4RL, robomimic, Minari, LeRobot or ALOHA demos, or a rosbag."

@@ -7,10 +7,10 @@ from pathlib import Path
 
 import numpy as np
 
-from arm_core.datasets.assembly import in_natural_order
 from arm_core.datasets.bags.options import BagOptions
+from arm_core.datasets.checks.assembly import in_natural_order
+from arm_core.datasets.checks.failures import explaining_failures, importing
 from arm_core.datasets.episode import Episode, digest
-from arm_core.datasets.failures import explaining_failures, importing
 from arm_core.datasets.files import FORMATS, read_file, refuse_mask, source_of
 from arm_core.datasets.lerobot import INFO
 from arm_core.datasets.notes import Notes

@@ -4,17 +4,17 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
-from arm_core.datasets.bags.finding import find_bags
+from arm_core.datasets.bags.files.finding import find_bags
 from arm_core.datasets.bags.options import BagOptions
+from arm_core.datasets.checks.failures import explaining_failures
+from arm_core.datasets.checks.sizes import within_limits
+from arm_core.datasets.checks.validation import check_alike
 from arm_core.datasets.episode import Episode, digest
-from arm_core.datasets.failures import explaining_failures
 from arm_core.datasets.files import read_file, refuse_mask
 from arm_core.datasets.folders import read_bags, read_folder, refuse_bag_options
 from arm_core.datasets.lerobot import INFO
-from arm_core.datasets.minari import read_minari_arrow
 from arm_core.datasets.notes import Notes
-from arm_core.datasets.sizes import within_limits
-from arm_core.datasets.validation import check_alike
+from arm_core.datasets.other_tools.minari import read_minari_arrow
 from arm_core.support.errors import InputError, naming
 from arm_core.support.lookup import user_path
 

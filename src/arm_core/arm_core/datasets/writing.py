@@ -4,11 +4,11 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
+from arm_core.datasets.checks.failures import importing
+from arm_core.datasets.checks.validation import storable
 from arm_core.datasets.episode import Episode
-from arm_core.datasets.failures import importing
 from arm_core.datasets.native.writing import write_native
 from arm_core.datasets.notes import Notes
-from arm_core.datasets.validation import storable
 from arm_core.support.atomic_files import creating, creating_folder, refuse_existing
 from arm_core.support.errors import InputError, naming
 from arm_core.support.lookup import user_path

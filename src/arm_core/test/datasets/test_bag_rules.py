@@ -7,7 +7,7 @@ import pytest
 from mcap.writer import Writer
 
 from arm_core import load_episodes
-from arm_core.datasets.bags.gripper import closed_steps
+from arm_core.datasets.bags.episodes.gripper import closed_steps
 from arm_core.datasets.bags.marks import Take
 from arm_core.datasets.bags.options import BagOptions
 from arm_core.datasets.bags.reading import NoTakesError, read_bag, read_takes_since

@@ -10,9 +10,10 @@ from hypothesis import strategies as st
 from minari.data_collector import EpisodeBuffer
 
 from arm_core import load_episodes
-from arm_core.datasets import d4rl, sizes
+from arm_core.datasets.checks import sizes
 from arm_core.datasets.fields import for_task, select_fields
 from arm_core.datasets.notes import Notes
+from arm_core.datasets.other_tools import d4rl
 from arm_core.spaces.fields import Field
 from arm_core.spaces.layout import Layout, mismatches
 from arm_core.support.errors import InputError

@@ -5,15 +5,15 @@ from pathlib import Path
 
 import numpy as np
 
-from arm_core.datasets.bags.containers import DamagedFileError
-from arm_core.datasets.bags.messages import SECOND
+from arm_core.datasets.bags.arm.tracks import unwrapped
+from arm_core.datasets.bags.episodes.steps import Stepper
+from arm_core.datasets.bags.episodes.takes import kept_takes, marks_topic
+from arm_core.datasets.bags.files.containers import DamagedFileError
+from arm_core.datasets.bags.files.messages import SECOND
+from arm_core.datasets.bags.files.streams import Bag
 from arm_core.datasets.bags.options import BagOptions
-from arm_core.datasets.bags.steps import Stepper
-from arm_core.datasets.bags.streams import Bag
 from arm_core.datasets.bags.stretches import Stretch, without
-from arm_core.datasets.bags.takes import kept_takes, marks_topic
 from arm_core.datasets.bags.topic_notes import TopicNotes
-from arm_core.datasets.bags.tracks import unwrapped
 from arm_core.datasets.episode import Episode
 from arm_core.datasets.notes import Notes
 from arm_core.support.errors import InputError
@@ -58,11 +58,7 @@ def read_takes_since(file: Path, since: int) -> list[Episode]:
 
     `since` is 0, or the offset of a chunk or of a message that stands outside the chunks.
     """
-    return read_takes(Bag([file], since))
-
-
-def read_takes(bag: Bag) -> list[Episode]:
-    """The kept takes, if the bag has any."""
+    bag = Bag([file], since)
     topic = marks_topic(bag)
     return [] if topic is None else kept_takes(bag, topic, TopicNotes(bag, Notes()))
 

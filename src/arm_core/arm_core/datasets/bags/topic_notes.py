@@ -1,7 +1,7 @@
 """Tell the user which of a bag's topics were used, and which were left out and why."""
 
 from arm_core.datasets.bags.conventions import is_named
-from arm_core.datasets.bags.streams import Bag
+from arm_core.datasets.bags.files.streams import Bag
 from arm_core.datasets.notes import Notes
 
 CAMERA_TYPES = ("Image", "CameraInfo", "PointCloud2", "CompressedVideo")

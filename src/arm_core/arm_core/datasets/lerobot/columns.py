@@ -5,7 +5,9 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
-from arm_core.datasets.array_roles import (
+from arm_core.datasets.lerobot import ACTION, STATE
+from arm_core.datasets.notes import Notes, listing
+from arm_core.datasets.storage.array_roles import (
     PICTURE,
     ArrayInfo,
     intervention_flag,
@@ -14,8 +16,6 @@ from arm_core.datasets.array_roles import (
     note_unused,
     observed_tables,
 )
-from arm_core.datasets.lerobot import ACTION, STATE
-from arm_core.datasets.notes import Notes, listing
 from arm_core.support.errors import InputError
 
 ORDER = ("episode_index", "frame_index", "index", "timestamp")

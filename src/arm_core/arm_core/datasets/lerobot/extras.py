@@ -15,14 +15,14 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from arm_core.datasets import arrow
+from arm_core.datasets.checks.failures import read_json
+from arm_core.datasets.checks.validation import check_fields, image_fields
 from arm_core.datasets.episode import Episode
-from arm_core.datasets.failures import read_json
 from arm_core.datasets.lerobot import CAMERA_PREFIX, STATE
 from arm_core.datasets.native import FORMAT_VERSION, OPTIONAL_COLUMNS
 from arm_core.datasets.notes import Notes
-from arm_core.datasets.pictures import StoredPictures
-from arm_core.datasets.validation import check_fields, image_fields
+from arm_core.datasets.storage import arrow
+from arm_core.datasets.storage.pictures import StoredPictures
 from arm_core.spaces.layout import Layout
 from arm_core.support.arrays import Array
 from arm_core.support.errors import InputError, naming

@@ -6,15 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from arm_core.datasets.assembly import as_table, assemble
+from arm_core.datasets.checks.assembly import as_table, assemble
+from arm_core.datasets.checks.failures import read_json
+from arm_core.datasets.checks.sizes import check_size
 from arm_core.datasets.episode import Episode
-from arm_core.datasets.failures import read_json
 from arm_core.datasets.lerobot import INFO
 from arm_core.datasets.lerobot.extras import EXTRAS, Extras
 from arm_core.datasets.lerobot.steps import Steps, read_steps
 from arm_core.datasets.lerobot.timing import Stretch, Timing
 from arm_core.datasets.notes import Notes
-from arm_core.datasets.sizes import check_size
 from arm_core.support.errors import InputError, naming
 
 

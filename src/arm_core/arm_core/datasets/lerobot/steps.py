@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 import pyarrow
 
-from arm_core.datasets import arrow
-from arm_core.datasets.array_roles import PICTURE, ArrayInfo
+from arm_core.datasets.checks.sizes import check_size
 from arm_core.datasets.lerobot.columns import Columns, choose_columns
 from arm_core.datasets.notes import Notes
-from arm_core.datasets.sizes import check_size
+from arm_core.datasets.storage import arrow
+from arm_core.datasets.storage.array_roles import PICTURE, ArrayInfo
 from arm_core.support.arrays import Array
 from arm_core.support.errors import InputError, naming
 

@@ -12,13 +12,13 @@ import pyarrow
 from PIL import Image
 from pyarrow import parquet
 
+from arm_core.datasets.checks.failures import check_headroom
+from arm_core.datasets.checks.validation import image_fields, picture_at
 from arm_core.datasets.episode import Episode
-from arm_core.datasets.failures import check_headroom
 from arm_core.datasets.lerobot import ACTION, CAMERA_PREFIX, INFO, STATE
 from arm_core.datasets.lerobot.extras import ROWS_WITH_PICTURES, success_column, write_extras
 from arm_core.datasets.lerobot.statistics import column_statistics, picture_statistics
 from arm_core.datasets.notes import Notes
-from arm_core.datasets.validation import image_fields, picture_at
 from arm_core.spaces.arm_interface import DEFAULT_RATE
 from arm_core.spaces.fields import Field
 from arm_core.spaces.layout import GRIPPER, Layout

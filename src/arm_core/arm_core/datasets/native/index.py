@@ -24,9 +24,9 @@ from typing import BinaryIO
 import h5py
 import numpy as np
 
+from arm_core.datasets.checks.sizes import check_size
 from arm_core.datasets.episode import Episode
 from arm_core.datasets.native import CHUNK_ROWS, OPTIONAL_COLUMNS
-from arm_core.datasets.sizes import check_size
 from arm_core.spaces.layout import Layout
 from arm_core.support.arrays import Array
 

@@ -8,9 +8,14 @@ from pathlib import Path
 import h5py
 import numpy as np
 
-from arm_core.datasets.assembly import as_column, check_rows
+from arm_core.datasets.checks.assembly import as_column, check_rows
+from arm_core.datasets.checks.validation import check_fields, image_fields
 from arm_core.datasets.episode import Episode
-from arm_core.datasets.hdf5 import (
+from arm_core.datasets.native import FORMAT_VERSION, OPTIONAL_COLUMNS, VERSION_ATTRIBUTE
+from arm_core.datasets.native.index import is_sealed, read_indexed
+from arm_core.datasets.notes import Notes
+from arm_core.datasets.other_tools.robomimic import check_claimed_size, demo_groups
+from arm_core.datasets.storage.hdf5 import (
     arrays_in,
     member_names,
     open_hdf5,
@@ -18,12 +23,7 @@ from arm_core.datasets.hdf5 import (
     read_table,
     where,
 )
-from arm_core.datasets.native import FORMAT_VERSION, OPTIONAL_COLUMNS, VERSION_ATTRIBUTE
-from arm_core.datasets.native.index import is_sealed, read_indexed
-from arm_core.datasets.notes import Notes
-from arm_core.datasets.pictures import StoredPictures
-from arm_core.datasets.robomimic import check_claimed_size, demo_groups
-from arm_core.datasets.validation import check_fields, image_fields
+from arm_core.datasets.storage.pictures import StoredPictures
 from arm_core.spaces.fields import Field
 from arm_core.spaces.layout import Layout
 from arm_core.support.arrays import Array

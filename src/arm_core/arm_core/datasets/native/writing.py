@@ -19,8 +19,9 @@ import h5py
 import numpy as np
 from h5py import h5a, h5d, h5g, h5p, h5s, h5t
 
+from arm_core.datasets.checks.failures import check_headroom, raise_if_out_of_memory
+from arm_core.datasets.checks.validation import image_fields, picture_at
 from arm_core.datasets.episode import Episode
-from arm_core.datasets.failures import check_headroom, raise_if_out_of_memory
 from arm_core.datasets.native import (
     CHUNK_ROWS,
     FORMAT_VERSION,
@@ -28,7 +29,6 @@ from arm_core.datasets.native import (
     VERSION_ATTRIBUTE,
     index,
 )
-from arm_core.datasets.validation import image_fields, picture_at
 from arm_core.spaces.fields import Field
 from arm_core.support.arrays import Array
 

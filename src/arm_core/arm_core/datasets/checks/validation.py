@@ -6,9 +6,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from arm_core.datasets.assembly import as_table
+from arm_core.datasets.checks.assembly import as_table
+from arm_core.datasets.checks.sizes import check_size
 from arm_core.datasets.episode import Episode, Pictures
-from arm_core.datasets.sizes import check_size
 from arm_core.spaces.fields import Field
 from arm_core.spaces.layout import Layout, mismatches
 from arm_core.support.arrays import Array

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from arm_core.datasets.assembly import in_natural_order
+from arm_core.datasets.checks.assembly import in_natural_order
 from arm_core.support.errors import InputError, naming
 from arm_core.support.settings_files import read_yaml
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from arm_core.datasets.failures import explaining_failures
+from arm_core.datasets.checks.failures import explaining_failures
 from arm_core.support.arrays import Array
 from arm_core.support.errors import InputError, naming
 

@@ -8,10 +8,10 @@ from typing import Self
 
 import numpy as np
 
-from arm_core.datasets.bags.clock import Clock
+from arm_core.datasets.bags.arm.clock import Clock
 from arm_core.datasets.bags.conventions import is_named, words_of
-from arm_core.datasets.bags.messages import JOINT_STATE, SECOND, TRAJECTORY
-from arm_core.datasets.bags.streams import Stream
+from arm_core.datasets.bags.files.messages import JOINT_STATE, SECOND, TRAJECTORY
+from arm_core.datasets.bags.files.streams import Stream
 from arm_core.datasets.bags.stretches import mean_period, median_period
 from arm_core.support.arrays import Array
 from arm_core.support.topic_names import COMMAND

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from arm_core.datasets.bags import conventions
+from arm_core.datasets.bags.arm.tracks import Track, tracks_of
 from arm_core.datasets.bags.conventions import (
     FEWEST_ARM_JOINTS,
     arm_joints,
@@ -14,10 +15,9 @@ from arm_core.datasets.bags.conventions import (
     shared_words,
     words_of,
 )
-from arm_core.datasets.bags.messages import JOINT_STATE, SECOND
-from arm_core.datasets.bags.streams import Bag, Stream
+from arm_core.datasets.bags.files.messages import JOINT_STATE, SECOND
+from arm_core.datasets.bags.files.streams import Bag, Stream
 from arm_core.datasets.bags.topic_notes import TopicNotes
-from arm_core.datasets.bags.tracks import Track, tracks_of
 from arm_core.robot.profile import RobotProfile
 from arm_core.support.errors import InputError, suggestion
 

@@ -5,13 +5,14 @@ from itertools import combinations
 
 import numpy as np
 
-from arm_core.datasets.bags import conventions, following
-from arm_core.datasets.bags.commands import Commands, Meaning, read_commands
+from arm_core.datasets.bags import conventions
+from arm_core.datasets.bags.arm import following
+from arm_core.datasets.bags.arm.commands import Commands, Meaning, read_commands
+from arm_core.datasets.bags.arm.state_choice import StateChoice
+from arm_core.datasets.bags.arm.states import ArmStates
 from arm_core.datasets.bags.conventions import has_word, is_named, prefer, shared_words
-from arm_core.datasets.bags.messages import ARRAY, JOINT_STATE, NUMBER, SECOND, TRAJECTORY
-from arm_core.datasets.bags.state_choice import StateChoice
-from arm_core.datasets.bags.states import ArmStates
-from arm_core.datasets.bags.streams import Stream
+from arm_core.datasets.bags.files.messages import ARRAY, JOINT_STATE, NUMBER, SECOND, TRAJECTORY
+from arm_core.datasets.bags.files.streams import Stream
 from arm_core.datasets.bags.stretches import Hole, Stretch, gaps_in
 from arm_core.datasets.bags.topic_notes import TopicNotes
 from arm_core.robot.profile import RobotProfile

@@ -5,13 +5,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from arm_core.datasets.bags.clock import Clock, longest_filled, usual_period
-from arm_core.datasets.bags.messages import SECOND
-from arm_core.datasets.bags.mimics import find_mimics
-from arm_core.datasets.bags.state_choice import StateChoice
+from arm_core.datasets.bags.arm.clock import Clock, longest_filled, usual_period
+from arm_core.datasets.bags.arm.mimics import find_mimics
+from arm_core.datasets.bags.arm.state_choice import StateChoice
+from arm_core.datasets.bags.arm.tracks import Track, leaps, real_states, unwrapped
+from arm_core.datasets.bags.files.messages import SECOND
 from arm_core.datasets.bags.stretches import Hole, Stretch, gaps_in, median_period
 from arm_core.datasets.bags.topic_notes import TopicNotes
-from arm_core.datasets.bags.tracks import Track, leaps, real_states, unwrapped
 from arm_core.support.arrays import Array
 
 LONGEST_SILENCE = SECOND // 2  # of a pose or a gripper, whose last value holds meanwhile

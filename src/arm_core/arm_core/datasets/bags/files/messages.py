@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from arm_core.datasets.bags.decoding import Shape
+from arm_core.datasets.bags.files.decoding import Shape
 from arm_core.support.arrays import Array
 
 JOINT_STATE = "sensor_msgs/msg/JointState"

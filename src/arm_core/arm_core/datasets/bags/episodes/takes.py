@@ -4,11 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
+from arm_core.datasets.bags.episodes.steps import Origin, Stepper
+from arm_core.datasets.bags.files.messages import SECOND
+from arm_core.datasets.bags.files.streams import Bag
 from arm_core.datasets.bags.marks import VERSION_KEY, Take, read_marks
-from arm_core.datasets.bags.messages import SECOND
 from arm_core.datasets.bags.options import BagOptions
-from arm_core.datasets.bags.steps import Origin, Stepper
-from arm_core.datasets.bags.streams import Bag
 from arm_core.datasets.bags.stretches import Stretch, without
 from arm_core.datasets.bags.topic_notes import TopicNotes
 from arm_core.datasets.episode import Episode

@@ -5,11 +5,13 @@ from dataclasses import dataclass
 
 import h5py
 
-from arm_core.datasets.array_roles import intervention_flag, note_unused, observed_tables
-from arm_core.datasets.assembly import assemble, in_natural_order
+from arm_core.datasets.checks.assembly import assemble, in_natural_order
+from arm_core.datasets.checks.failures import check_headroom
+from arm_core.datasets.checks.sizes import check_size
 from arm_core.datasets.episode import Episode
-from arm_core.datasets.failures import check_headroom
-from arm_core.datasets.hdf5 import (
+from arm_core.datasets.notes import Notes
+from arm_core.datasets.storage.array_roles import intervention_flag, note_unused, observed_tables
+from arm_core.datasets.storage.hdf5 import (
     arrays_in,
     below,
     member_names,
@@ -18,8 +20,6 @@ from arm_core.datasets.hdf5 import (
     read_optional,
     read_table,
 )
-from arm_core.datasets.notes import Notes
-from arm_core.datasets.sizes import check_size
 from arm_core.support.errors import InputError, suggestion
 
 KEYS = ("actions", "success", "rewards", "dones")

@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from arm_core.datasets.bags.messages import SECOND
+from arm_core.datasets.bags.arm.tracks import Track, leaps, unwrapped
+from arm_core.datasets.bags.files.messages import SECOND
 from arm_core.datasets.bags.stretches import Stretch, mean_period, median_period
-from arm_core.datasets.bags.tracks import Track, leaps, unwrapped
 from arm_core.support.arrays import Array
 from arm_core.support.errors import InputError
 

@@ -6,12 +6,12 @@ from itertools import pairwise
 import h5py
 import numpy as np
 
-from arm_core.datasets.array_roles import intervention_flag, note_unused
-from arm_core.datasets.assembly import as_column, check_rows
+from arm_core.datasets.checks.assembly import as_column, check_rows
+from arm_core.datasets.checks.sizes import check_size
 from arm_core.datasets.episode import Episode
-from arm_core.datasets.hdf5 import arrays_in, read_optional, read_table
 from arm_core.datasets.notes import Notes
-from arm_core.datasets.sizes import check_size
+from arm_core.datasets.storage.array_roles import intervention_flag, note_unused
+from arm_core.datasets.storage.hdf5 import arrays_in, read_optional, read_table
 from arm_core.spaces.layout import Layout
 from arm_core.support.arrays import Array
 from arm_core.support.errors import InputError

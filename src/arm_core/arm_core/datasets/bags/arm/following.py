@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from arm_core.datasets.bags.commands import LONGEST_PERIOD, Commands, Meaning
-from arm_core.datasets.bags.messages import SECOND
-from arm_core.datasets.bags.states import ArmStates
-from arm_core.datasets.bags.tracks import unwrapped
+from arm_core.datasets.bags.arm.commands import LONGEST_PERIOD, Commands, Meaning
+from arm_core.datasets.bags.arm.states import ArmStates
+from arm_core.datasets.bags.arm.tracks import unwrapped
+from arm_core.datasets.bags.files.messages import SECOND
 from arm_core.support.arrays import Array
 
 LAGS = (np.linspace(0, 1, 21) * SECOND).astype(np.int64)  # by which an arm may be behind

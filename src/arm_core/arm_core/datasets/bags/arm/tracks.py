@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from arm_core.datasets.bags.conventions import FEWEST_ARM_JOINTS, is_gripper_joint
-from arm_core.datasets.bags.streams import Stream
+from arm_core.datasets.bags.files.streams import Stream
 from arm_core.support.arrays import Array
 from arm_core.support.errors import InputError
 

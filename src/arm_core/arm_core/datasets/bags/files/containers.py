@@ -16,8 +16,8 @@ from mcap.records import Channel, Chunk, McapRecord, Message, Schema
 from mcap.stream_reader import StreamReader, breakup_chunk
 from rosbags import rosbag1
 
-from arm_core.datasets.bags.finding import MCAP, ROS1, SQLITE, ZSTD, magic_of
-from arm_core.datasets.sizes import check_size
+from arm_core.datasets.bags.files.finding import MCAP, ROS1, SQLITE, ZSTD, magic_of
+from arm_core.datasets.checks.sizes import check_size
 from arm_core.support.errors import InputError
 
 type Receiver = Callable[[int, bytes], None]

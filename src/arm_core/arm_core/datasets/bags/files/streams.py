@@ -10,11 +10,11 @@ import numpy as np
 import zstandard
 from rosbags.serde import SerdeError
 
-from arm_core.datasets.bags.containers import Receiver, read_messages
-from arm_core.datasets.bags.decoding import by_shape, decode
-from arm_core.datasets.bags.finding import ZSTD, listed_topics
-from arm_core.datasets.bags.messages import TEXT, Content, content_of, is_wanted
-from arm_core.datasets.sizes import check_size
+from arm_core.datasets.bags.files.containers import Receiver, read_messages
+from arm_core.datasets.bags.files.decoding import by_shape, decode
+from arm_core.datasets.bags.files.finding import ZSTD, listed_topics
+from arm_core.datasets.bags.files.messages import TEXT, Content, content_of, is_wanted
+from arm_core.datasets.checks.sizes import check_size
 from arm_core.support.arrays import Array
 from arm_core.support.errors import InputError
 from arm_core.support.topic_names import MARKS

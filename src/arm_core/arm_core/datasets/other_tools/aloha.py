@@ -2,11 +2,11 @@
 
 import h5py
 
-from arm_core.datasets.array_roles import intervention_flag, note_unused, observed_tables
-from arm_core.datasets.assembly import assemble
+from arm_core.datasets.checks.assembly import assemble
 from arm_core.datasets.episode import Episode
-from arm_core.datasets.hdf5 import arrays_in, below, read_flag, read_optional, read_table
 from arm_core.datasets.notes import Notes
+from arm_core.datasets.storage.array_roles import intervention_flag, note_unused, observed_tables
+from arm_core.datasets.storage.hdf5 import arrays_in, below, read_flag, read_optional, read_table
 
 OBSERVED = "observations/"
 ARM_STATE = ("observations/qpos", "observations/qvel", "observations/effort")

@@ -5,17 +5,17 @@ from enum import Enum, auto
 
 import numpy as np
 
-from arm_core.datasets.assembly import as_table
-from arm_core.datasets.bags.actions import ActionReader
-from arm_core.datasets.bags.command_choice import CommandChoice
-from arm_core.datasets.bags.commands import Meaning
+from arm_core.datasets.bags.arm.command_choice import CommandChoice
+from arm_core.datasets.bags.arm.commands import Meaning
+from arm_core.datasets.bags.arm.state_choice import StateChoice
+from arm_core.datasets.bags.arm.states import ArmStates
+from arm_core.datasets.bags.arm.tracks import unwrapped
 from arm_core.datasets.bags.conventions import is_named
-from arm_core.datasets.bags.messages import FLAG, SECOND
+from arm_core.datasets.bags.episodes.actions import ActionReader
+from arm_core.datasets.bags.episodes.poses import PoseTrack
+from arm_core.datasets.bags.files.messages import FLAG, SECOND
+from arm_core.datasets.bags.files.streams import Bag
 from arm_core.datasets.bags.options import BagOptions
-from arm_core.datasets.bags.poses import PoseTrack
-from arm_core.datasets.bags.state_choice import StateChoice
-from arm_core.datasets.bags.states import ArmStates
-from arm_core.datasets.bags.streams import Bag
 from arm_core.datasets.bags.stretches import (
     Stretch,
     evenly_filled,
@@ -24,9 +24,9 @@ from arm_core.datasets.bags.stretches import (
     without,
 )
 from arm_core.datasets.bags.topic_notes import TopicNotes
-from arm_core.datasets.bags.tracks import unwrapped
+from arm_core.datasets.checks.assembly import as_table
+from arm_core.datasets.checks.sizes import check_size
 from arm_core.datasets.episode import Episode
-from arm_core.datasets.sizes import check_size
 from arm_core.spaces.actions.joint_delta import JointDelta
 from arm_core.spaces.actions.torque import Torque
 from arm_core.spaces.arm_interface import ArmInterface, arm_layout, closure, unwrap
@@ -223,9 +223,12 @@ class Stepper:
                 if self._drops(wait, "before the first command"):
                     first = max(first, wait.last)
         if self.steps_at_commands:
-            ends = [c.times[max(np.searchsorted(c.times, last) - 1, 0)] for c in self.commands.arm]
+            ends = []
+            for commands in self.commands.arm:
+                row = int(np.searchsorted(commands.times, last)) - 1
+                ends.append(int(commands.times[max(row, 0)]))
             period = round(SECOND / self.rate)
-            rest = Stretch(int(max(ends)) + period, last)
+            rest = Stretch(max(ends) + period, last)
             has_rest = first < rest.first and rest.length >= period
             if has_rest and self._drops(rest, "after the last command"):
                 last = rest.first

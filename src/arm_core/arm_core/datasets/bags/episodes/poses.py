@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from arm_core.datasets.bags.arm.states import ArmStates
 from arm_core.datasets.bags.conventions import is_named, prefer
-from arm_core.datasets.bags.messages import POSE, SECOND
-from arm_core.datasets.bags.states import ArmStates
-from arm_core.datasets.bags.streams import Bag, Stream
+from arm_core.datasets.bags.files.messages import POSE, SECOND
+from arm_core.datasets.bags.files.streams import Bag, Stream
 from arm_core.robot.profile import RobotProfile
 from arm_core.spaces.fields import Field
 from arm_core.support import topic_names

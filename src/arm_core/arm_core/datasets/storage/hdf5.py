@@ -8,15 +8,15 @@ from pathlib import Path
 import h5py
 import numpy as np
 
-from arm_core.datasets.array_roles import ArrayInfo, is_table
-from arm_core.datasets.assembly import as_table, in_natural_order
-from arm_core.datasets.failures import (
+from arm_core.datasets.checks.assembly import as_table, in_natural_order
+from arm_core.datasets.checks.failures import (
     DAMAGED,
     READ_ERRORS,
     check_headroom,
     raise_if_not_the_content,
 )
-from arm_core.datasets.sizes import check_size
+from arm_core.datasets.checks.sizes import check_size
+from arm_core.datasets.storage.array_roles import ArrayInfo, is_table
 from arm_core.support.arrays import Array
 from arm_core.support.errors import InputError
 

@@ -5,19 +5,25 @@ from pathlib import Path
 
 import h5py
 
-from arm_core.datasets.array_roles import (
+from arm_core.datasets.checks.assembly import (
+    Tables,
+    as_table,
+    assemble,
+    check_rows,
+    in_natural_order,
+)
+from arm_core.datasets.checks.failures import check_headroom, read_json
+from arm_core.datasets.checks.sizes import check_size
+from arm_core.datasets.episode import Episode
+from arm_core.datasets.notes import Notes
+from arm_core.datasets.storage.array_roles import (
     ArrayInfo,
     intervention_flag,
     is_table,
     note_unused,
     observed_tables,
 )
-from arm_core.datasets.assembly import Tables, as_table, assemble, check_rows, in_natural_order
-from arm_core.datasets.episode import Episode
-from arm_core.datasets.failures import check_headroom, read_json
-from arm_core.datasets.hdf5 import arrays_in, below, member_paths, read_table
-from arm_core.datasets.notes import Notes
-from arm_core.datasets.sizes import check_size
+from arm_core.datasets.storage.hdf5 import arrays_in, below, member_paths, read_table
 from arm_core.support.errors import InputError, naming
 
 SUCCESS_KEYS = ("infos/is_success", "infos/success")
@@ -45,7 +51,7 @@ def read_minari_hdf5(file: h5py.File, notes: Notes) -> Iterator[Episode]:
 def read_minari_arrow(data: Path, notes: Notes) -> Iterator[Episode]:
     import pyarrow
 
-    from arm_core.datasets import arrow
+    from arm_core.datasets.storage import arrow
 
     with naming("metadata.json"):
         metadata = read_json(data / "metadata.json")

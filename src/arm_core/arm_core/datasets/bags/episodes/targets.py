@@ -8,8 +8,8 @@ accelerates the arm. The reference is a ramp from each target to the next, a lit
 import numpy as np
 from scipy.interpolate import CubicHermiteSpline, CubicSpline, make_lsq_spline
 
-from arm_core.datasets.bags.messages import SECOND
-from arm_core.datasets.bags.states import ArmStates
+from arm_core.datasets.bags.arm.states import ArmStates
+from arm_core.datasets.bags.files.messages import SECOND
 from arm_core.robot.kinematics import Kinematics
 from arm_core.robot.profile import RobotProfile
 from arm_core.support.arrays import Array

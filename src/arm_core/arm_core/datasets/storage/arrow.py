@@ -8,13 +8,13 @@ import numpy as np
 import pyarrow
 from pyarrow import parquet, types
 
-from arm_core.datasets.array_roles import ArrayInfo
-from arm_core.datasets.failures import (
+from arm_core.datasets.checks.failures import (
     DAMAGED,
     check_has_content,
     check_headroom,
     raise_if_not_the_content,
 )
+from arm_core.datasets.storage.array_roles import ArrayInfo
 from arm_core.support.arrays import Array
 from arm_core.support.errors import InputError
 

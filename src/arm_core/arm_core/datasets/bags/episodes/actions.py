@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from arm_core.datasets.bags.command_choice import CommandChoice
-from arm_core.datasets.bags.commands import Commands, Meaning
-from arm_core.datasets.bags.gripper import closed_steps
-from arm_core.datasets.bags.states import ArmStates
+from arm_core.datasets.bags.arm.command_choice import CommandChoice
+from arm_core.datasets.bags.arm.commands import Commands, Meaning
+from arm_core.datasets.bags.arm.states import ArmStates
+from arm_core.datasets.bags.arm.tracks import unwrapped
+from arm_core.datasets.bags.episodes.gripper import closed_steps
 from arm_core.datasets.bags.topic_notes import TopicNotes
-from arm_core.datasets.bags.tracks import unwrapped
 from arm_core.spaces.arm_interface import ArmInterface, closure, unwrap
 from arm_core.spaces.layout import GRIPPER
 from arm_core.support.arrays import Array
@@ -90,7 +90,9 @@ class ActionReader:
     def _targets(self, times: Array, angles: Array, cautions: list[str]) -> Array:
         targets = angles[1:].copy()
         if self._infers_targets and self._interface:
-            from arm_core.datasets.bags.targets import infer_targets  # SciPy is slow to import.
+            from arm_core.datasets.bags.episodes.targets import (
+                infer_targets,  # SciPy is slow to import.
+            )
 
             robot = self._interface.robot
             steps = unwrap(robot, infer_targets(robot, self._states, times)) - angles[:-1]

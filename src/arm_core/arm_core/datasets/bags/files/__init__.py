@@ -1,0 +1,1 @@
+"""A bag's files, and their messages decoded into an array for each topic."""
