@@ -33,7 +33,7 @@ def arm_layout(
     poses: Sequence[str] = (HAND,),
     gripper: bool = False,
 ) -> Layout:
-    """The joints, the gripper and these positions. The defaults are those of an arm with no task."""
+    """The joints, the gripper and these positions. The defaults suit an arm with no task."""
     joints = robot.joint_names
     widths = {POSITION: len(joints), VELOCITY: len(joints)}
     if gripper:

@@ -28,7 +28,7 @@ CORES_FOR_TWO_THREADS = 4
 
 
 class Fit:
-    """One network's fit, in rounds. Their random numbers follow from the seed, so it resumes exactly."""
+    """One network's fit, in rounds. Each is seeded by its number, so a fit resumes exactly."""
 
     def __init__(
         self,

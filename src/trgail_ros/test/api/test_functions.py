@@ -33,7 +33,8 @@ def test_each_returns_its_result_with_or_without_topics(small):
     assert (over_topics.steps, over_topics.success) == (1600, here.success)
     assert "a clone of 9 demos" in over_topics.summary
     assert here.policy.read_bytes() == over_topics.policy.read_bytes()
-    assert sorted(os.listdir(here.folder)) == sorted(os.listdir(over_topics.folder))
+    files = {path.name for path in here.folder.iterdir()}
+    assert files == {path.name for path in over_topics.folder.iterdir()}
 
     with ThreadPoolExecutor(1) as other_thread:
         clone = other_thread.submit(trgail_ros.clone, DEMOS, steps=20).result()

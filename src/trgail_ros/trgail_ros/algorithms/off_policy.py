@@ -79,7 +79,7 @@ class OffPolicyTrgail(nn.Module):
         self.averaged.load_state_dict(self.policy.state_dict())
 
     def explorer(self) -> Act:
-        """For the next episode. Its noise is correlated in time, since an arm filters out the rest."""
+        """For the next episode. Its noise is correlated in time: an arm filters out the rest."""
         rng = np.random.default_rng(derive_seed(self._seed, Stream.EXPLORATION, len(self.episodes)))
         policy = self.averaged
         memory = self._replay.noise_memory

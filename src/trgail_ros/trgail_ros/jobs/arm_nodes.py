@@ -92,7 +92,7 @@ class ArmNodes:
         return [self.node(BRIDGE, "sim", parameters | {"speed": self._speed})]
 
     def behind_commander(self) -> list[NodeSpec]:
-        """The nodes that take a commander's commands: the simulator, the guard and the gripper's."""
+        """The nodes that take the commands: the simulator, the guard and the gripper's."""
         specs = self.simulator()
         robot: Parameters = {"robot": str(self.setup.robot_path)}
         if self.setup.is_guarded:

@@ -11,7 +11,7 @@ from trgail_ros.options.rules import Between, Rule
 @dataclass
 class Options:
     def check(self) -> None:
-        """Refuse what breaks a rule. This also expands `~`, which a shell leaves in `demos:=~/x`."""
+        """Refuse what breaks a rule. Also expand `~`, which a shell leaves in `demos:=~/x`."""
         given = {}
         rules: list[tuple[str, Rule]] = []
         for field in fields(self):

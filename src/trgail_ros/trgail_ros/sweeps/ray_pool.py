@@ -39,7 +39,10 @@ def connect(address: str) -> None:
     except (OSError, OverflowError, RuntimeError) as error:
         first_sentence = " ".join(str(error).split()).partition(". ")[0]
         cause = first_sentence[:200].rstrip(".")
-        remedy = "Check the address and the token, or start a cluster with `ray start --disable-usage-stats`."
+        remedy = (
+            "Check the address and the token, "
+            "or start a cluster with `ray start --disable-usage-stats`."
+        )
         raise InputError(f"{address}: Ray cannot be reached ({cause}). {remedy}") from error
 
 

@@ -31,7 +31,7 @@ class Pose(FieldKind):
         return range(3)
 
     def derived_features(self, own: list[Column], hand: list[Column] | None) -> list[Column]:
-        """Its x and y axes, which vary continuously. Then those and its place, in the hand's frame."""
+        """Its x and y axes, which never jump. Then those and its place, in the hand's frame."""
         x_axis, y_axis, _ = _axes(*own[3:])
         features = [*x_axis, *y_axis]
         if hand is None:
