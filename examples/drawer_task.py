@@ -39,7 +39,8 @@ class Drawer(Task):
 
     def script(self, fields):
         """Optional. It lets `trgail expert` record demos."""
-        hand, drawer = fields["hand"], fields["drawer"]
+        hand = fields["hand"]
+        drawer = fields["drawer"]
         if hand[2] > 0.09 or self.success(fields):
             return drawer + np.array([-0.13, 0, 0.01]), 0
         return drawer + np.array([-0.05, 0, 0.01]), 0

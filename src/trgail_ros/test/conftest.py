@@ -29,7 +29,8 @@ def browser():
 @pytest.fixture
 def open_page(browser):
     """Opens a file in a real browser. The page must ask for no other."""
-    page, requests = browser.new_page(), []
+    page = browser.new_page()
+    requests = []
     page.on("request", lambda request: requests.append(request.url))
 
     def open_page(path):

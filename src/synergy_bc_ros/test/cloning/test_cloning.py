@@ -40,7 +40,8 @@ def fitted(episodes, betas, **settings):
 def test_beta_selects_the_demonstrator_where_plain_cloning_averages_them():
     signs = np.tile([1.0, -1.0], 10)
     episodes = episodes_of(lambda number, obs: signs[number] * obs[:, 0])
-    policy, obs = fitted(episodes, signs, beta_noise=0.2), np.array([1.0, 0.0])
+    policy = fitted(episodes, signs, beta_noise=0.2)
+    obs = np.array([1.0, 0.0])
     assert [policy.act(obs, beta)[0] for beta in (1, -1)] == pytest.approx([1, -1], abs=0.15)
     assert abs(fitted(episodes, 0 * signs).act(obs)[0]) < 0.4
     with pytest.raises(InputError, match=r"Use -1\.0 to 1\.0"):
@@ -75,8 +76,10 @@ def test_the_split_is_by_episode_and_leaves_some_to_train_on(count, seed):
 
 @pytest.mark.parametrize("best", [-1.5, 0.0, 1.5])
 def test_records_lead_to_the_beta_of_the_best_demos(best):
-    betas, unknown = np.linspace(-2, 2, 41), np.full(41, np.nan)
-    supported, miss = DemoBetas(betas), np.abs(betas - best)
+    betas = np.linspace(-2, 2, 41)
+    unknown = np.full(41, np.nan)
+    supported = DemoBetas(betas)
+    miss = np.abs(betas - best)
     for basis, records in [
         ("outcomes", (1.0 * (miss < 0.35), unknown, miss)),
         ("outcomes", (np.ones(41), miss, unknown)),

@@ -43,7 +43,8 @@ def weights_after_update(learner, spoil):
 
 
 def test_advantages_of_a_hand_worked_case_bootstrap_the_time_out():
-    rewards, values = np.array([[1.0], [2.0]]), np.array([[1.0], [4.0], [10.0]])
+    rewards = np.array([[1.0], [2.0]])
+    values = np.array([[1.0], [4.0], [10.0]])
     # The errors are 1 + 0.5·4 − 1 = 2 and 2 + 0.5·10 − 4 = 3.
     assert advantages(rewards, values, 0.5, 0.5).ravel().tolist() == [2 + 0.25 * 3, 3]
 
@@ -63,7 +64,8 @@ def test_kl_agrees_with_torchs(seed):
 
 def test_d_is_the_probability_that_a_pair_is_the_experts():
     generator = torch.manual_seed(0)
-    demos, others = torch.randn(200, 4) + 2, torch.randn(200, 4) - 2
+    demos = torch.randn(200, 4) + 2
+    others = torch.randn(200, 4) - 2
     discriminator = Discriminator(demos, load_settings(PUSHER))
     for _ in range(10):
         discriminator.update(others, generator)

@@ -17,7 +17,8 @@ from trgail_ros.training.trgail.presets import load_settings
 
 def write_demos(path, width=23, value=0.0):
     with h5py.File(path, "w") as file:
-        file["observations"], file["actions"] = np.full((9, width), value), np.zeros((9, 7))
+        file["observations"] = np.full((9, width), value)
+        file["actions"] = np.zeros((9, 7))
         file["timeouts"] = np.zeros(9, bool)
 
 

@@ -40,7 +40,9 @@ gymnasium.register("Reach-v0", Reach, max_episode_steps=20)
 
 def reaching(good, rng):
     """The good go straight to the goal, so their SLI is 1. The others circle round the start."""
-    goal, place, rows = rng.uniform(1, 2, 2), np.zeros(2), []
+    goal = rng.uniform(1, 2, 2)
+    place = np.zeros(2)
+    rows = []
     for step in range(15):
         action = goal - place if good else np.array([np.cos(step), np.sin(step)]) - place
         rows.append(np.r_[goal, place, action])
@@ -105,7 +107,8 @@ def test_without_a_task_beta_comes_from_the_records_or_is_unchecked(demos, run, 
 
 def test_an_interrupted_run_resumes_to_the_same_policy(demos, trgail, tmp_path, wait_until):
     options = ["mixed.hdf5", "--preset", "small.yaml", "--steps", 1500, "--out"]
-    whole, cut = trgail("bc", *options, "whole"), trgail("bc", *options, "cut")
+    whole = trgail("bc", *options, "whole")
+    cut = trgail("bc", *options, "cut")
     wait_until((tmp_path / "cut/checkpoint.pt").exists)
     cut.press_ctrl_c()
     assert cut.wait() == 130

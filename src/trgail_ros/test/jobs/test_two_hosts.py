@@ -17,7 +17,8 @@ import pytest
 
 from arm_core.runs.checkpoints import load_checkpoint
 
-BIN, ADDRESSES = Path(sys.executable).parent, ("10.9.0.1", "10.9.0.2")
+BIN = Path(sys.executable).parent
+ADDRESSES = ("10.9.0.1", "10.9.0.2")
 SWEEP = """
 {methods: [random, bc, trgail], demos: 3, expert_steps: 0, seeds: [0, 1],
  steps: 16000, episodes: 50, preset: small.yaml}
@@ -43,7 +44,8 @@ class Host:
         wire = sys.executable, Path(__file__).with_name("wire.py"), cable.fileno(), *settings
         self.wire = start("unshare", "--net", "--mount", *wire, pass_fds=[cable.fileno()])
         self.wire.wait_for("ready")
-        self._start, self._network = start, self._network_of(self.wire.process.pid)
+        self._start = start
+        self._network = self._network_of(self.wire.process.pid)
         self.run("mount", "-t", "tmpfs", "none", "/dev/shm").finish()  # or DDS would share it
 
     def run(self, *command):
@@ -109,7 +111,8 @@ def test_a_sweep_on_ray_loses_a_node_and_gives_the_local_table(
     (tmp_path / "mine.yaml").write_text(SWEEP)
     (tmp_path / "ray").mkdir()
     worker.run("mount", "-t", "tmpfs", "none", "ray").finish()  # it does not see the results
-    local, address = trgail("sweep", "mine.yaml", "--out", "local"), f"{ADDRESSES[0]}:6379"
+    local = trgail("sweep", "mine.yaml", "--out", "local")
+    address = f"{ADDRESSES[0]}:6379"
     node = BIN / "ray", "start", "--num-cpus=1", "--object-store-memory=100000000"
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as short:  # for socket paths
         head.run(*node, "--head", "--include-dashboard=false", f"--temp-dir={short}").finish()
@@ -130,7 +133,8 @@ def test_a_sweep_on_ray_loses_a_node_and_gives_the_local_table(
         patterns = "results.md", "trials/*.json", "trials/*/policy.onnx"
         return {p.relative_to(folder): p.read_bytes() for g in patterns for p in folder.glob(g)}
 
-    assert len(expected := results(tmp_path / "local")) == 13
+    expected = results(tmp_path / "local")
+    assert len(expected) == 13
     assert results(tmp_path / "ray") == expected
     trial = next(tmp_path.glob("ray/trials/*trgail-seed0*/"))
     assert len(list(trial.glob("tensorboard/*"))) == 1

@@ -13,11 +13,15 @@ import subprocess
 import sys
 from contextlib import suppress
 
-TUNSETIFF, IFF_TUN_WITHOUT_HEADER, SO_SNDBUFFORCE, MTU = 0x400454CA, 0x1001, 32, 1500
+TUNSETIFF = 0x400454CA
+IFF_TUN_WITHOUT_HEADER = 0x1001
+SO_SNDBUFFORCE = 32
+MTU = 1500
 
 
 def main(descriptor, address, loss, delay):
-    cable, device = socket.socket(fileno=int(descriptor)), os.open("/dev/net/tun", os.O_RDWR)
+    cable = socket.socket(fileno=int(descriptor))
+    device = os.open("/dev/net/tun", os.O_RDWR)
     cable.setsockopt(socket.SOL_SOCKET, SO_SNDBUFFORCE, 2**24)
     fcntl.ioctl(device, TUNSETIFF, struct.pack("16sH", b"wire", IFF_TUN_WITHOUT_HEADER))
     for line in (
@@ -27,7 +31,8 @@ def main(descriptor, address, loss, delay):
         "route add default dev wire",
     ):
         subprocess.run(["ip", *line.split()], check=True)
-    loop, rng = asyncio.new_event_loop(), random.Random(address)
+    loop = asyncio.new_event_loop()
+    rng = random.Random(address)
 
     def send(packet):
         with suppress(OSError):

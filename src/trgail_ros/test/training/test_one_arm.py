@@ -65,7 +65,8 @@ def test_a_resumed_run_has_its_buffer_and_reaches_the_same_policy(quick, refusal
 def test_on_the_stand_in_a_press_ends_an_episode_and_a_stop_spoils_none(
     quick, trgail, ros_node, wait_until, tmp_path
 ):
-    (node, executor), commands = ros_node, []
+    node, executor = ros_node
+    commands = []
     node.create_subscription(
         JointState, "arm/command", lambda m: m.name and commands.append(m), 200
     )
@@ -107,7 +108,8 @@ def test_on_the_stand_in_a_press_ends_an_episode_and_a_stop_spoils_none(
 
 def test_sli_weights_repeat_the_better_demos():
     demos = load_episodes(load_task("franka_push").shipped_demos)
-    weighted, ranking = weighted_by_sli(demos), Inspection(demos).ranking
+    weighted = weighted_by_sli(demos)
+    ranking = Inspection(demos).ranking
     counts = [weighted.count(demos[index]) for index in ranking]
     assert counts == sorted(counts, reverse=True)
     assert counts[0] > 3 * max(counts[-1], 1)

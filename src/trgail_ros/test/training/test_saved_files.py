@@ -22,7 +22,8 @@ DRAWER = Path(__file__).parents[4] / "examples/drawer_task.py"
 @pytest.fixture
 def save(tmp_path, monkeypatch):
     """As Windows would, in a home folder with spaces. Gives the path with `~`."""
-    (home := tmp_path / "Ann Lee").mkdir()
+    home = tmp_path / "Ann Lee"
+    home.mkdir()
     monkeypatch.setenv("HOME", str(home))
 
     def save(name, text, encoding="utf-8-sig"):
