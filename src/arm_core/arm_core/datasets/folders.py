@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from arm_core.datasets.bags.files.finding import folders_with_deep_bags
 from arm_core.datasets.bags.options import BagOptions
 from arm_core.datasets.checks.assembly import in_natural_order
 from arm_core.datasets.checks.failures import explaining_failures, importing
@@ -175,6 +176,10 @@ def _note_other_datasets(folder: Path, has_demos: bool, notes: Notes) -> None:
     for name in in_natural_order(child.name for child in folder.glob("[!.]*") if child.is_dir()):
         if hdf5_files(folder / name) or (folder / name / INFO).is_file():
             others.append(name)
+    deep_bags = folders_with_deep_bags(folder)
+    if deep_bags and not has_demos:
+        others += deep_bags
+    notes.leave_out_each(deep_bags, "the bags in its own folders lie too deep. Give it by itself")
     if others and not has_demos:
         raise InputError(f"its demos are in folders within it, such as '{others[0]}'. Give one.")
     notes.leave_out_each(others, "a folder within the folder is read only for its bags")

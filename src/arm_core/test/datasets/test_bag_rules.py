@@ -219,7 +219,7 @@ def test_a_short_hole_is_filled_and_said(bag):
 
 @pytest.mark.parametrize(
     ("rows", "stamp", "kept"),
-    [(slice(3), 0, slice(3, None)), (slice(-1, None), 2e9, slice(-1)), (90, 2e9, slice(None))],
+    [(slice(3), 0, slice(3, None)), (-1, 2e9, slice(None)), (90, 2e9, slice(None))],
 )
 def test_a_wrong_stamp_decides_neither_the_length_nor_the_memory(rows, stamp, kept, bag):
     stamps = START + TIMES
@@ -242,6 +242,180 @@ def test_a_topic_with_two_publishers_is_refused(bag):
     bag.states(times=TIMES[::5] + 0.01, angles=np.ones((41, 4)))
     with pytest.raises(InputError, match="two publishers"):
         bag.read()
+
+
+def test_a_publisher_of_constant_angles_and_a_topic_of_torques_give_way(bag):
+    bag.states("/xarm/joint_states")
+    bag.states("/joint_states", angles=np.full((201, 4), 0.7))
+    bag.states("/xarm/external_torque", angles=5 * swing(3 * TIMES))
+    (episode,) = bag.read()
+    assert_motion(episode, swing(TIMES))
+
+
+def test_angles_in_degrees_are_refused(bag):
+    bag.states(angles=np.degrees(swing(TIMES)))
+    with pytest.raises(InputError, match="/joint_states are too large to be radians"):
+        bag.read()
+
+
+def test_a_second_finger_with_a_noisy_sensor_is_still_a_mimic(bag):
+    fingers = grasp(TIMES) / 2 + np.random.default_rng(0).normal(0, 4e-4, (201, 2))
+    bag.states(names=JOINTS + FINGERS, angles=np.c_[swing(TIMES), fingers])
+    (episode,) = bag.read()
+    assert episode.layout.joints == (*JOINTS, FINGERS[0])
+
+
+def holding_steps(bag, fingers):
+    """Those in which a Franka's gripper is labelled closed, at 20 Hz."""
+    bag.states(names=[*FR3.joint_names, FINGERS[0]], angles=np.c_[swing(TIMES, 7), fingers])
+    (episode,) = bag.read(robot=FR3)
+    return np.flatnonzero(episode.actions[:, 7]).tolist()
+
+
+def send_numbers(bag, topic, times, values):
+    for time, value in zip(times, values, strict=True):
+        bag.add(topic, START + time + 1e-3, "std_msgs/Float64", data=float(value))
+
+
+@pytest.mark.parametrize(("rows", "width"), [(slice(70, 80), 0.015), (slice(100, 120), 0)])
+def test_fingers_that_spring_back_or_read_zero_for_a_moment_still_hold(rows, width, bag):
+    fingers = grasp(TIMES)
+    fingers[rows] = width
+    assert holding_steps(bag, fingers) == list(range(20, 60))
+
+
+@pytest.mark.parametrize("closing", [0, 1])
+def test_gripper_commands_in_other_units_are_not_taken_for_metres(closing, bag):
+    is_held = (TIMES >= 1) & (TIMES < 3)
+    send_numbers(bag, "/gripper/cmd", TIMES, np.where(is_held, closing, 1 - closing))
+    assert holding_steps(bag, grasp(TIMES)) == list(range(20, 60))
+    (episode,) = bag.read()
+    assert np.abs(episode.actions[:, 7]).max() < 0.04
+    assert "/gripper/cmd" in bag.left_out
+
+
+def test_a_grasp_after_the_grippers_last_command_is_read_from_the_fingers(bag):
+    send_numbers(bag, "/gripper/cmd", [0, 0.5, 1.5], [0.04, 0, 0.04])
+    moments = [0.5, 0.7, 1.5, 1.7, 2.5, 2.7, 3.5, 3.7]
+    fingers = np.interp(TIMES, moments, [0.039, 0.02, 0.02, 0.039] * 2)
+    assert holding_steps(bag, fingers) == [*range(10, 30), *range(50, 70)]
+    assert "some commands on /gripper/cmd" in bag.left_out
+
+
+@pytest.mark.parametrize(("kind", "row"), [("position", swing([0])[0]), ("velocity", np.zeros(4))])
+def test_what_an_idle_node_repeats_is_no_action(kind, row, bag):
+    bag.states()
+    bag.arrays(f"/forward_{kind}_controller/commands", TIMES, [row] * len(TIMES))
+    (episode,) = bag.read()
+    assert_motion(episode, swing(TIMES))
+    assert f"/forward_{kind}_controller/commands" in bag.left_out
+
+
+@pytest.mark.parametrize("sent", [TIMES[:76], TIMES])
+def test_arrays_that_end_or_go_stale_are_targets_and_then_the_motion(sent, bag):
+    bag.states()
+    bag.arrays("/position_controller/commands", sent, swing(sent.clip(max=1.5) + LAG))
+    (episode,) = bag.read()
+    np.testing.assert_allclose(episode.actions[:76], leads(TIMES[:76]), atol=1e-5)
+    np.testing.assert_allclose(episode.actions[76:], np.diff(swing(TIMES[76:]), axis=0), atol=1e-5)
+
+
+def test_a_joint_that_no_array_commands_keeps_its_action(bag):
+    bag.states(names=[*JOINTS, "rail", "pan"])
+    targets = swing(TIMES + LAG, 6)
+    bag.arrays("/arm_controller/commands", TIMES, targets[:, :4])
+    send_numbers(bag, "/rail_position_controller/command", TIMES, targets[:, 4])
+    (episode,) = bag.read()
+    expected = np.c_[leads(TIMES[:-1], 5), np.diff(swing(TIMES, 6)[:, 5])]
+    np.testing.assert_allclose(episode.actions, expected, atol=1e-5)
+
+
+def test_an_array_of_another_name_counts_if_the_arm_follows_it(bag):
+    bag.states()
+    bag.arrays("/arm/joint_cmd", TIMES, swing(TIMES + LAG))
+    bag.arrays("/arm/target_pose", TIMES, swing(TIMES) + 3)
+    (episode,) = bag.read()
+    np.testing.assert_allclose(episode.actions, leads(TIMES[:-1]), atol=1e-5)
+    assert "/arm/target_pose" in bag.left_out
+
+
+def test_a_pause_of_the_recorder_does_not_cost_the_commands(bag):
+    times = TIMES + np.where(TIMES > 2, 600, 0)
+    bag.states(times=times)
+    bag.arrays("/velocity_controller/commands", times, leads(times))
+    before, after = bag.read()
+    np.testing.assert_allclose(before.actions, leads(times[:100]), atol=1e-5)
+    np.testing.assert_allclose(after.actions, leads(times[101:-1]), atol=1e-5)
+
+
+@pytest.mark.parametrize(
+    "stamps",
+    [np.floor(TIMES), TIMES.clip(max=2), TIMES + np.where(TIMES > 2, 3600, 0)],
+    ids=["whole seconds", "stopped", "set forward"],
+)
+def test_a_clock_that_misbehaves_costs_no_state(stamps, bag):
+    bag.states(stamps=START + stamps)
+    (episode,) = bag.read()
+    assert episode.layout.rate == 50
+    assert_motion(episode, swing(TIMES))
+
+
+def test_a_pause_in_a_bag_that_a_script_wrote_keeps_the_stamps_rate(bag):
+    times = TIMES + np.where(TIMES > 2, 60, 0)
+    bag.states(times=TIMES / 10, angles=swing(times), stamps=START + times)
+    before, after = bag.read()
+    assert before.layout.rate == 50
+    assert_motion(after, swing(times[101:]))
+
+
+@pytest.mark.parametrize("is_frozen", [True, False])
+def test_no_step_spans_frozen_states_or_a_reset(is_frozen, bag):
+    angles = swing(TIMES)
+    if is_frozen:
+        angles[76:100] = angles[75]
+    else:
+        angles[100:] += 0.3
+    bag.states(angles=angles)
+    before, after = bag.read()
+    assert_motion(before, angles[: 76 if is_frozen else 100])
+    assert_motion(after, angles[100:])
+
+
+@pytest.mark.parametrize("lost", [[100], [100, 101, 102]])
+def test_a_few_lost_states_do_not_make_a_double_step(lost, bag):
+    bag.states(times=np.delete(TIMES, lost))
+    (episode,) = bag.read()
+    assert episode.layout.rate == 50
+    np.testing.assert_allclose(episode.observations[:, :4], swing(TIMES[:-1]), atol=1e-3)
+
+
+def test_states_that_change_their_rate_are_resampled_to_one(bag):
+    bag.states(times=np.r_[np.arange(200) / 100, 2 + np.arange(61) / 30])
+    (episode,) = bag.read()
+    times = np.arange(len(episode)) / episode.layout.rate
+    np.testing.assert_allclose(episode.observations[:, :4], swing(times), atol=1e-3)
+    assert times[-1] > 3.9
+
+
+def test_numbered_files_that_overlap_in_time_are_not_interleaved(bag, tmp_path):
+    bag.states()
+    (file,) = bag.write(tmp_path / "recorded").glob("*.mcap")
+    (tmp_path / "bag").mkdir()
+    for name in ("demo_0.mcap", "demo_1.mcap"):
+        (tmp_path / "bag" / name).write_bytes(file.read_bytes())
+    with pytest.raises(InputError, match=r"demo_0\.mcap and demo_1\.mcap overlap in time"):
+        bag.read()
+
+
+def test_bags_that_lie_too_deep_are_named(bag, tmp_path):
+    bag.states()
+    (tmp_path / "bag/tuesday").mkdir(parents=True)
+    bag.write(tmp_path / "bag/tuesday/second")
+    with pytest.raises(InputError, match="such as 'tuesday'"):
+        bag.read()
+    bag.write(tmp_path / "bag/first")
+    assert len(bag.read()) == 1
+    assert "'tuesday'" in bag.left_out
 
 
 def test_an_episode_ends_where_a_pose_stops_but_a_fixed_one_holds(bag):

@@ -165,6 +165,45 @@ def test_no_step_spans_a_hole(tmp_path, columns):
     assert "Frames are missing in 'episode_0'" in left_out
 
 
+def test_flat_pictures_and_times_of_recording_are_no_observations(tmp_path):
+    unread = {
+        "observation.images.range": np.ones((2, 192), np.uint16).tolist(),
+        "observation.depth": np.ones((2, 64)).tolist(),
+        "observation.timestamp": [1.7e9, 1.7e9],
+        "action_timestamp": [1.7e9, 1.7e9],
+    }
+    read = {"state": [1, 2], "observation.image_features": np.ones((2, 99)).tolist()}
+    absent = {"observation.state": None, "action": None}
+    columns = frames(0, [0, 1], **absent, **read, **unread, **{"action.arm": [[3, 4], [5, 6]]})
+    (episode,), left_out = load(write(tmp_path, columns))
+    assert episode.layout.widths == {"state": 1, "observation.image_features": 99}
+    assert episode.actions.tolist() == [[3, 4], [5, 6]]
+    assert all(f"'{name}'" in left_out for name in unread)
+
+
+@pytest.mark.parametrize(("period", "kept"), [(0, 3), (0.05, 2)])
+def test_one_episodes_timestamps_do_not_shift_the_rate(tmp_path, period, kept):
+    odd = frames(2, range(20), timestamp=period * np.arange(20))
+    episodes, _ = load(write(tmp_path, frames(0, range(20)), frames(1, range(20)), odd))
+    assert (len(episodes), episodes[0].layout.rate) == (kept, FPS)
+
+
+def test_one_wild_timestamp_does_not_discredit_the_others(tmp_path):
+    timestamps = np.arange(100, dtype=np.float32) / 10
+    timestamps[40] = 1.7e9
+    episodes, _ = load(write(tmp_path, frames(0, range(100), timestamp=timestamps)))
+    assert (list(map(len, episodes)), episodes[0].layout.rate) == ([40, 1, 59], 10)
+
+
+def test_zeros_that_the_arm_leaps_to_are_a_hole_and_those_it_starts_from_are_not(tmp_path):
+    states = np.outer(np.arange(60), [1, 2, 3]).astype(float)
+    states[30:35] = 0
+    columns = frames(0, range(60), frame_index=[0] * 60, **{"observation.state": states.tolist()})
+    (before, after), left_out = load(write(tmp_path, columns))
+    np.testing.assert_equal([before.observations, after.observations], [states[:30], states[35:]])
+    assert "5 frames" in left_out
+
+
 def test_an_episode_of_another_rate_is_not_mixed_in(tmp_path):
     slow = frames(1, range(10), timestamp=np.arange(10) / 15)
     (episode,), left_out = load(write(tmp_path, frames(0, range(30)), slow))

@@ -4,7 +4,8 @@ import re
 from collections.abc import Callable, Iterable
 
 COMMAND_WORDS = {"command", "commands", "commanded", "cmd", "ctrl", "target", "targets", "setpoint"}
-UNMEASURED_WORDS = COMMAND_WORDS | {"desired", "goal", "reference", "torques", "efforts", "error"}
+FORCE_WORDS = {"torque", "torques", "effort", "efforts", "currents"}
+UNMEASURED_WORDS = COMMAND_WORDS | FORCE_WORDS | {"desired", "goal", "reference", "error"}
 """In the last part of its name, these say that a `JointState` topic holds no measured angles."""
 LEADER_WORDS = {"leader", "master", "gello"}
 OTHER_ARM_WORDS = LEADER_WORDS | {"ghost", "fake", "preview", "planned", "planner", "planning"}
@@ -42,6 +43,11 @@ def is_named(topic: str, relative_name: str) -> bool:
 
 def is_measured(topic: str) -> bool:
     return not has_word(topic.rpartition("/")[2], UNMEASURED_WORDS)
+
+
+def is_controllers_input(topic: str) -> bool:
+    """Whether a topic is named as ros_control and ros2_control name a controller's commands."""
+    return topic.endswith(("/commands", "/command"))
 
 
 def is_gripper_joint(joint: str) -> bool:

@@ -8,6 +8,8 @@ import numpy as np
 from arm_core.support.arrays import Array
 
 PAUSE_PERIODS = 2.5  # Among gaps between messages, a longer one is not of the usual kind.
+OTHER_PACE = 1.3  # times faster or slower
+FEWEST_FOR_PACE = 20  # messages
 MOST_PLACES_NAMED = 3
 
 
@@ -44,6 +46,13 @@ def mean_period(times: Array) -> float:
     gaps = np.diff(times)
     gaps = gaps[gaps > 0]
     return float(gaps[gaps <= PAUSE_PERIODS * np.quantile(gaps, 0.9, method="lower")].mean())
+
+
+def keeps_pace(times: Array, period: float) -> bool:
+    """Whether the messages have about this period in every second."""
+    count = max(round(1e9 / period), FEWEST_FOR_PACE)
+    paces = np.diff(times[::count]) / (count * period)
+    return bool(((paces > 1 / OTHER_PACE) & (paces < OTHER_PACE)).all())
 
 
 def gaps_in(times: Array, longer_than: float) -> list[Stretch]:

@@ -12,6 +12,7 @@ from arm_core.datasets.storage.array_roles import (
     ArrayInfo,
     intervention_flag,
     is_picture,
+    is_stamp,
     is_table,
     note_unused,
     observed_tables,
@@ -26,7 +27,9 @@ REWARD = ("next.reward", "reward", "rewards")
 
 # Where no column is called `observation...`, these words in a name make it the robot's state.
 STATE_WORDS = re.compile(r"\b(obs|states?|proprio\w*|joints?|q?pos\w*|q?vel\w*|gripper|eef?|tcp)\b")
-NOT_STATE_WORDS = re.compile(r"\b(actions?|next|target|cmd|commands?|commanded|desired|leader)\b")
+NOT_STATE_WORDS = re.compile(
+    r"\b(actions?|next|target|cmd|commands?|commanded|desired|leader|pad)\b"
+)
 
 
 @dataclass(frozen=True)
@@ -85,12 +88,12 @@ def _as_rows(name: str, array: ArrayInfo) -> ArrayInfo:
 
 
 def _is_action(name: str) -> bool:
-    return name.startswith(ACTION) and not name.endswith("_is_pad")
+    return name.startswith(ACTION) and not (name.endswith("_is_pad") or is_stamp(name))
 
 
 def _action_columns(arrays: Mapping[str, ArrayInfo]) -> list[str]:
     """One whole action, or else its parts, such as `action.arm` and `action.gripper`."""
-    whole = _first_present((ACTION, "actions"), arrays)
+    whole = _first_present((ACTION, "actions", "act"), arrays)
     if whole:
         names = [whole]
     else:
@@ -106,7 +109,8 @@ def _action_columns(arrays: Mapping[str, ArrayInfo]) -> list[str]:
 def _observation_columns(arrays: Mapping[str, ArrayInfo]) -> list[str]:
     names = [name for name in arrays if name.startswith("observation")]
     if any(is_table(name, arrays[name]) for name in names):
-        return names
+        has_plain_state = "state" in arrays and STATE not in arrays
+        return ["state", *names] if has_plain_state else names
     for name in arrays:
         words = re.sub(r"[^a-z]+", " ", name.lower())
         if STATE_WORDS.search(words) and not NOT_STATE_WORDS.search(words) and name not in names:

@@ -13,7 +13,7 @@ from arm_core.datasets.episode import Episode
 from arm_core.datasets.lerobot import INFO
 from arm_core.datasets.lerobot.extras import EXTRAS, Extras
 from arm_core.datasets.lerobot.steps import Steps, read_steps
-from arm_core.datasets.lerobot.timing import Stretch, Timing
+from arm_core.datasets.lerobot.timing import Stretch, Timing, false_zeros
 from arm_core.datasets.notes import Notes
 from arm_core.support.errors import InputError, naming
 
@@ -33,7 +33,13 @@ def read_lerobot(folder: Path, notes: Notes) -> list[Episode]:
 
     fps = float(info.get("fps") or 0)
     timing = Timing(fps if fps > 0 else None, bounds, steps.frames, steps.timestamps, notes)
-    stretches = timing.stretches(names)
+    state = steps.columns.observations[0]
+    is_lost = np.zeros(len(steps.episodes), bool)
+    if extras is None:  # Our own exports come back as they were.
+        is_lost = false_zeros(steps.tables[state], steps.episodes)
+    if is_lost.any():
+        notes.leave_out(f"Left out {is_lost.sum():,} frames: '{state}' leaps to all zeros in them.")
+    stretches = timing.stretches(names, is_lost)
     check_size(episodes=len(stretches))
     episodes = [_episode(steps, stretch, timing.rate) for stretch in stretches]
     if extras and episodes:

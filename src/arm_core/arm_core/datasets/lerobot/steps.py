@@ -129,6 +129,8 @@ def _in_order(columns: Columns, tables: dict[str, Array], file_lengths: list[int
             if not np.isfinite(order[name]).all():
                 raise InputError(f"'{name}' has rows without values. Export the demos again.")
             order[name] = order[name].astype(np.int64)
+    if "frame_index" in order and "index" in order and not order["frame_index"].any():
+        del order["frame_index"]  # A converter has only filled it with zeros.
     timestamps = order.get("timestamp")
     episodes = order.get("episode_index")
     if episodes is None:

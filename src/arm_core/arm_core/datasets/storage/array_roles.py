@@ -9,10 +9,15 @@ import numpy as np
 
 from arm_core.datasets.notes import Notes
 
-LONGEST_STATE = 64  # a longer row of bytes is an encoded picture, and one of depths is a depth map
+LONGEST_STATE = 64  # A longer row of bytes is an encoded picture.
+SMALLEST_PICTURE = 48  # values, in a row that is named as a picture
+PICTURE_NAME = re.compile("depth|image|rgb", re.IGNORECASE)
+FEATURES_NAME = re.compile("feat|embed|latent", re.IGNORECASE)  # of what a network made of one
+STAMP_NAME = re.compile(r"(\b|_)(time_?)?stamps?(_[a-z]?s)?$", re.IGNORECASE)
 
 PICTURE = "cameras and depth maps are not read from this format"
 NOT_A_ROW = "an observation must be one row of numbers a step"
+STAMP = "a time of recording says nothing of the arm"
 UNUSED = "not read as an observation, an action or an outcome"
 
 
@@ -29,15 +34,21 @@ class ArrayInfo(NamedTuple):
 
 def is_picture(name: str, array: ArrayInfo) -> bool:
     """Whether it holds an image or a depth map for each step, whether encoded, flat or neither."""
+    is_named = bool(PICTURE_NAME.search(name)) and not FEATURES_NAME.search(name)
     if not array.is_numeric:
-        return False
+        return is_named
     if len(array.shape) > 3:
         return True
-    is_depth = "depth" in name.lower()
-    if len(array.shape) == 3 and is_depth:
+    if len(array.shape) == 3 and "depth" in name.lower():
         return True
-    is_long = math.prod(array.shape[1:]) > LONGEST_STATE
-    return is_long and (is_depth or array.dtype == np.uint8)
+    width = math.prod(array.shape[1:])
+    if is_named:
+        return width >= SMALLEST_PICTURE
+    return width > LONGEST_STATE and array.dtype == np.uint8
+
+
+def is_stamp(name: str) -> bool:
+    return STAMP_NAME.search(name) is not None
 
 
 def is_table(name: str, array: ArrayInfo) -> bool:
@@ -49,15 +60,19 @@ def observed_tables(arrays: Mapping[str, ArrayInfo], notes: Notes) -> list[str]:
     """The names of the observations that can be learnt from. The others are noted."""
     tables = []
     pictures = []
+    stamps = []
     others = []
     for name, array in arrays.items():
-        if is_table(name, array):
+        if is_stamp(name):
+            stamps.append(name)
+        elif is_table(name, array) and 0 not in array.shape[1:]:
             tables.append(name)
         elif is_picture(name, array):
             pictures.append(name)
         else:
             others.append(name)
     notes.leave_out_each(pictures, PICTURE)
+    notes.leave_out_each(stamps, STAMP)
     notes.leave_out_each(others, NOT_A_ROW)
     return tables
 

@@ -50,27 +50,13 @@ class CommandChoice:
         self.fingers: list[Commands] = []
         self.holes: list[Hole] = []
 
-        found = list(self._read(streams, topics))
-        for_arm = []
-        for commands in found:
-            if commands.joints:
-                if set(commands.joints) & set(states.arm_joints):
-                    for_arm.append(commands)
-                elif commands.meaning == Meaning.POSITION and set(commands.joints) & set(
-                    states.joints
-                ):
-                    self.fingers.append(commands)
-            elif commands.width >= self._fewest and not self._is_for_gripper(commands.topic):
-                for_arm.append(commands)
-            elif self._is_for_gripper(commands.topic) or topics:
-                self._add_gripper_array(commands)
+        for_arm = self._sort(list(self._read(streams, topics)))
         self.arm = self._choose([commands for commands in for_arm if self._is_stream(commands)])
 
         for commands in self.arm:
             notes.use(commands.topic, "the arm's actions")
-            if commands.meaning == Meaning.POSITION and set(commands.joints) & set(
-                states.gripper_joints
-            ):
+            has_fingers = not set(commands.joints).isdisjoint(states.gripper_joints)
+            if commands.meaning == Meaning.POSITION and has_fingers:
                 self.fingers.append(commands)
         used = [commands.topic for commands in (*self.arm, *self.fingers, self.closure) if commands]
         for name in topics:
@@ -126,6 +112,52 @@ class CommandChoice:
             return self._choice.says(stream.topic, conventions.COMMAND_WORDS)
         return stream.kind in (TRAJECTORY, ARRAY)
 
+    def _sort(self, found: list[Commands]) -> list[Commands]:
+        """Keep the gripper's commands, and return those that may be the arm's."""
+        states = self._states
+        for_arm = []
+        doubtful = []
+        for commands in found:
+            is_wide = commands.width >= self._fewest
+            is_input = conventions.is_controllers_input(commands.topic)
+            if commands.joints:
+                is_position = commands.meaning == Meaning.POSITION
+                if set(commands.joints) & set(states.arm_joints):
+                    for_arm.append(commands)
+                elif is_position and set(commands.joints) & set(states.joints):
+                    self.fingers.append(commands)
+            elif self._is_for_gripper(commands.topic):
+                self._add_gripper_array(commands)
+            elif is_wide and (is_input or self._are_named):
+                for_arm.append(commands)
+            elif is_wide:
+                doubtful.append(commands)
+            elif is_input and has_word(commands.topic, {"controller"}):
+                for_arm += self._as_targets(commands)  # of a rail, or of a single joint
+            elif self._are_named:
+                self._add_gripper_array(commands)
+            else:
+                self._notes.leave_out(commands.topic, "by the name, for no arm and no gripper")
+
+        # An array of another name may be a pose, or what a node relays to the controller.
+        has_others = any(commands.is_stream for commands in for_arm)
+        for commands in doubtful:
+            if has_others:
+                self._notes.leave_out(commands.topic, "a controller's own commands come first")
+            else:
+                for_arm += self._as_targets(commands)
+        return for_arm
+
+    def _as_targets(self, array: Commands) -> list[Commands]:
+        """As the targets of the joints that follow it, or nothing."""
+        named = following.named_by_values(array, self._states)
+        if named:
+            return [named]
+        if self._are_named:
+            self._add_gripper_array(array)
+        self._notes.leave_out(array.topic, "no targets that this arm follows")
+        return []
+
     def _is_for_gripper(self, topic: str) -> bool:
         return self._choice.says(topic, conventions.GRIPPER_WORDS)
 
@@ -158,15 +190,43 @@ class CommandChoice:
             return self._torques(named, arrays)
 
         targets = [commands for commands in named if commands.meaning == Meaning.POSITION]
-        if targets or self._robot:
+        if targets or self._robot or self._are_partial_targets(arrays):
             targets += [following.named_by_values(array, self._states) or array for array in arrays]
         targets = self._followed(targets)
         if targets or self._robot:
             for commands in found:
                 self._notes.leave_out(commands.topic, "no targets that this arm follows")
             return self._without_rivals(targets)
-        chosen = self._torques(named, []) or self._plain_arrays(arrays)
+        chosen = self._torques(named, []) or self._plain_arrays(self._in_use(arrays))
         return chosen if self._explain_the_motion(chosen) else []
+
+    def _are_partial_targets(self, arrays: list[Commands]) -> bool:
+        """Whether arrays are targets that leave some of the motion out, which must fill in."""
+        states = self._states
+        named = [following.named_by_values(array, states) for array in arrays]
+        targets = [commands for commands in named if commands]
+        if self._are_named or not targets:
+            return False
+        commanded = {name for commands in targets for name in commands.joints}
+        if len(targets) == len(arrays) and not commanded >= set(states.moving_joints()):
+            return True
+        fresh = [following.without_stale_targets(commands, states) for commands in targets]
+        return any(c.is_stream and not self._covers_the_motion(c) for c in fresh)
+
+    def _in_use(self, arrays: list[Commands]) -> list[Commands]:
+        """The arrays, without what an idle node went on sending."""
+        used = []
+        for array in arrays:
+            # A narrower one may be for a second arm, which rests while the first moves.
+            if array.width < len(self._states.arm_joints) or self._are_named:
+                used.append(array)
+                continue
+            active = following.without_idle_rows(array, self._states)
+            if active.is_stream:
+                used.append(active)
+            else:
+                self._notes.leave_out(array.topic, "the same values throughout, as the arm moves")
+        return used
 
     def _followed(self, targets: list[Commands]) -> list[Commands]:
         ours = [commands for commands in targets if commands.is_ours]
@@ -184,11 +244,9 @@ class CommandChoice:
 
     def _drive_the_arm(self, targets: Commands) -> bool:
         """A short burst, such as a move to the start pose, must not set the rate of the rest."""
-        if len(targets) * targets.period < LEAST_COVERED * self._states.whole.length:
-            pauses = self._pauses(targets)
-            if any(
-                self._states.moves_in(p.stretch) for p in pauses if p.stretch.length > 2 * SECOND
-            ):
+        if len(targets) * targets.period < LEAST_COVERED * self._states.usable_time:
+            pauses = [p.stretch for p in self._pauses(targets) if p.stretch.length > 2 * SECOND]
+            if self._states.moving_time(pauses):
                 self._notes.leave_out(targets.topic, "commands for only a small part of the motion")
                 return False
         return following.is_followed(targets, self._states)
@@ -218,9 +276,8 @@ class CommandChoice:
         joints = self._states.arm_joints
         found = [commands for commands in named if set(commands.joints) >= set(joints)]
         for array in arrays:
-            if array.width == len(
-                joints
-            ):  # It names no joints, so they are in the profile's order.
+            # It names no joints, so they are in the profile's order.
+            if array.width == len(joints):
                 found.append(
                     Commands(array.topic, array.meaning, joints, array.times, array.values)
                 )
@@ -245,20 +302,16 @@ class CommandChoice:
 
     def _explain_the_motion(self, chosen: list[Commands]) -> bool:
         """The motion cannot stand in for speeds or torques, so they must cover most of it."""
-        for commands in chosen:
-            moving = [
-                hole for hole in self._pauses(commands) if self._states.moves_in(hole.stretch)
-            ]
-            unexplained = sum(hole.stretch.length for hole in moving)
-            if (
-                unexplained > max(SECOND, MOST_UNEXPLAINED * self._states.whole.length)
-                and not self._are_named
-            ):
-                for other in chosen:
-                    self._notes.leave_out(other.topic, "commands for only a part of the motion")
-                return False
+        if not (self._are_named or all(map(self._covers_the_motion, chosen))):
+            for commands in chosen:
+                self._notes.leave_out(commands.topic, "commands for only a part of the motion")
+            return False
         self.holes += [hole for commands in chosen for hole in self._pauses(commands)]
         return True
+
+    def _covers_the_motion(self, commands: Commands) -> bool:
+        unexplained = self._states.moving_time([hole.stretch for hole in self._pauses(commands)])
+        return unexplained <= max(SECOND, MOST_UNEXPLAINED * self._states.usable_time)
 
     def _pauses(self, commands: Commands) -> list[Hole]:
         """A controller holds its last command, so a pause in which the arm rests is no hole."""

@@ -9,6 +9,7 @@ from arm_core.datasets.bags.arm.commands import LONGEST_PERIOD, Commands, Meanin
 from arm_core.datasets.bags.arm.states import ArmStates
 from arm_core.datasets.bags.arm.tracks import unwrapped
 from arm_core.datasets.bags.files.messages import SECOND
+from arm_core.datasets.bags.stretches import Stretch
 from arm_core.support.arrays import Array
 
 LAGS = (np.linspace(0, 1, 21) * SECOND).astype(np.int64)  # by which an arm may be behind
@@ -16,6 +17,7 @@ SAMPLES = 200
 NAMED_MISS = 0.3  # rad. Targets that name their joints are doubted only if they are far off.
 UNNAMED_MISS = 0.1  # rad
 FINGER_MISS = 0.25  # of the stroke that is commanded
+LARGEST_FINGER_SCALE = 10  # Targets that are so much larger than a finger are in other units.
 DRIFT = 0.05  # rad, by which an arm moves away from a target that no longer holds it
 
 
@@ -43,7 +45,8 @@ def named_by_values(commands: Commands, states: ArmStates) -> Commands | None:
     joints = states.joints
     if commands.meaning not in (Meaning.POSITION, Meaning.UNKNOWN) or commands.width > len(joints):
         return None
-    table = misses(commands, states, joints)
+    # A row that is only repeated may be stale, and says nothing new about whose it is.
+    table = misses(commands.rows(_runs(commands.values)[0]), states, joints)
     columns = np.arange(commands.width)
 
     # Joints at rest may stand at the same angle, so their own order is tried first.
@@ -72,23 +75,70 @@ def named_by_finger(
     values = commands.values[:, [column]]
     if table[column, finger] > FINGER_MISS * np.ptp(values):
         return None
-    return replace(commands, meaning=Meaning.POSITION, joints=(fingers[finger],), values=values)
+    named = replace(commands, meaning=Meaning.POSITION, joints=(fingers[finger],), values=values)
+    return named if _is_in_the_fingers_units(named, states) else None
+
+
+def _is_in_the_fingers_units(commands: Commands, states: ArmStates) -> bool:
+    """Many grippers take 1 to close and 0 to open, which would turn the label round."""
+    times = states.clock.sample_times(SAMPLES)
+    rows = np.searchsorted(commands.times, times, "right") - 1
+    targets = commands.values[rows[rows >= 0], 0]
+    positions = states.angles(commands.joints, times[rows >= 0])[:, 0]
+    if not len(targets) or np.abs(targets).max() > LARGEST_FINGER_SCALE * np.abs(positions).max():
+        return False
+    return bool(np.ptp(targets) == 0 or np.dot(targets - targets.mean(), positions) > 0)
+
+
+def abandoned(targets: Array, positions: Array, stroke: float) -> Array:
+    """Which of a finger's steps have a target that it moves away from, as another drives it."""
+    starts, ends = _runs(targets[:, None])
+    is_long = ends - starts > 1
+    found = np.zeros(len(targets), bool)
+    for start, end in zip(starts[is_long], ends[is_long], strict=True):
+        distances = np.abs(targets[start] - positions[start:end])
+        found[start:end] = _retreat(distances) > FINGER_MISS * stroke
+    return found
 
 
 def without_stale_targets(commands: Commands, states: ArmStates) -> Commands:
     """A node may go on repeating its last target while the arm is guided away from it."""
     joints = [name for name in commands.joints if name in states.arm_joints]
     targets = commands.columns(joints)
-    starts = np.flatnonzero(np.r_[True, np.diff(targets, axis=0).any(axis=1)])
-    ends = np.r_[starts[1:], len(commands)]
+    starts, ends = _runs(targets)
     is_long = commands.times[ends - 1] - commands.times[starts] > LONGEST_PERIOD
 
     kept = np.ones(len(commands), bool)
     for start, end in zip(starts[is_long], ends[is_long], strict=True):
         angles = states.angles(joints, commands.times[start:end])
         distances = np.abs(unwrapped(targets[start] - angles)).max(axis=1)
-        if (distances - np.minimum.accumulate(distances)).max() > DRIFT:
+        if _retreat(distances) > DRIFT:
             kept[start + 1 : end] = False
     if len(starts) == 1:  # One goal, however often it is sent.
         kept[1:] = False
     return commands.rows(kept)
+
+
+def without_idle_rows(array: Commands, states: ArmStates) -> Commands:
+    """A node may go on sending zero speeds, or one row, while something else moves the arm."""
+    starts, ends = _runs(array.values)
+    is_idle = np.full(len(starts), len(starts) == 1)
+    if array.meaning == Meaning.VELOCITY:
+        is_idle = ~array.values[starts].any(axis=1)
+    kept = np.ones(len(array), bool)
+    for start, end in zip(starts[is_idle], ends[is_idle], strict=True):
+        after_braking = Stretch(int(array.times[start]) + LONGEST_PERIOD, int(array.times[end - 1]))
+        if after_braking.length > 0 and states.moving_time([after_braking]):
+            kept[start + 1 : end] = False
+    return array.rows(kept)
+
+
+def _runs(values: Array) -> tuple[Array, Array]:
+    """The first row of each run of equal rows, and the row after its last."""
+    starts = np.flatnonzero(np.r_[True, np.diff(values, axis=0).any(axis=1)])
+    return starts, np.r_[starts[1:], len(values)]
+
+
+def _retreat(distances: Array) -> float:
+    """By how much a distance grows again from the least that it had been."""
+    return float((distances - np.minimum.accumulate(distances)).max())

@@ -58,7 +58,7 @@ def _follows(finger: Array, leader: Array) -> bool:
     if min(stroke, np.ptp(leader)) < STILL:
         return False
     fitted = np.polyval(np.polyfit(leader, finger, 1), leader)
-    return bool(np.std(finger - fitted) < FINGER_MISFIT * stroke)
+    return bool(np.std(finger - fitted) < max(FINGER_MISFIT * stroke, STILL))
 
 
 def _is_copy(joint: Array, leader: Array) -> bool:

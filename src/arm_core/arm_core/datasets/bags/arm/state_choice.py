@@ -206,6 +206,8 @@ class StateChoice:
         foreign = conventions.OTHER_ARM_WORDS | conventions.UNMEASURED_WORDS
         foreign -= set.intersection(*(set(words_of(topic.name)) for topic in topics))
         topics = prefer(topics, lambda t: not has_word(t.name, foreign), StateTopic.has_values)
+        # A joint_state_publisher with no source repeats the middle of each joint's range.
+        topics = prefer(topics, lambda topic: is_finger or topic.count_changes() > 0)
         if self._robot:
             relative = self._robot.finger_topic if is_finger else self._robot.state_topic
             whole = f"{self._robot.namespace.rstrip('/')}/{relative}"

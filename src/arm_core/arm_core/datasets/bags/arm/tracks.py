@@ -8,12 +8,15 @@ import numpy as np
 
 from arm_core.datasets.bags.conventions import FEWEST_ARM_JOINTS, is_gripper_joint
 from arm_core.datasets.bags.files.streams import Stream
+from arm_core.datasets.bags.stretches import Stretch
 from arm_core.support.arrays import Array
 from arm_core.support.errors import InputError
 
 WRAP_WITHIN = 0.5  # rad
 LEAP = 0.15  # rad between two states, which is 7.5 rad/s at 50 Hz
 SPIKE_RETURN = 0.1  # After a spike, the angles come back to within this share of its height.
+LEAST_BREAK = 0.05  # rad, by which an arm is ahead of states that have stood still
+BREAK_RATIO = 8  # of a break's height to that of any step near it
 MOST_SPIKES = 0.01  # of the states, or else two publishers take turns
 
 
@@ -122,11 +125,45 @@ def real_states(track: Track) -> tuple[Track, dict[str, int]]:
     return track, dropped
 
 
-def leaps(angles: Array) -> Array:
+def leaps(angles: Array, least: float = LEAP) -> Array:
     """The rows from which some joint leaps to the next row."""
     changes = np.diff(angles, axis=0)
-    rows = np.unique(np.flatnonzero(np.abs(changes) > LEAP) // angles.shape[1])
-    return rows[(np.abs(unwrapped(changes[rows])) > LEAP).any(axis=1)]
+    rows = np.unique(np.flatnonzero(np.abs(changes) > least) // angles.shape[1])
+    return rows[(np.abs(unwrapped(changes[rows])) > least).any(axis=1)]
+
+
+def breaks(track: Track, rows: Array, period: float, near: int) -> list[Stretch]:
+    """Where the arm was put elsewhere, or its driver repeated an old state and then caught up.
+
+    `rows` are the leaps to look at. Each is compared with the `near` steps on either side.
+    """
+    if len(track.joints) < FEWEST_ARM_JOINTS or len(track) < 3:
+        return []
+    last_row = len(track) - 2
+    following = _heights(track, np.where(rows < last_row, rows + 1, rows - 1), period)
+    heights = _heights(track, rows, period)
+    stands_out = heights > np.maximum(BREAK_RATIO * following, LEAST_BREAK)
+
+    found = []
+    for row, height in zip(rows[stands_out], heights[stands_out], strict=True):
+        nearby = np.r_[max(row - near, 0) : row, row + 1 : min(row + near, last_row) + 1]
+        usual = _heights(track, nearby, period).max(initial=0)
+        # Where nothing moves nearby, the states are those of a mock that jumps to each target.
+        if not 0 < BREAK_RATIO * usual < height:
+            continue
+        last_new = row
+        while last_new > 0 and (track.angles[last_new - 1] == track.angles[row]).all():
+            last_new -= 1
+        if last_new < row or height > LEAP:
+            found.append(Stretch(int(track.times[last_new]), int(track.times[row + 1])))
+    return found
+
+
+def _heights(track: Track, rows: Array, period: float) -> Array:
+    """In rad a period, the second largest change from each row. The largest may be a gripper's."""
+    changes = np.abs(unwrapped(track.angles[rows + 1] - track.angles[rows]))
+    periods = (track.times[rows + 1] - track.times[rows]) / period
+    return np.sort(changes, axis=1)[:, -2] / periods.clip(min=1)
 
 
 def _not_finite(track: Track) -> Array:

@@ -4,6 +4,7 @@ import numpy as np
 
 from arm_core.datasets.bags.arm.command_choice import CommandChoice
 from arm_core.datasets.bags.arm.commands import Commands, Meaning
+from arm_core.datasets.bags.arm.following import abandoned
 from arm_core.datasets.bags.arm.states import ArmStates
 from arm_core.datasets.bags.arm.tracks import unwrapped
 from arm_core.datasets.bags.episodes.gripper import closed_steps
@@ -118,13 +119,19 @@ class ActionReader:
         return targets
 
     def _finger_targets(self, finger: str, times: Array) -> Array:
-        """A gripper's command holds until the next. Before the first, the motion stands in."""
+        """A gripper's command holds until the next. Where none holds, the motion stands in."""
         motion = self._states.angles([finger], times)[1:, 0]
         commands = self._finger_commands(finger)
         if commands is None:
             return motion
         rows = commands.rows_for(times)
-        return np.where(rows < 0, motion, commands.columns([finger])[rows, 0])
+        sent = commands.columns([finger])[:, 0]
+        targets = np.where(rows < 0, motion, sent[rows])
+        is_abandoned = abandoned(targets, motion, stroke=np.ptp(sent))
+        if is_abandoned.any():
+            reason = f"{finger} moves away from them, so its actions there are its motion"
+            self._notes.leave_out_part(f"some commands on {commands.topic}", reason)
+        return np.where(is_abandoned, motion, targets)
 
     def _finger_commands(self, finger: str) -> Commands | None:
         found = [commands for commands in self._commands.fingers if finger in commands.joints]

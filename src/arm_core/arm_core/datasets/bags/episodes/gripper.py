@@ -5,12 +5,14 @@ told to close from the start of a real closing motion until the start of a real 
 """
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from arm_core.support.arrays import Array
 
 LEAST_MOTION = 0.06  # of the stroke
 NOISE_WIDTHS = 7  # standard deviations of the jitter that a real motion exceeds
 UNDER_WAY = 0.4  # of a motion's speed. An earlier step that is as fast belongs to it.
+LONGEST_BOUNCE = 10  # steps, for which fingers may be further shut than they end up
 HOLDING = 0.1  # the closure from which a gripper that never moves holds something
 
 
@@ -19,8 +21,10 @@ def closed_steps(closures: Array) -> Array:
     # The median of three removes a single wrong reading, and leaves a steady motion as it is.
     padded = np.r_[closures[0], closures, closures[-1]]
     smooth = np.median([padded[:-2], padded[1:-1], padded[2:]], axis=0)
+    least = max(LEAST_MOTION, NOISE_WIDTHS * _jitter(closures))
+    smooth = _without_bounces(smooth, least)
     changes = np.diff(smooth)
-    motions = _motions(smooth, max(LEAST_MOTION, NOISE_WIDTHS * _jitter(closures)))
+    motions = _motions(smooth, least)
     if not motions:
         return np.full(len(changes), np.median(closures) > HOLDING, np.float32)
 
@@ -31,6 +35,16 @@ def closed_steps(closures: Array) -> Array:
             step -= 1
         closed[step:] = direction > 0
     return closed
+
+
+def _without_bounces(closures: Array, least: float) -> Array:
+    """Fingers that spring back from an object, or read zero for a moment, have not let go."""
+    width = LONGEST_BOUNCE + 1
+    padded = np.pad(closures, LONGEST_BOUNCE, mode="edge")
+    lowest = sliding_window_view(padded, width).min(axis=1)
+    without_peaks = sliding_window_view(lowest, width).max(axis=1)
+    # A brief peak from wide open and back is a grasp that missed, and stays.
+    return np.where(without_peaks > closures.min() + least, without_peaks, closures)
 
 
 def _jitter(closures: Array) -> float:

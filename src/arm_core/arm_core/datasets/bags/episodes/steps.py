@@ -19,6 +19,7 @@ from arm_core.datasets.bags.options import BagOptions
 from arm_core.datasets.bags.stretches import (
     Stretch,
     evenly_filled,
+    keeps_pace,
     places_by_reason,
     within,
     without,
@@ -70,7 +71,9 @@ class Stepper:
         joints = robot.joint_names if robot else options.joints
         choice = StateChoice(bag, notes, joints, robot, options.state_topic, namespace)
         self._interface = _interface(bag, options, choice)
-        self.states = ArmStates(choice, notes, fill_holes=origin != Origin.FORMAT_1_TAKES)
+        self.states = ArmStates(
+            choice, notes, self._is_foreign, fill_holes=origin != Origin.FORMAT_1_TAKES
+        )
 
         streams = [stream for stream in bag.streams if stream.topic.startswith(namespace)]
         self.commands = CommandChoice(
@@ -195,7 +198,10 @@ class Stepper:
             times = self.states.clock.times
             if first > times[0] or last < times[-1]:
                 times = times[np.searchsorted(times, first) : np.searchsorted(times, last, "right")]
-            return times if np.diff(times).all() else np.unique(times)
+            times = times if np.diff(times).all() else np.unique(times)
+            if keeps_pace(times, period):
+                return times
+            self._notes.notes.use("The states change their rate, and are resampled to one.")
         check_size(values=round(stretch.length / period) * self.layout.obs_dim)
         if pacemaker is None or not self.steps_at_commands:
             if self._is_foreign:  # Steps that fall on states need no interpolation.

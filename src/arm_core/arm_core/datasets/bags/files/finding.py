@@ -40,6 +40,12 @@ def find_bags(path: Path) -> dict[str, list[Path]]:
     return found
 
 
+def folders_with_deep_bags(path: Path) -> list[str]:
+    """The folders in this one that hold bags' folders, which `find_bags` does not look into."""
+    parts = [file for file in path.glob("[!.]*/[!.]*/*") if PART_NAME.fullmatch(file.name)]
+    return in_natural_order({file.parent.parent.name for file in parts})
+
+
 def magic_of(path: Path) -> bytes:
     with path.open("rb") as file:
         return file.read(len(MCAP))

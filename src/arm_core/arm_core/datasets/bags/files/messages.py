@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from arm_core.datasets.bags.conventions import COMMAND_WORDS, has_word
 from arm_core.datasets.bags.files.decoding import Shape
 from arm_core.support.arrays import Array
 
@@ -30,7 +31,7 @@ class Content(NamedTuple):
 def is_wanted(topic: str, kind: str) -> bool:
     """Whether a topic may hold joints, poses, commands or success."""
     if kind == ARRAY:
-        return topic.endswith(("/commands", "/command"))
+        return has_word(topic, COMMAND_WORDS)
     return kind in (JOINT_STATE, POSE, TRAJECTORY, NUMBER, FLAG)
 
 

@@ -13,7 +13,7 @@ from rosbags.serde import SerdeError
 from arm_core.datasets.bags.files.containers import Receiver, read_messages
 from arm_core.datasets.bags.files.decoding import by_shape, decode
 from arm_core.datasets.bags.files.finding import ZSTD, listed_topics
-from arm_core.datasets.bags.files.messages import TEXT, Content, content_of, is_wanted
+from arm_core.datasets.bags.files.messages import SECOND, TEXT, Content, content_of, is_wanted
 from arm_core.datasets.checks.sizes import check_size
 from arm_core.support.arrays import Array
 from arm_core.support.errors import InputError
@@ -57,6 +57,8 @@ class Bag:
         self.unfinished: list[Path] = []
         self._waiting: dict[_Channel, tuple[list[int], list[bytes]]] = {}
         self._parts: dict[tuple[object, ...], tuple[Stream, list[dict[str, Array]]]] = {}
+        self._earliest: dict[str, int] = {}  # by topic
+        self._latest: dict[str, tuple[Path, int]] = {}  # by topic, the last file and time heard
         self._untimed = count(1)
         self._received = 0
         self._values = 0
@@ -124,10 +126,23 @@ class Bag:
                 f"{self._path.name} is damaged: a message on {channel.topic} is no "
                 f"{channel.kind}. Copy or record it again."
             ) from error
+        if times:
+            self._check_follows(channel.topic, received)
         self._received += len(messages)
         check_size(values=self._values, messages=self._received)
         times.clear()
         messages.clear()
+
+    def _check_follows(self, topic: str, received: Array) -> None:
+        """Numbered files are taken for parts of one bag, and those never overlap in time."""
+        path, latest = self._latest.get(topic, (self._path, 0))
+        first = self._earliest.setdefault(topic, int(received[0]))
+        if path != self._path and received[0] < latest - SECOND and received[-1] > first:
+            raise InputError(
+                f"{path.name} and {self._path.name} overlap in time, so they are not parts of one "
+                "bag. Put each in a folder of its own."
+            )
+        self._latest[topic] = (self._path, int(received[-1]))
 
     def _keep(self, channel: _Channel, content: Content, received: Array) -> None:
         columns, joints, frame = content
