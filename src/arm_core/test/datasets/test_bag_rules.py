@@ -418,6 +418,71 @@ def test_bags_that_lie_too_deep_are_named(bag, tmp_path):
     assert "'tuesday'" in bag.left_out
 
 
+def test_commands_that_race_the_states_make_even_steps_at_their_own_rate(bag):
+    bag.states()
+    sent = TIMES + np.random.default_rng(0).uniform(-0.004, 0.002, len(TIMES))
+    sent[0] = 0
+    bag.targets("/arm/joint_trajectory", sent, swing(TIMES + LAG))
+    (episode,) = bag.read()
+    assert episode.layout.rate == 50
+    np.testing.assert_allclose(episode.observations[:, :4], swing(TIMES[:-1]), atol=1e-5)
+    np.testing.assert_allclose(episode.actions, leads(TIMES[:-1]), atol=0.01)
+
+
+def test_a_leader_is_no_copy_of_an_arm_that_mostly_rests(bag):
+    for topic, rate, lead in (("/robot/joint_states", 20, 0), ("/teleop/joint_states", 40, LAG)):
+        times = np.arange(30 * rate) / rate
+        bag.states(topic, times=times, angles=swing((times + lead).clip(10, 12)))
+    with pytest.raises(InputError, match="/robot/joint_states, /teleop/joint_states"):
+        bag.read()
+
+
+def test_targets_that_look_like_a_copy_give_way_to_the_usual_name(bag):
+    bag.states()
+    fast = np.arange(400) / 100
+    bag.states("/servo/joints", times=fast, angles=swing(fast + 0.03))
+    (episode,) = bag.read()
+    assert_motion(episode, swing(TIMES))
+
+
+def test_a_second_publisher_that_is_only_a_little_off_is_refused(bag):
+    bag.states()
+    bag.states(times=TIMES[::5] + 0.01, angles=swing(TIMES[::5]) + 0.1)
+    with pytest.raises(InputError, match="two publishers"):
+        bag.read()
+
+
+def test_an_arm_that_turns_back_sharply_has_one_publisher(bag):
+    angles = 1 + 0.06 * np.abs(np.arange(41) % 10 - 5)[:, None] * np.array([1, 0.5, 0.2, 0])
+    bag.states(times=TIMES[::5], angles=angles)
+    (episode,) = bag.read(joints=tuple(JOINTS))
+    assert_motion(episode, angles)
+
+
+def test_fingers_that_the_arms_driver_only_fills_in_give_way(bag):
+    bag.states("/gripper/joint_states", FINGERS[:1], angles=grasp(TIMES))
+    assert holding_steps(bag, 0 * TIMES) == list(range(20, 60))
+    (episode,) = bag.read()
+    np.testing.assert_allclose(episode.observations[:, 7:8], grasp(TIMES[:-1]), atol=1e-6)
+
+
+def test_a_finger_that_is_named_with_one_for_closed_is_not_turned_round(bag):
+    is_held = (TIMES >= 1) & (TIMES < 3)
+    bag.states("/joint_commands", FINGERS[:1], angles=is_held[:, None])
+    assert holding_steps(bag, grasp(TIMES)) == list(range(20, 60))
+    assert "other units" in bag.left_out
+
+
+def test_empty_poses_of_a_lost_object_are_a_hole(bag):
+    bag.states(names=FR3.joint_names)
+    for time in TIMES:
+        position = [0, 0, 0] if 1.5 < time < 2.5 else [0.4, time, 0]
+        bag.add_pose("/task/object", START + time, position, FR3.base_frame)
+    episodes = bag.read(robot=FR3, layout=arm_layout(FR3, poses=["object"]))
+    assert list(map(len, episodes)) == [30, 30]
+    assert all(episode.observations[:, -3].min() > 0.39 for episode in episodes)
+
+
 def test_an_episode_ends_where_a_pose_stops_but_a_fixed_one_holds(bag):
     bag.states(names=FR3.joint_names)
     bag.add_pose("/task/goal", START, [0.4, 0.2, 0], FR3.base_frame)

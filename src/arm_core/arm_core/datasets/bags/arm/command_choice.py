@@ -1,6 +1,7 @@
 """Which of a bag's commands moved the arm and its gripper."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
@@ -278,9 +279,7 @@ class CommandChoice:
         for array in arrays:
             # It names no joints, so they are in the profile's order.
             if array.width == len(joints):
-                found.append(
-                    Commands(array.topic, array.meaning, joints, array.times, array.values)
-                )
+                found.append(replace(array, joints=joints))
         found = [commands for commands in found if commands.meaning == Meaning.EFFORT]
         own = self._robot.command_topic if self._robot else ""
         found = prefer(found, lambda c: c.is_ours, lambda c: is_named(c.topic, own))

@@ -49,6 +49,7 @@ class Commands:
     times: Array
     values: Array
     is_plan: bool = False
+    state_period: float = 0  # No more than one command a state can count.
 
     def __len__(self) -> int:
         return len(self.times)
@@ -75,8 +76,11 @@ class Commands:
         if self.is_ours:
             return median_period(self.times)
         gaps = np.diff(self.times)
+        gaps = gaps[gaps <= LONGEST_PERIOD]
         # Each is placed at a state, which makes the gaps uneven, so their median would be off.
-        return mean_period(np.r_[0, gaps[gaps <= LONGEST_PERIOD].cumsum()])
+        period = mean_period(np.r_[0, gaps.cumsum()])
+        # Two that came close together share a state, and then the next state has none.
+        return max(period * np.count_nonzero(gaps) / len(gaps), min(period, self.state_period))
 
     @property
     def longest_gap(self) -> float:
@@ -128,7 +132,9 @@ def read_commands(streams: Sequence[Stream], clock: Clock) -> Commands | None:
         return None
     # To a controller, NaN means that the command before holds on.
     commands = commands.rows(np.isfinite(commands.values).all(axis=1))
-    return replace(commands, times=clock.state_times(commands.times)) if len(commands) else None
+    if not len(commands):
+        return None
+    return replace(commands, times=clock.state_times(commands.times), state_period=clock.period)
 
 
 def _from_trajectories(streams: Sequence[Stream], clock: Clock) -> Commands | None:

@@ -17,7 +17,8 @@ SAMPLES = 200
 NAMED_MISS = 0.3  # rad. Targets that name their joints are doubted only if they are far off.
 UNNAMED_MISS = 0.1  # rad
 FINGER_MISS = 0.25  # of the stroke that is commanded
-LARGEST_FINGER_SCALE = 10  # Targets that are so much larger than a finger are in other units.
+FINGER_SCALE = 5  # Targets that are so many times larger than a finger are in other units.
+OPPOSED = -0.5  # the correlation of a finger with targets that count the other way round
 DRIFT = 0.05  # rad, by which an arm moves away from a target that no longer holds it
 
 
@@ -76,18 +77,19 @@ def named_by_finger(
     if table[column, finger] > FINGER_MISS * np.ptp(values):
         return None
     named = replace(commands, meaning=Meaning.POSITION, joints=(fingers[finger],), values=values)
-    return named if _is_in_the_fingers_units(named, states) else None
+    return None if has_other_units(named, states, fingers[finger]) else named
 
 
-def _is_in_the_fingers_units(commands: Commands, states: ArmStates) -> bool:
-    """Many grippers take 1 to close and 0 to open, which would turn the label round."""
+def has_other_units(commands: Commands, states: ArmStates, finger: str) -> bool:
+    """Many grippers take 1 or 255 to close and 0 to open, which would turn the label round."""
     times = states.clock.sample_times(SAMPLES)
-    rows = np.searchsorted(commands.times, times, "right") - 1
-    targets = commands.values[rows[rows >= 0], 0]
-    positions = states.angles(commands.joints, times[rows >= 0])[:, 0]
-    if not len(targets) or np.abs(targets).max() > LARGEST_FINGER_SCALE * np.abs(positions).max():
+    rows = (np.searchsorted(commands.times, times, "right") - 1).clip(min=0)
+    targets = commands.columns([finger])[rows, 0]
+    positions = states.angles([finger], times)[:, 0]
+    if np.ptp(targets) == 0 or np.ptp(positions) == 0:
         return False
-    return bool(np.ptp(targets) == 0 or np.dot(targets - targets.mean(), positions) > 0)
+    is_too_large = np.abs(targets).max() >= max(1, FINGER_SCALE * np.abs(positions).max())
+    return bool(is_too_large or np.corrcoef(targets, positions)[0, 1] < OPPOSED)
 
 
 def abandoned(targets: Array, positions: Array, stroke: float) -> Array:

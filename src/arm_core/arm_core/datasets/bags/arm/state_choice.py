@@ -54,6 +54,10 @@ class StateTopic:
         """A republisher repeats old values, so these say more than its number of messages."""
         return max(int(np.diff(track.angles, axis=0).any(axis=1).sum()) for track in self.tracks)
 
+    def moves(self, joint: str) -> bool:
+        columns = [track.only([joint]).angles for track in self.tracks if joint in track.joints]
+        return any(np.nanmax(column) > np.nanmin(column) for column in columns)
+
     def agrees_with(self, other: "StateTopic") -> bool:
         """Whether the two have joints in common, and report the same angles for them."""
         verdicts = []
@@ -131,11 +135,17 @@ class StateChoice:
 
     def add_finger(self, joint: str) -> bool:
         """Add the joint of the profile's gripper, and return whether the bag has it."""
-        holders = [topic for topic in self._own_topics() if joint in topic.joints]
+        holders = self._finger_holders(joint)
         if holders:
             topic = self._arm if self._arm in holders else self._choose(holders, is_finger=True)
             self._add(topic, [joint], is_gripper=True)
         return bool(holders)
+
+    def _finger_holders(self, joint: str) -> list[StateTopic]:
+        """An arm's driver may fill in a constant for the fingers, which another one measures."""
+        holders = [topic for topic in self._own_topics() if joint in topic.joints]
+        sources = [t for t in holders if t is self._arm or joint in self._fingers_of(t)]
+        return [topic for topic in sources if topic.moves(joint)] or holders
 
     def _own_topics(self) -> list[StateTopic]:
         foreign = conventions.OTHER_ARM_WORDS | conventions.UNMEASURED_WORDS
@@ -157,14 +167,16 @@ class StateChoice:
         self.joints = list(joints)
 
     def _add_all(self) -> None:
-        self._add(self._arm, self._arm.joints)
+        arm_fingers = filter(conventions.is_gripper_joint, self._arm.joints)
+        elsewhere = [name for name in arm_fingers if self._arm not in self._finger_holders(name)]
+        self._add(self._arm, [name for name in self._arm.joints if name not in elsewhere])
         if self._arm.unmeasured:
             joints = ", ".join(self._arm.unmeasured)
             self._notes.notes.leave_out(f"Left out {joints}: always NaN on {self.topic}.")
         fingers = {topic: self._fingers_of(topic) for topic in self._own_topics()}
         for joint in dict.fromkeys(name for names in fingers.values() for name in names):
             if joint not in self.joints:
-                holders = [topic for topic, names in fingers.items() if joint in names]
+                holders = [t for t in self._finger_holders(joint) if joint in fingers[t]]
                 topic = self._choose(prefer(holders, lambda topic: not topic.is_arm))
                 new = [name for name in fingers[topic] if name not in self.joints]
                 self._add(topic, new, is_gripper=True)
@@ -213,7 +225,9 @@ class StateChoice:
             whole = f"{self._robot.namespace.rstrip('/')}/{relative}"
             whole = self._robot.remap.get(relative, whole)
             topics = prefer(topics, lambda t: t.name == whole, lambda t: is_named(t.name, relative))
-        best = max(topics, key=lambda topic: (len(arm_joints(topic.joints)), topic.count_changes()))
+        # Targets that the arm follows closely look like a copy, but seldom have the usual name.
+        usual = prefer(topics, lambda topic: topic.name.endswith(("joint_states", "joint_state")))
+        best = max(usual, key=lambda topic: (len(arm_joints(topic.joints)), topic.count_changes()))
         if not all(topic is best or topic.agrees_with(best) for topic in topics):
             listed = ", ".join(sorted(topic.name for topic in topics))
             raise InputError(
@@ -251,9 +265,19 @@ def _named(name: str, topics: list[StateTopic], bag: Bag) -> StateTopic:
 def _agree(first: Track, second: Track) -> bool:
     """Each state of the slower must be one that the faster had at about that time."""
     slower, faster = sorted((first, second), key=len)
+    is_arm = bool(arm_joints(first.joints))
     rows = np.linspace(0, len(slower) - 1, SAMPLES).astype(int)
+    if is_arm:
+        # At rest a leader has its follower's angles too, so the samples are spread over the path.
+        path = np.r_[0, np.abs(np.diff(slower.angles[rows], axis=0)).max(axis=1).cumsum()]
+        if path[-1] > 0:
+            rows = np.interp(np.linspace(0, path[-1], SAMPLES), path, rows).astype(int)
     times = slower.received[rows, None] + COPY_DELAYS.astype(np.int64)
     nearby = np.searchsorted(faster.received, times).clip(max=len(faster) - 1)
     misses = np.abs(faster.angles[nearby] - slower.angles[rows, None]).max(axis=2).min(axis=1)
-    tolerance = SAME_ANGLE if arm_joints(first.joints) else SAME_FINGER
-    return bool(np.mean(misses < tolerance) >= 0.9)
+    if not is_arm:
+        return bool(np.mean(misses < SAME_FINGER) >= 0.9)
+    # The slower may have been measured between two states of the faster.
+    nearest = nearby[:, len(COPY_DELAYS) // 2].clip(min=1)
+    steps = np.abs(faster.angles[nearest] - faster.angles[nearest - 1]).max(axis=1)
+    return bool(np.mean(misses < SAME_ANGLE + steps / 2) >= 0.9)

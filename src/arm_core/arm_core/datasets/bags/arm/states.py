@@ -48,7 +48,7 @@ class ArmStates:
         self.holes: list[Hole] = []
         self.doubts: list[Hole] = []
         self._notes = notes
-        self._is_foreign = is_foreign
+        self.is_foreign = is_foreign
         self._fills_holes = fill_holes
 
         tracks = [self._cleaned(track) for track in choice.tracks]
@@ -147,9 +147,9 @@ class ArmStates:
         return [track for track in self._tracks if not set(joints).isdisjoint(track.joints)]
 
     def _cleaned(self, track: Track) -> Track:
-        if self._is_foreign:
+        if self.is_foreign:
             _check_radians(track.only(self.arm_joints))
-        track, dropped = real_states(track)
+        track, dropped = real_states(track, LEAST_BREAK if self.is_foreign else LEAP)
         for what, count in dropped.items():
             self._notes.leave_out_part(f"{count:,} states", f"on {track.topic} they {what}")
         return track
@@ -169,7 +169,7 @@ class ArmStates:
             self.holes.append(Hole(gap, f"{track.topic} has no real states"))
 
         rows = leaps(arm.angles, LEAST_BREAK)
-        if self._is_foreign:
+        if self.is_foreign:
             near = round(longest_filled(period) / period)
             for gap in breaks(arm, rows, period, near):
                 self.holes.append(Hole(gap, f"the angles on {track.topic} leap"))

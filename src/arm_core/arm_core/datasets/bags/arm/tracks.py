@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Self
 
 import numpy as np
@@ -107,13 +108,13 @@ def _merged(streams: Sequence[Stream], joints: Sequence[str]) -> Track:
     return merged.rows(np.argsort(merged.received, kind="stable"))
 
 
-def real_states(track: Track) -> tuple[Track, dict[str, int]]:
+def real_states(track: Track, least_spike: float) -> tuple[Track, dict[str, int]]:
     """Without the states in which the arm cannot have been, and how many of each kind."""
     dropped = {}
     for what, find in (
         ("hold NaN", _not_finite),
         ("are zeros that the arm cannot have reached", _false_zeros),
-        ("leap away and back", _spikes),
+        ("leap away and back", partial(_spikes, least=least_spike)),
     ):
         wrong = find(track)
         if not wrong.any():
@@ -198,15 +199,18 @@ def _false_zeros(track: Track) -> Array:
     return suspect & is_false[np.searchsorted(borders, np.arange(len(track)))]
 
 
-def _spikes(track: Track) -> Array:
+def _spikes(track: Track, least: float) -> Array:
     wrong = np.zeros(len(track), bool)
     angles = _arm_angles(track)
     if angles.shape[1] < FEWEST_ARM_JOINTS:
         return wrong
-    before = leaps(angles[:-1])
+    before = leaps(angles[:-1], least)
     heights = np.abs(unwrapped(angles[before + 1] - angles[before])).max(axis=1)
     misses = np.abs(unwrapped(angles[before + 2] - angles[before])).max(axis=1)
-    spikes = before[misses < SPIKE_RETURN * heights] + 1
+    # A small one may be an arm that turns back sharply, which was as fast just before.
+    approaches = np.abs(unwrapped(angles[before] - angles[(before - 1).clip(min=0)])).max(axis=1)
+    is_sudden = (heights > LEAP) | (approaches < heights / 2)
+    spikes = before[is_sudden & (misses < SPIKE_RETURN * heights)] + 1
     if len(spikes) > max(MOST_SPIKES * len(track), 2):
         raise InputError(
             f"{track.topic} leaps back and forth between two poses, as if it had two publishers. "

@@ -4,7 +4,7 @@ import numpy as np
 
 from arm_core.datasets.bags.arm.command_choice import CommandChoice
 from arm_core.datasets.bags.arm.commands import Commands, Meaning
-from arm_core.datasets.bags.arm.following import abandoned
+from arm_core.datasets.bags.arm.following import abandoned, has_other_units
 from arm_core.datasets.bags.arm.states import ArmStates
 from arm_core.datasets.bags.arm.tracks import unwrapped
 from arm_core.datasets.bags.episodes.gripper import closed_steps
@@ -137,6 +137,11 @@ class ActionReader:
         found = [commands for commands in self._commands.fingers if finger in commands.joints]
         # One command, such as "open" at the start, does not explain a grasp.
         found = [commands for commands in found if np.ptp(commands.columns([finger])) > 0]
+        for other in [c for c in found if has_other_units(c, self._states, finger)]:
+            self._notes.notes.leave_out(
+                f"Left out the commands of {finger} on {other.topic}: they are in other units."
+            )
+            found.remove(other)
         if not found:
             self._notes.notes.use(f"The actions of {finger} are taken from its motion.")
             return None

@@ -15,6 +15,7 @@ from arm_core.support.arrays import Array
 from arm_core.support.errors import InputError
 
 ANNOUNCED_WITHIN = 2 * SECOND  # A fixed pose, such as a goal, may be sent a few times at first.
+NEAR_ORIGIN = 0.1  # m
 
 
 class PoseTrack:
@@ -33,6 +34,8 @@ class PoseTrack:
         columns = stream.columns
         values = field.rules.from_pose(columns["position"], columns["quaternion"])
         known = np.isfinite(values).all(axis=1)
+        if states.is_foreign and not _is_occasional(columns["received"]):
+            known &= ~_empty_poses(columns["position"])
         if not known.any():
             raise InputError(f"the poses on {self.topic} all hold NaN. Record them again.")
         self._values = values[known]
@@ -44,7 +47,7 @@ class PoseTrack:
         is_brief = self._times[-1] - self._times[0] < ANNOUNCED_WITHIN
         is_fixed = is_brief and (self._values == self._values[0]).all()
         # A goal may also be sent anew for each episode, and then holds until the next.
-        if known.all() and (is_fixed or np.quantile(np.r_[0, np.diff(self._times)], 0.8) > SECOND):
+        if known.all() and (is_fixed or _is_occasional(self._times)):
             self.holes = [states.not_yet_heard(self.topic, self._times)]
         else:
             self.holes = states.silences(self.topic, self._times)
@@ -52,6 +55,19 @@ class PoseTrack:
     def latest(self, times: Array) -> Array:
         """The value that held at each time, which must not come before the first."""
         return self._values[np.searchsorted(self._times, times, "right") - 1]
+
+
+def _is_occasional(times: Array) -> bool:
+    return bool(np.quantile(np.r_[0, np.diff(times)], 0.8) > SECOND)
+
+
+def _empty_poses(positions: Array) -> Array:
+    """A tracker that has lost its object may send zeros, where the object never comes near."""
+    distances = np.linalg.norm(positions, axis=1)
+    real = distances[distances > 0]
+    if not len(real) or real.min() < NEAR_ORIGIN:
+        return np.zeros(len(positions), bool)
+    return distances == 0
 
 
 def _find(name: str, bag: Bag, own_streams: Sequence[Stream], robot: RobotProfile) -> Stream:

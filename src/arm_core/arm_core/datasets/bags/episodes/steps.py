@@ -39,6 +39,7 @@ from arm_core.support.topic_names import SUCCESS
 
 SAME_RATE = 0.1
 MOST_STEPS_PER_STATE = 5
+MOST_UNEVEN = 0.02  # of the steps
 SPEED_TIME = SECOND // 50  # over which speeds are taken from angles, where the bag has none
 SETTLING_TIME = SECOND // 4  # within which the topics of one recording begin
 SHORTEST_PART = SECOND // 2  # of a stretch that holes have cut up
@@ -204,11 +205,7 @@ class Stepper:
             self._notes.notes.use("The states change their rate, and are resampled to one.")
         check_size(values=round(stretch.length / period) * self.layout.obs_dim)
         if pacemaker is None or not self.steps_at_commands:
-            if self._is_foreign:  # Steps that fall on states need no interpolation.
-                states = self.states.clock.times
-                first = int(states[np.searchsorted(states, first)])
-            steps = np.arange((last - first) * self.rate // 1e9 + 1)
-            return first + (steps * 1e9 / self.rate).astype(np.int64)
+            return self._even_times(stretch)
 
         sent = np.unique(pacemaker.times[(first <= pacemaker.times) & (pacemaker.times < last)])
         if not fill_gaps:
@@ -217,7 +214,25 @@ class Stepper:
             return np.r_[sent, last]
         if not len(sent) or sent[0] - first > period:
             sent = np.r_[first, sent]
-        return evenly_filled(np.r_[sent, last], period, self.states.clock.period)
+        times = evenly_filled(np.r_[sent, last], period, self.states.clock.period)
+        # Commands that arrive unevenly would make some steps twice as long as others.
+        slack = max(period / 4, 0.9 * self.states.clock.period)
+        is_uneven = np.abs(np.diff(times[:-1]) - period) > slack
+        if (
+            self._is_foreign
+            and not pacemaker.is_ours
+            and is_uneven.sum() > MOST_UNEVEN * len(times)
+        ):
+            return self._even_times(stretch)
+        return times
+
+    def _even_times(self, stretch: Stretch) -> Array:
+        first = stretch.first
+        if self._is_foreign:  # Steps that fall on states need no interpolation.
+            states = self.states.clock.times
+            first = int(states[np.searchsorted(states, first)])
+        steps = np.arange((stretch.last - first) * self.rate // 1e9 + 1)
+        return first + (steps * 1e9 / self.rate).astype(np.int64)
 
     def _without_idle_ends(self, stretch: Stretch) -> Stretch:
         """Before the first command and after the last, only an arm that moves is of interest."""
