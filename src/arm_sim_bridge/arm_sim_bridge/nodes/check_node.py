@@ -65,7 +65,7 @@ class CheckNode:
     def _listen(self, stop: StopRequest) -> None:
         spinner = QuickSpinner(self._node, self._executor)
         deadline = time.monotonic() + FIND_SECONDS
-        while not self._stamps and time.monotonic() < deadline:
+        while not self._has_found_everything() and time.monotonic() < deadline:
             stop.check()
             spinner.spin_once(POLL_SECONDS)
 
@@ -74,9 +74,14 @@ class CheckNode:
             stop.check()
             spinner.spin_once(POLL_SECONDS)
             now = time.monotonic()
-            # By half time the slower topics have been found too.
+            # The first half is left for the stream to settle.
             if now > deadline - LISTEN_SECONDS / 2:
                 self._check.note(self._sensors.problems(now))
+
+    def _has_found_everything(self) -> bool:
+        """DDS finds each node separately, and now and then one of them seconds after the rest."""
+        has_controller = bool(controllers(self._node, self._robot))
+        return bool(self._stamps) and has_controller and self._sensors.has_heard_the_scene
 
     def _check_controller(self, controller: str) -> None:
         client = self._node.create_client(GetParameters, f"{controller}/get_parameters")

@@ -58,6 +58,11 @@ class Sensors:
             self._finger = JointPicker([robot.gripper.joint])
             node.create_subscription(JointState, topic, self._on_finger, LATEST_QOS)
 
+    @property
+    def has_heard_the_scene(self) -> bool:
+        """Whether every pose, and the gripper, has had a value."""
+        return all(watch.values is not None for watch in self._watches.values())
+
     def problems(self, now: float) -> list[str]:
         """`now` is in seconds of the monotonic clock."""
         state_problem = self._states.problem(now)

@@ -8,8 +8,8 @@ from arm_core import load_episodes
 from arm_core.rollouts import roll_out
 from arm_core.support.errors import InputError
 from arm_core.support.lookup import TASK_NAMES, task_class_name
-from arm_sim_bridge.setups.gymnasium_envs import ArmVectorEnv
 from arm_sim_bridge.setups.task_loading import load_task
+from arm_sim_bridge.sim.environment import SimulatedArms
 from arm_sim_bridge.sim.simulator import Simulator
 from arm_sim_bridge.teleop.scripted_operator import ScriptedArms
 
@@ -80,35 +80,35 @@ def test_the_vector_env_keeps_to_its_spaces_and_its_horizon(task):
 def test_threads_change_nothing(task):
     def observations(threads):
         rng = np.random.default_rng(0)
-        env = ArmVectorEnv(task, 16, threads)
-        roll_out(
-            env, lambda _: rng.normal(size=env.action_space.shape), seed=threads
-        )  # must leave no trace
+        env = SimulatedArms(load_task(task), 16, threads)
+        shape = (16, len(env.lowest))
+        roll_out(env, lambda _: rng.normal(size=shape), seed=threads)  # must leave no trace
         rng = np.random.default_rng(0)
-        return roll_out(env, lambda _: rng.normal(size=env.action_space.shape), seed=0).observations
+        return roll_out(env, lambda _: rng.normal(size=shape), seed=0).observations
 
     np.testing.assert_array_equal(observations(1), observations(2))
 
 
 @every_task
 def test_an_idle_arm_does_not_succeed(task):
-    env = ArmVectorEnv(task, 64)
-    rollout = roll_out(env, lambda _: np.zeros(env.action_space.shape), seed=0)
+    env = SimulatedArms(load_task(task), 64)
+    rollout = roll_out(env, lambda _: np.zeros((64, len(env.lowest))), seed=0)
     assert not rollout.success.any()
     assert (load_task(task).trajectory_score(rollout.observations) < 0).all()
 
 
 @pytest.mark.parametrize("task", ["franka_push", "franka_can"])
 def test_a_franka_task_is_solved_by_its_script_and_not_by_chance(task):
-    env = ArmVectorEnv(task, 100)
-    env.action_space.seed(0)
-    rollout = roll_out(env, lambda _: env.action_space.sample(), seed=0)
+    env = SimulatedArms(load_task(task), 100)
+    rng = np.random.default_rng(0)
+    shape = (100, len(env.lowest))
+    rollout = roll_out(env, lambda _: rng.uniform(env.lowest, env.highest, shape), seed=0)
     assert rollout.success[-1].mean() < 0.05
     start = env.task.layout.split(rollout.observations[0])
     assert np.ptp(start["object"][:, :2], axis=0) == pytest.approx(0.2, abs=0.015)
     assert np.linalg.norm((start["object"] - start["goal"])[:, :2], axis=1).min() >= 0.15
     script = ScriptedArms(env.task, 1, np.random.default_rng(0))
-    assert roll_out(ArmVectorEnv(task, 10), script, seed=0).success[-1].mean() >= 0.8
+    assert roll_out(SimulatedArms(env.task, 10), script, seed=0).success[-1].mean() >= 0.8
     demos = load_episodes(env.task.shipped_demos)
     assert (len(demos), demos[0].layout) == (30, env.task.layout)
 

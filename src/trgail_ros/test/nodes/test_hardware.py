@@ -370,9 +370,12 @@ def test_a_pose_that_is_missing_or_wrong_holds_the_arm(rig, trgail):
 
     job.kill()
     tracker.lag = -30
-    timer.reset()
     check = trgail("check", "--robot", rig.profile, "--task", "franka_push")
+    rig.wait_until(lambda: "check" in rig.node.get_node_names())
+    time.sleep(2.5)  # as when DDS finds the tracker late
+    timer.reset()
     assert check.wait() == 1
+    assert "silent" not in check.output
     assert "MISMATCH    /tracker/puck is stamped 30 s ahead of the joint states" in check.output
 
 
