@@ -284,6 +284,11 @@ def test_fingers_that_spring_back_or_read_zero_for_a_moment_still_hold(rows, wid
     assert holding_steps(bag, fingers) == list(range(20, 60))
 
 
+def test_a_brief_grasp_that_is_given_up_is_no_bounce(bag):
+    fingers = np.interp(TIMES, [1, 1.4, 1.5, 1.9], [0.039, 0.01, 0.01, 0.039])
+    assert holding_steps(bag, fingers) == list(range(20, 30))
+
+
 @pytest.mark.parametrize("closing", [0, 1])
 def test_gripper_commands_in_other_units_are_not_taken_for_metres(closing, bag):
     is_held = (TIMES >= 1) & (TIMES < 3)

@@ -13,6 +13,7 @@ LEAST_MOTION = 0.06  # of the stroke
 NOISE_WIDTHS = 7  # standard deviations of the jitter that a real motion exceeds
 UNDER_WAY = 0.4  # of a motion's speed. An earlier step that is as fast belongs to it.
 LONGEST_BOUNCE = 10  # steps, for which fingers may be further shut than they end up
+SHORTEST_HOLD = 5  # steps, after a bounce
 HOLDING = 0.1  # the closure from which a gripper that never moves holds something
 
 
@@ -43,8 +44,13 @@ def _without_bounces(closures: Array, least: float) -> Array:
     padded = np.pad(closures, LONGEST_BOUNCE, mode="edge")
     lowest = sliding_window_view(padded, width).min(axis=1)
     without_peaks = sliding_window_view(lowest, width).max(axis=1)
-    # A brief peak from wide open and back is a grasp that missed, and stays.
-    return np.where(without_peaks > closures.min() + least, without_peaks, closures)
+    # After a bounce the fingers stay on the object. After a grasp that failed, they open on.
+    outside_peaks = np.flatnonzero(closures == without_peaks)
+    peak_ends = outside_peaks[np.searchsorted(outside_peaks, np.arange(len(closures)))]
+    ahead = np.pad(closures, (0, SHORTEST_HOLD), mode="edge")
+    lowest_ahead = sliding_window_view(ahead, SHORTEST_HOLD + 1).min(axis=1)[peak_ends]
+    holds = (without_peaks > closures.min() + least) & (lowest_ahead > without_peaks - least)
+    return np.where(holds, without_peaks, closures)
 
 
 def _jitter(closures: Array) -> float:
