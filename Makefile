@@ -22,11 +22,13 @@ setup: $(READY)
 train: $(READY)
 	@$(BIN)/trgail train $(or $(ARGS),$(DEFAULT_TRAINING))
 
+# The tests start hundreds of processes, which would each compile the source if told to keep no bytecode.
 test: $(READY)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/python -m mypy
+	$(BIN)/python -m mypy --num-workers 2
 	$(BIN)/lint-imports
+	$(BIN)/python -m compileall -q src
 	$(BIN)/python -m pytest --numprocesses 2 --dist worksteal $(ARGS)
 
 $(READY): pyproject.toml .python-version scripts/build_venv.sh scripts/numpy1-constraints.txt

@@ -8,6 +8,7 @@ from measuring import measure, variables_for_another_python
 
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parent
+PEERS_PYTHON = "3.12"  # imitation needs pygame, which has no build for 3.14.
 # The peers' versions are those that docs/speed.md names. Each line is one installation.
 INSTALLS = {
     ".peer": ("imitation==1.0.1 mujoco h5py pydantic pyyaml",),
@@ -24,6 +25,7 @@ def run_peer(name, script, *arguments):
     home = HERE / name
     variables = variables_for_another_python()
     variables.pop("ROS_DISTRO", None)  # A peer needs no ROS, and not that ROS's NumPy.
+    variables["PYTHON"] = PEERS_PYTHON
     if not (home / "ready").exists():
         for packages in INSTALLS[name]:
             command = ["bash", ROOT / "scripts/build_venv.sh", home, *packages.split()]

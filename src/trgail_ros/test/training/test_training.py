@@ -74,7 +74,7 @@ def test_the_goal_of_another_nodes_success_topic_is_learned(trgail, start, tmp_p
 
 def test_the_clone_is_kept_when_training_only_does_harm(trgail, tmp_path):
     (tmp_path / "wild.yaml").write_text(
-        "{arms: 32, max_kl: null, policy_rate: 1, critic_warmup: 0}"
+        "{arms: 32, clone_updates: 400, max_kl: null, policy_rate: 1, critic_warmup: 0}"
     )
     options = ["train", "--no-ros", "--preset", "wild.yaml"]
     for job in [trgail(*options, "--out", f"{n}", "--steps", n) for n in (0, 10_000)]:
