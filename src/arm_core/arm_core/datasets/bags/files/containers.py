@@ -9,6 +9,7 @@ from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import IO, Any
+from urllib.parse import quote
 
 import zstandard
 from mcap.exceptions import EndOfFile, McapError
@@ -122,14 +123,14 @@ def _mcap_records(file: IO[bytes], since: int, is_finished: bool) -> Iterator[It
 
 def _read_sqlite(path: Path, subscribe: Subscribe) -> None:
     with ExitStack() as stack:
-        address = f"{path.absolute().as_uri()}?immutable=1"
+        address = f"{_uri(path)}?immutable=1"
         log = Path(f"{path}-wal")
         if log.exists() and log.stat().st_size:
             # An unfinished bag's last messages are in its log, and reading that changes the files.
             copy = Path(stack.enter_context(TemporaryDirectory()), "bag")
             shutil.copyfile(path, copy)
             shutil.copyfile(log, f"{copy}-wal")
-            address = copy.as_uri()
+            address = _uri(copy)
         database = stack.enter_context(closing(sqlite3.connect(address, uri=True)))
         tables = {name for (name,) in database.execute("SELECT name FROM sqlite_master")}
         if not tables >= {"topics", "messages"}:
@@ -143,6 +144,11 @@ def _read_sqlite(path: Path, subscribe: Subscribe) -> None:
         query = f"SELECT topic_id, timestamp, data FROM messages WHERE topic_id IN ({wanted})"
         for key, time, data in database.execute(query):
             receivers[key](time, data)
+
+
+def _uri(path: Path) -> str:
+    # Path.as_uri imports an HTTP client, which takes a tenth of the time of a short bag.
+    return f"file://{quote(bytes(path.absolute()))}"
 
 
 def _read_ros1(path: Path, subscribe: Subscribe) -> None:
