@@ -26,7 +26,7 @@ train: $(READY)
 test: $(READY)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/python -m mypy --num-workers 2
+	$(BIN)/python -m mypy
 	$(BIN)/lint-imports
 	$(BIN)/python -m compileall -q src
 	$(BIN)/python -m pytest --numprocesses 2 --dist worksteal $(ARGS)

@@ -213,8 +213,11 @@ def bag_maker():
 
 
 @pytest.fixture
-def ros_node():
-    """A node of the test's own under /sim/test, and its executor."""
+def ros_node(start):
+    """A node of the test's own under /sim/test, and its executor.
+
+    It ends before `start` kills the jobs: Fast DDS can crash if it closes just as a peer is killed.
+    """
     import rclpy
     from rclpy.executors import SingleThreadedExecutor
 

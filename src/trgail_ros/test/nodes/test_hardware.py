@@ -422,6 +422,7 @@ def test_on_a_real_arm_eval_asks_the_person_for_each_reset_and_outcome(rig, tmp_
     time.sleep(0.7)
     commander.resume()
     job.wait_for("Not armed: that was typed while this node was not listening")
+    time.sleep(1)  # The states that queued up meanwhile look to it like a jump of their clock.
     rig.wait_until(lambda: rig.status.values[0].value == "")
 
     answer("Set the scene", 1, b"a\n")
