@@ -2,7 +2,9 @@
 
 import numpy as np
 
-from arm_core.robot.profile import RobotProfile, Vector
+from arm_core.robot import rotations
+from arm_core.robot.profile import RobotProfile
+from arm_core.robot.shapes import Vector
 from arm_core.support.arrays import Array
 
 
@@ -25,12 +27,25 @@ class Kinematics:
         """Positions (..., 3) in the base frame, in m."""
         return self.hand_frame(angles)[..., :3, 3]
 
+    def hand_pose(self, angles: Array) -> Array:
+        """Positions and quaternions (..., 7), as a field of the kind `pose` has them."""
+        return pose_of(self.hand_frame(angles))
+
     def jacobian(self, angles: Array) -> Array:
         """Of the hand's position: (..., 3, joints), in m/rad."""
-        frames = np.stack(self._frames(angles), axis=-3)
-        hand = (frames[..., -1:, :, :] @ self._tool)[..., :3, 3]
+        return self.hand_frame_and_jacobian(angles)[1][..., :3, :]
+
+    def hand_frame_and_jacobian(self, angles: Array) -> tuple[Array, Array]:
+        """The Jacobian (..., 6, joints) gives the linear and then the angular velocity."""
+        frames = self.joint_frames(angles)
+        hand = frames[..., -1, :, :] @ self._tool
         axes = (frames[..., :3, :3] @ self._axes[..., None])[..., 0]
-        return np.cross(axes, hand - frames[..., :3, 3]).swapaxes(-1, -2)
+        linear = np.cross(axes, hand[..., None, :3, 3] - frames[..., :3, 3])
+        return hand, np.concatenate([linear, axes], axis=-1).swapaxes(-1, -2)
+
+    def joint_frames(self, angles: Array) -> Array:
+        """Homogeneous transforms (..., joints, 4, 4) in the base frame."""
+        return np.stack(self._frames(angles), axis=-3)
 
     def _frames(self, angles: Array) -> list[Array]:
         """Each joint's frame in the base frame, from the base outward."""
@@ -44,6 +59,11 @@ class Kinematics:
         for joint in range(1, len(self._axes)):
             frames.append(frames[-1] @ in_parent[..., joint, :, :])
         return frames
+
+
+def pose_of(frame: Array) -> Array:
+    """From homogeneous transforms (..., 4, 4) to positions and quaternions (..., 7)."""
+    return np.concatenate([frame[..., :3, 3], rotations.from_matrix(frame[..., :3, :3])], axis=-1)
 
 
 def _cross_matrix(axis: Array) -> Array:

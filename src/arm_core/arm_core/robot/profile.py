@@ -9,22 +9,11 @@ from typing import Annotated, Literal
 import numpy as np
 from pydantic import Field
 
+from arm_core.robot.shapes import Fingers, Link, Number, Vector
 from arm_core.support.arrays import Array
 from arm_core.support.setting_types import NonNegative, Positive
 
 RELATIVE_NAME = r"[A-Za-z_][A-Za-z0-9_]*(/[A-Za-z_][A-Za-z0-9_]*)*"
-
-Number = Annotated[float, Field(allow_inf_nan=False)]
-Vector = tuple[Number, Number, Number]
-
-
-@dataclass(frozen=True)
-class Link:
-    """What a joint carries, for the simulator."""
-
-    mass: Positive = 1.5  # kg
-    centre: Vector = (0.0, 0.0, 0.0)
-    inertia: Vector = (0.01, 0.01, 0.01)  # kg m², about the joint's axes
 
 
 @dataclass(frozen=True)
@@ -70,6 +59,7 @@ class Gripper:
     effort: Positive
     action_type: Literal["GripperCommand", "ParallelGripperCommand"] = "GripperCommand"
     state_topic: str | None = None  # if not the arm's
+    fingers: Fingers = field(default_factory=Fingers)
 
 
 @dataclass(frozen=True)
@@ -98,6 +88,7 @@ class RobotProfile:
     workspace: Workspace | None = None
     gripper: Gripper | None = None
     safety: Safety = field(default_factory=Safety)
+    frames: dict[str, str] = field(default_factory=dict)  # the TF frame of a pose, by its name
     remap: dict[str, str] = field(default_factory=dict)
 
     def __post_init__(self) -> None:

@@ -1,6 +1,6 @@
 """Measurements to observations, and actions to commands and back, however the arm is run."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 
@@ -9,7 +9,6 @@ from arm_core.robot.profile import RobotProfile
 from arm_core.spaces.actions.joint_delta import JointDelta
 from arm_core.spaces.actions.torque import Torque
 from arm_core.spaces.fields import Field
-from arm_core.spaces.fields.position import Position
 from arm_core.spaces.layout import (
     ARM_FIELD_KINDS,
     GRIPPER,
@@ -30,16 +29,19 @@ DEFAULT_RATE = 20.0  # Hz
 def arm_layout(
     robot: RobotProfile,
     rate: float = DEFAULT_RATE,
-    poses: Sequence[str] = (HAND,),
+    poses: Sequence[Field | str] = (HAND,),
     gripper: bool = False,
 ) -> Layout:
-    """The joints, the gripper and these positions. The defaults suit an arm with no task."""
+    """The joints, the gripper and these poses. The defaults suit an arm with no task.
+
+    A pose that is given only by its name is a position.
+    """
     joints = robot.joint_names
     widths = {POSITION: len(joints), VELOCITY: len(joints)}
     if gripper:
         widths[GRIPPER] = 1
     fields = [Field(name, ARM_FIELD_KINDS[name], (width,)) for name, width in widths.items()]
-    fields += [Field(name, Position.name, (3,)) for name in poses]
+    fields += [Field.position(pose) if isinstance(pose, str) else pose for pose in poses]
     action_kind = JointDelta.name if robot.takes_positions else Torque.name
     return Layout(tuple(fields), len(joints) + gripper, action_kind, rate, joints)
 
@@ -48,7 +50,7 @@ def arm_layout_for(policy_layout: Layout, robot: RobotProfile) -> Layout:
     """What an arm must offer to a policy, which may itself see fewer fields."""
     has_gripper = GRIPPER in policy_layout.columns or policy_layout.action_dim > len(robot.joints)
     rate = policy_layout.rate or DEFAULT_RATE
-    return arm_layout(robot, rate, policy_layout.located, has_gripper)
+    return arm_layout(robot, rate, policy_layout.located_fields, has_gripper)
 
 
 def robot_mismatches(layout: Layout, robot: RobotProfile) -> list[str]:
@@ -56,7 +58,7 @@ def robot_mismatches(layout: Layout, robot: RobotProfile) -> list[str]:
     if not (layout.action_kind and layout.rate):
         return ["its files did not say what its actions are, or at what rate"]
     has_gripper = GRIPPER in layout.columns
-    wrong = mismatches(layout, arm_layout(robot, layout.rate, layout.located, has_gripper))
+    wrong = mismatches(layout, arm_layout(robot, layout.rate, layout.located_fields, has_gripper))
     if not LOWEST_RATE <= layout.rate <= robot.state_rate:
         wrong.append(f"rate in Hz is {layout.rate:g}, not {LOWEST_RATE:g} to {robot.state_rate:g}")
     if has_gripper and not robot.gripper:
@@ -76,10 +78,13 @@ class ArmInterface:
         self.has_gripper = GRIPPER in layout.columns
         self._action_rules = layout.action_rules
 
-        # Where the profile has a tool, the hand's position follows from the angles.
-        self._kinematics = Kinematics(robot) if robot.tool and HAND in layout.columns else None
+        # Where the profile has a tool, the hand's pose follows from the angles.
+        self._hand: Callable[[Array], Array] | None = None
+        if robot.tool and HAND in layout.columns:
+            kinematics = Kinematics(robot)
+            self._hand = kinematics.hand_pose if HAND in layout.oriented else kinematics.hand
         self.measured_poses = [
-            name for name in layout.located if name != HAND or self._kinematics is None
+            name for name in layout.located if name != HAND or self._hand is None
         ]
 
         bounds = self._action_rules.bounds(robot)
@@ -88,8 +93,8 @@ class ArmInterface:
 
     def observe(self, measured: Mapping[str, Array]) -> Array:
         """Observations, from the angles, the speeds, the gripper's closure and `measured_poses`."""
-        if self._kinematics:
-            measured = {**measured, HAND: self._kinematics.hand(measured[POSITION])}
+        if self._hand:
+            measured = {**measured, HAND: self._hand(measured[POSITION])}
         return self.layout.join(measured)
 
     def command(self, actions: Array, angles: Array) -> tuple[Array, Array | None]:

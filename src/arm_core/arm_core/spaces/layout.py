@@ -60,13 +60,17 @@ class Layout:
         if format_version == 1:
             content = upgrade_format_1(content)
         fields = tuple(
-            Field(field["name"], field["kind"], tuple(field["shape"]))
+            Field(field["name"], field["kind"], tuple(field["shape"]), field.get("symmetry", 1))
             for field in content["fields"]
         )
         return cls(**content | {"fields": fields, "joints": tuple(content["joints"])})
 
     def to_json(self) -> str:
-        return json.dumps(asdict(self))
+        content = asdict(self)
+        for field in content["fields"]:
+            if field["symmetry"] == 1:
+                del field["symmetry"]
+        return json.dumps(content)
 
     def field(self, name: str) -> Field:
         return next(field for field in self.fields if field.name == name)
@@ -87,9 +91,19 @@ class Layout:
         return columns
 
     @cached_property
+    def located_fields(self) -> tuple[Field, ...]:
+        """The positions and the poses."""
+        return tuple(field for field in self.fields if field.rules.is_located)
+
+    @cached_property
     def located(self) -> tuple[str, ...]:
-        """The names of the positions and the poses."""
-        return tuple(field.name for field in self.fields if field.rules.is_located)
+        """Their names."""
+        return tuple(field.name for field in self.located_fields)
+
+    @cached_property
+    def oriented(self) -> tuple[str, ...]:
+        """The names of those that have an orientation."""
+        return tuple(field.name for field in self.fields if field.rules.is_oriented)
 
     @cached_property
     def obs_dim(self) -> int:

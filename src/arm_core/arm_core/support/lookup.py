@@ -12,7 +12,7 @@ DEFAULT_TASK = "pusher"
 DEFAULT_ROBOT = "fr3"
 STANDIN = "standin"
 STANDIN_TASK = "franka_push"
-HARDWARE_NAMES = ("fr3", "panda", "iiwa", "gen3")
+HARDWARE_NAMES = ("fr3", "panda", "iiwa", "gen3", "ur5e", "xarm7")
 POLICY_FILE = "policy.onnx"
 PROFILES = Path(__file__).parents[1] / "robot" / "profiles"
 

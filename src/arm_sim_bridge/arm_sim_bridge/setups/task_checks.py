@@ -50,7 +50,7 @@ def try_out(task: Task) -> None:
 
     rng = np.random.default_rng(0)
     for name, places in task.draw_start(rng, TRIAL_ARMS).items():
-        if name not in task.poses or np.shape(places) != (TRIAL_ARMS, 3):
+        if name not in task.poses or np.shape(places) not in ((TRIAL_ARMS, 3), (TRIAL_ARMS, 7)):
             raise InputError(f"'draw_start' gives '{name}'. Give poses, each of shape (arms, 3).")
     observations = Simulator(task, TRIAL_ARMS).reset(rng)
     for rows in (observations, observations[0]):  # of many arms, and of one

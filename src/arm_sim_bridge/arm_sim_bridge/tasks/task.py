@@ -1,5 +1,6 @@
 """What a task defines: its scene, its reset and its success test."""
 
+from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from arm_core import __version__
 from arm_core.robot.profile import RobotProfile
 from arm_core.robot.profile_files import load_robot
 from arm_core.spaces.arm_interface import ArmInterface, arm_layout
+from arm_core.spaces.fields import Field
 from arm_core.spaces.layout import Layout
 from arm_core.support.arrays import Array
 from arm_core.support.errors import InputError
@@ -18,6 +20,7 @@ from arm_core.support.lookup import DEFAULT_ROBOT
 from arm_sim_bridge.tasks import servo_scene
 
 FREE_BODY_DOFS = 6
+POSE_WIDTH = 7
 
 Fields = dict[str, Array]
 """Observations split by field name, each (..., width)."""
@@ -30,6 +33,8 @@ class Task:
     digest = ""  # of a task's file and its robot
     robot_name = DEFAULT_ROBOT
     poses: tuple[str, ...] = ("hand", "object", "goal")
+    oriented: tuple[str, ...] = ()  # those of the poses whose orientation is observed too
+    symmetry: Mapping[str, int] = {}  # of oriented bodies: 4 for a square peg, 0 for a round one
     gripper = False
     horizon = 100  # steps; no episode ends early
     rate = 20.0  # Hz
@@ -47,7 +52,13 @@ class Task:
 
     def layout_on(self, robot: RobotProfile) -> Layout:
         """The task's fields, with the joints of another arm."""
-        return arm_layout(robot, self.rate, self.poses, self.gripper)
+        located = [
+            Field.pose(name, self.symmetry.get(name, 1))
+            if name in self.oriented
+            else Field.position(name)
+            for name in self.poses
+        ]
+        return arm_layout(robot, self.rate, located, self.gripper)
 
     @cached_property
     def interface(self) -> ArmInterface:
@@ -80,18 +91,21 @@ class Task:
         return servo_scene.arm_on_table(self.robot, self.gripper)
 
     def draw_start(self, rng: np.random.Generator, arms: int) -> Fields:
-        """Random start positions (arms, 3) of the bodies that `place` moves."""
+        """Random positions (arms, 3) or poses (arms, 7) of the bodies that `place` moves."""
         return {}
 
     def place(self, batch: Batch, fields: Fields) -> None:
-        """Move the task's bodies to the positions in `fields`. This does free and mocap bodies."""
+        """Move the task's bodies to their places in `fields`. This does free and mocap bodies."""
         for name in fields.keys() & set(self.poses) - {"hand"}:
             body = batch.model.body(name)
+            pose = np.asarray(fields[name])
             if body.mocapid[0] >= 0:
-                batch.bind("mocap_pos")[:, body.mocapid[0]] = fields[name]
+                batch.bind("mocap_pos")[:, body.mocapid[0]] = pose[..., :3]
+                if pose.shape[-1] == POSE_WIDTH:
+                    batch.bind("mocap_quat")[:, body.mocapid[0]] = pose[..., 3:]
             elif body.dofnum[0] == FREE_BODY_DOFS:
                 first = batch.model.jnt_qposadr[body.jntadr[0]]
-                batch.bind("qpos")[:, first : first + 3] = fields[name]
+                batch.bind("qpos")[:, first : first + pose.shape[-1]] = pose
 
     def goal_distance(self, fields: Fields) -> Array:
         """Metres from the object to the goal region, 0 inside it. Define this or `success`."""

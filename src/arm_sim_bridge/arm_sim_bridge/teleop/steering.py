@@ -1,48 +1,32 @@
-"""Turn a place for the hand into actions, with mink's inverse kinematics."""
+"""Turn a place for the hand into actions."""
 
-import mink
 import mujoco
 import numpy as np
 
+from arm_core.robot import rotations
+from arm_core.robot.inverse_kinematics import InverseKinematics
 from arm_core.spaces.arm_interface import ArmInterface
 from arm_core.spaces.layout import POSITION, VELOCITY
 from arm_core.support.arrays import Array
-from arm_sim_bridge.tasks.paper_scene import add_chain, empty_scene
 from arm_sim_bridge.tasks.task import Task
 
-MOST_REACH = 0.04  # m that a target may be ahead of the hand, which bounds its speed
+# How far a target may be ahead of the hand, which bounds its speed.
+MOST_SHIFT = 0.04  # m
+MOST_TURN = 0.1  # rad
 APPROACH_SECONDS = 0.1  # in which a small distance is to be closed
 SPEED_GAIN = 0.7  # the share of an error in speed that torques correct in one period
 
 
 class Steering:
-    """The hand keeps the orientation that it has in the start pose."""
-
     def __init__(self, interface: ArmInterface, task: Task | None = None) -> None:
         """An arm that takes torques needs its `task`, for its masses."""
         robot = interface.robot
         self._interface = interface
-        spec = empty_scene(gravity=0)
-        links = add_chain(spec, robot)
-        for link in links:
-            link.add_geom(size=(0.05, 0, 0))  # MuJoCo wants a mass.
-        tool = {"pos": robot.tool.xyz, "euler": robot.tool.rpy} if robot.tool else {}
-        links[-1].add_site(name="hand", **tool)
-        model = spec.compile()
-
-        self._arm = mink.Configuration(model, robot.start)
-        self._upright = self._arm.get_transform_frame_to_world("hand", "site").rotation()
-        self._hand = mink.FrameTask("hand", "site", position_cost=1, orientation_cost=0.3)
-        self._posture = mink.PostureTask(model, cost=0.01)
-        self._posture.set_target(robot.start)
-        self._limits = [mink.ConfigurationLimit(model)]
-        self._lowest, self._highest = np.array([joint.limits for joint in robot.joints]).T
-
+        self._solver = InverseKinematics(robot)
         self._control_hz = interface.rate
         self._share = min(1 / (interface.rate * APPROACH_SECONDS), 1)  # of the way, in each period
         self._held: Array | None = None
         if task and not robot.takes_positions:
-            self._hand.set_orientation_cost(0.02)  # Its wrist has too little range to stay level.
             self._dynamics = mujoco.MjData(task.scene().compile())
 
     def forget(self) -> None:
@@ -50,8 +34,9 @@ class Steering:
         self._held = None
 
     def action(self, observation: Array, place: Array | None, gripper: float) -> Array:
-        """The action (action_dim,) that moves the hand toward `place` (3,), in m.
+        """The action (action_dim,) that moves the hand toward `place`.
 
+        That is a pose (7,), or a position (3,) with the orientation of the start pose.
         With no `place`, it holds the pose in which the arm was let go, so that it cannot sag.
         """
         interface = self._interface
@@ -73,13 +58,12 @@ class Steering:
 
     def _toward(self, angles: Array, place: Array) -> Array:
         """The change of the angles in this period."""
-        self._arm.update(angles.clip(self._lowest, self._highest))
-        hand = self._arm.get_transform_frame_to_world("hand", "site").translation()
-        way = self._share * (place - hand)
-        way *= MOST_REACH / max(float(np.linalg.norm(way)), MOST_REACH)
-        self._hand.set_target(mink.SE3.from_rotation_and_translation(self._upright, hand + way))
-        tasks = [self._hand, self._posture]
-        return mink.solve_ik(self._arm, tasks, 1, "daqp", damping=1e-3, limits=self._limits)
+        hand = self._solver.kinematics.hand_pose(angles)
+        shift = _at_most(self._share * (place[:3] - hand[:3]), MOST_SHIFT)
+        if len(place) == 3:
+            return self._solver.step(angles, shift)
+        turn = self._share * rotations.turn_between(hand[3:], place[3:])
+        return self._solver.step(angles, shift, _at_most(turn, MOST_TURN))
 
     def _torques(self, angles: Array, speeds: Array, change: Array) -> Array:
         """By inverse dynamics, toward half the speed that would make the change in one period."""
@@ -92,3 +76,7 @@ class Steering:
         data.model.opt.disableflags |= mujoco.mjtDisableBit.mjDSBL_CONSTRAINT
         mujoco.mj_inverse(data.model, data)
         return data.qfrc_inverse[:joints].copy()
+
+
+def _at_most(vector: Array, length: float) -> Array:
+    return vector * length / max(float(np.linalg.norm(vector)), length)

@@ -23,6 +23,8 @@ class Field:
     name: str
     kind: str
     shape: tuple[int, ...]
+    symmetry: int = 1
+    """In how many turns about its own z axis a pose's body looks the same, or `ROUND`."""
 
     def __post_init__(self) -> None:
         if self.kind not in FIELD_KINDS:
@@ -34,6 +36,14 @@ class Field:
     @classmethod
     def vector(cls, name: str, width: int) -> "Field":
         return cls(name, Vector.name, (width,))
+
+    @classmethod
+    def position(cls, name: str) -> "Field":
+        return cls(name, Position.name, (3,))
+
+    @classmethod
+    def pose(cls, name: str, symmetry: int = 1) -> "Field":
+        return cls(name, Pose.name, (7,), symmetry)
 
     @property
     def rules(self) -> FieldKind:

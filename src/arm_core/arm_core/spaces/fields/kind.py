@@ -14,6 +14,8 @@ class FieldKind:
     """Whether it is a part of the observation's row of float32. If not, it is kept beside it."""
     is_located: ClassVar[bool] = False
     """Whether it is read from a pose, and begins with x, y and z in the base frame, in m."""
+    is_oriented: ClassVar[bool] = False
+    """Whether a unit quaternion follows those, as w, x, y, z."""
 
     def fits(self, shape: tuple[int, ...]) -> bool:
         return len(shape) == 1

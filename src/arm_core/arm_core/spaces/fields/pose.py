@@ -6,6 +6,7 @@ from arm_core.spaces.fields.kind import Column, FieldKind
 from arm_core.support.arrays import Array
 
 UNIT_TOLERANCE = 0.01
+ROUND = 0  # the symmetry of a body that looks the same however it is turned about its z axis
 
 
 class Pose(FieldKind):
@@ -13,6 +14,7 @@ class Pose(FieldKind):
 
     name = "pose"
     is_located = True
+    is_oriented = True
 
     def fits(self, shape: tuple[int, ...]) -> bool:
         return shape == (7,)
