@@ -10,6 +10,8 @@ command_topic: fr3_arm_controller/joint_trajectory
 start_pose: [0, -0.7854, 0, -2.3562, 0, 1.5708, 0.7854]
 tool: {xyz: [0, 0, 0.2104], rpy: [0, 0, -0.7853982]}
 workspace: {lowest: [0.15, -0.6, 0.005], highest: [0.85, 0.6, 0.9]}
+table: {link_radius: 0.06}
+contact: {topic: franka_robot_state_broadcaster/external_wrench_in_stiffness_frame, max_force: 40}
 gripper:
   action: franka_gripper/gripper_action
   state_topic: franka_gripper/joint_states

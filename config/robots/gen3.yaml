@@ -8,6 +8,8 @@ command_topic: joint_trajectory_controller/joint_trajectory
 start_pose: [0, 0.26, 3.14, -2.27, 0, 0.96, 1.57]
 tool: {xyz: [0, 0, -0.2015], rpy: [3.1415927, 0, 0]}
 workspace: {lowest: [0.15, -0.6, 0.01], highest: [0.85, 0.6, 0.9]}
+# ros2_kortex publishes no external forces, so there is no contact topic.
+table: {link_radius: 0.05}
 gripper:
   action: robotiq_gripper_controller/gripper_cmd
   action_type: ParallelGripperCommand

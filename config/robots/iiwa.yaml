@@ -8,6 +8,8 @@ command_topic: joint_trajectory_controller/joint_trajectory
 start_pose: [0, 0.2, 0, -1.6, 0, 1.3416, 0]
 tool: {xyz: [0, 0, 0.035]}
 workspace: {lowest: [0.2, -0.6, 0.02], highest: [0.85, 0.6, 1.0]}
+table: {link_radius: 0.08}
+contact: {topic: force_torque_broadcaster/wrench, max_force: 40}
 joints:
   - {name: lbr_A1, xyz: [0, 0, 0.1475], limits: [-2.967, 2.967], max_speed: 1.4835, max_torque: 200}
   - {name: lbr_A2, xyz: [0, -0.01, 0.2125], axis: [0, 1, 0], limits: [-2.0943, 2.0943], max_speed: 1.4835, max_torque: 200}

@@ -3,6 +3,8 @@
 extends: fr3
 base_frame: panda_link0
 command_topic: panda_arm_controller/joint_trajectory
+# Its drivers differ in whether they publish external forces. If yours does, name the topic.
+contact: null
 gripper: {action: panda_gripper/gripper_action, state_topic: panda_gripper/joint_states, joint: panda_finger_joint1}
 joints:
   - {name: panda_joint1, limits: [-2.8973, 2.8973], max_speed: 2.175,

@@ -9,6 +9,7 @@ from typing import Annotated, Literal
 import numpy as np
 from pydantic import Field
 
+from arm_core.robot.contact import Contact, Table
 from arm_core.robot.shapes import Fingers, Link, Number, Vector
 from arm_core.support.arrays import Array
 from arm_core.support.setting_types import NonNegative, Positive
@@ -86,6 +87,8 @@ class RobotProfile:
     start_pose: tuple[Number, ...] = ()  # rad, zeros if empty
     tool: Tool | None = None
     workspace: Workspace | None = None
+    table: Table | None = None
+    contact: Contact | None = None
     gripper: Gripper | None = None
     safety: Safety = field(default_factory=Safety)
     frames: dict[str, str] = field(default_factory=dict)  # the TF frame of a pose, by its name
@@ -101,6 +104,10 @@ class RobotProfile:
                 raise ValueError(f"start_pose puts {joint.name} outside its limits. Correct either")
             if not math.isclose(math.hypot(*joint.axis), 1, abs_tol=1e-3):
                 raise ValueError(f"the axis of {joint.name} must have length 1")
+        if self.contact and not self.contact.is_wrench:
+            joints = len(self.joints)
+            if len(self.contact.max_joint_torques) != joints:
+                raise ValueError(f"contact needs {joints} max_joint_torques, one for each joint")
         self._check_names()
         if self.hardware or self.takes_positions:
             self._check_position_control()
@@ -131,7 +138,8 @@ class RobotProfile:
 
     def _check_names(self) -> None:
         gripper = [self.gripper.action, self.finger_topic] if self.gripper else []
-        for topic in (self.state_topic, self.command_topic, *gripper):
+        contact = [self.contact.topic] if self.contact else []
+        for topic in (self.state_topic, self.command_topic, *gripper, *contact):
             # An absolute name would let a simulated job reach the real driver.
             if not re.fullmatch(RELATIVE_NAME, topic):
                 raise ValueError(f"'{topic}' must be a relative name. Put its prefix in namespace")
