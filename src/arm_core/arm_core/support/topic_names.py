@@ -15,6 +15,7 @@ SUCCESS = "task/success"
 RESET = "task/reset"
 
 TARGET = "teleop/target"
+TARGET_POSE = "teleop/target_pose"
 TWIST = "teleop/twist"
 GRIP = "teleop/gripper"
 JOY = "joy"

@@ -7,18 +7,19 @@ import json
 import time
 from contextlib import closing
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from geometry_msgs.msg import PointStamped, Twist
+from geometry_msgs.msg import PointStamped, PoseStamped, Twist
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 from sensor_msgs.msg import Joy
 from std_msgs.msg import Float64, String
 
 from arm_core.datasets.bags.marks import Take
+from arm_core.robot.kinematics import Kinematics
 from arm_core.spaces.arm_interface import CLOSES_ABOVE
-from arm_core.spaces.layout import HAND
+from arm_core.spaces.layout import POSITION
 from arm_core.support import topic_names as names
 from arm_core.support.arrays import Array
 from arm_core.support.stopping import StopRequest
@@ -64,6 +65,7 @@ class TeleopNode:
         task_name = task.name if task else None
         self._env = env
         self._interface = interface
+        self._kinematics = Kinematics(interface.robot)
         self._steering = Steering(interface, task)
         self._input = hand_input.HandInput(1 / interface.rate)
         self._recorder = RecorderStatus()
@@ -78,6 +80,7 @@ class TeleopNode:
         self._reports = node.create_publisher(String, names.TELEOP_STATE, 1)
         node.create_timer(REPORT_SECONDS, self._report)
         node.create_subscription(PointStamped, names.TARGET, self._on_target, LATEST_QOS)
+        node.create_subscription(PoseStamped, names.TARGET_POSE, self._on_target_pose, LATEST_QOS)
         node.create_subscription(Twist, names.TWIST, self._on_twist, LATEST_QOS)
         node.create_subscription(Joy, names.JOY, self._on_joy, LATEST_QOS)
         node.create_subscription(Float64, names.GRIP, self._on_gripper, 10)
@@ -98,8 +101,7 @@ class TeleopNode:
         self._env.reset()
         self._env.end()  # The scene may be set until the take begins.
         self._env.wait(self._has_recorder)
-        self._input.release()
-        self._input.gripper = 0.0
+        self._input.reset()
         self._steps = 0
         self._is_asked_to_start = False
         self._ending = None
@@ -173,8 +175,8 @@ class TeleopNode:
         return is_steered or self._is_asked_to_start or self._input.gripper > 0
 
     def _action(self, observation: Array) -> Array:
-        hand = observation[self._interface.layout.columns[HAND]][:3]
-        place = self._input.aim(time.monotonic(), hand)
+        angles = observation[self._interface.layout.columns[POSITION]]
+        place = self._input.aim(time.monotonic(), self._kinematics.hand_pose(angles))
         return self._steering.action(observation, place, self._input.gripper)
 
     def _poll(self) -> None:
@@ -204,13 +206,20 @@ class TeleopNode:
         return None
 
     def _on_target(self, message: PointStamped) -> None:
-        if message.header.frame_id in ("", self._interface.robot.base_frame):
-            point = message.point
-            self._input.go_to(time.monotonic(), np.array([point.x, point.y, point.z]))
+        if self._is_in_base_frame(message):
+            self._input.go_to(time.monotonic(), _vector(message.point))
+
+    def _on_target_pose(self, message: PoseStamped) -> None:
+        if self._is_in_base_frame(message):
+            turn = message.pose.orientation
+            quaternion = np.array([turn.w, turn.x, turn.y, turn.z])
+            self._input.go_to(time.monotonic(), _vector(message.pose.position), quaternion)
+
+    def _is_in_base_frame(self, message: PointStamped | PoseStamped) -> bool:
+        return message.header.frame_id in ("", self._interface.robot.base_frame)
 
     def _on_twist(self, message: Twist) -> None:
-        linear = message.linear
-        self._input.steer(time.monotonic(), np.array([linear.x, linear.y, linear.z]))
+        self._input.steer(time.monotonic(), _vector(message.linear), _vector(message.angular))
 
     def _on_joy(self, message: Joy) -> None:
         pressed = self._input.use_gamepad(time.monotonic(), message.axes, message.buttons)
@@ -233,6 +242,10 @@ class TeleopNode:
             "gripper": self._input.gripper,
         }
         self._reports.publish(String(data=json.dumps(state)))
+
+
+def _vector(message: Any) -> Array:
+    return np.array([message.x, message.y, message.z])
 
 
 def teleoperate(node: Node, executor: SingleThreadedExecutor, stop: StopRequest) -> None:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from geometry_msgs.msg import PointStamped, PoseStamped
+from geometry_msgs.msg import PointStamped, PoseStamped, Twist
 from rclpy.qos import qos_profile_sensor_data
 from rosbags.highlevel import AnyReader
 from sensor_msgs.msg import JointState, Joy
@@ -18,6 +18,8 @@ from std_srvs.srv import Trigger
 from trajectory_msgs.msg import JointTrajectory
 
 from arm_core import load_episodes
+from arm_core.robot import rotations
+from arm_core.robot.kinematics import Kinematics
 from arm_sim_bridge.setups.task_loading import load_named_task
 
 DRAWER = str(Path(__file__).parents[4] / "examples/drawer_task.py")
@@ -57,8 +59,11 @@ class Operator:
     def drive_to(self, place, steps):
         target = PointStamped()
         target.point.x, target.point.y, target.point.z = map(float, place)
+        self.drive(partial(self.targets.publish, target), steps)
+
+    def drive(self, publish, steps):
         self.until(lambda: self.state["phase"] == "ready")
-        self.until(lambda: self.state["steps"] >= steps, lambda: self.targets.publish(target))
+        self.until(lambda: self.state["steps"] >= steps, publish)
 
     def keep(self):
         marks = 2 * self.state["take"]
@@ -177,8 +182,15 @@ def test_kept_takes_outlive_the_recorder_and_a_lost_one_is_not_called_kept(
     mishap, teleop, operator, tmp_path
 ):
     job = teleop("--task", "franka_push", "--speed", 2)
-    for height in (0.3, 0.4):
-        operator.drive_to((0.4, 0, height), steps=10)
+    pose = PoseStamped()
+    pose.pose.position.x = pose.pose.position.z = 0.4
+    pose.pose.orientation.w = 0.0
+    pose.pose.orientation.x = pose.pose.orientation.y = 0.5**0.5  # down, and a quarter turn
+    twist = Twist()
+    twist.angular.z = -1.0
+    for topic, message in (("teleop/target_pose", pose), ("teleop/twist", twist)):
+        publisher = operator.node.create_publisher(type(message), topic, 1)
+        operator.drive(partial(publisher.publish, message), steps=10)
         operator.keep()
     recorder = job.node("recorder_node")
     operator.until(lambda: operator.state["phase"] == "ready")
@@ -202,7 +214,11 @@ def test_kept_takes_outlive_the_recorder_and_a_lost_one_is_not_called_kept(
     assert re.search("Take 3: (may be )?lost", job.output)
     assert ("SIGKILL" if mishap == "kill" else "cannot be written") in job.output
     assert "Traceback" not in job.output
-    assert [episode.name for episode in load_episodes(tmp_path / "bag")] == ["take 1", "take 2"]
+    takes = load_episodes(tmp_path / "bag")
+    assert [take.name for take in takes] == ["take 1", "take 2"]
+    kinematics = Kinematics(load_named_task("franka_push").robot)
+    hands = kinematics.hand_pose(np.array([take.final_observation[:7] for take in takes]))
+    assert rotations.yaw_of(hands[0, 3:]) > 0.2 > -0.2 > rotations.yaw_of(hands[1, 3:])
 
 
 def test_a_recording_is_never_overwritten(refusal, tmp_path):

@@ -140,6 +140,8 @@ class PageNode:
         elif "velocity" in content:
             twist = Twist()
             twist.linear.x, twist.linear.y, twist.linear.z = map(float, content["velocity"])
+            spin = content.get("spin", (0, 0, 0))
+            twist.angular.x, twist.angular.y, twist.angular.z = map(float, spin)
             self._twists.publish(twist)
         elif "gripper" in content:
             self._grips.publish(Float64(data=float(content["gripper"])))

@@ -1,6 +1,8 @@
 import { RING_PIXELS, View } from "./view.js";
 
-const KEYS = { KeyW: [-1, 0, 0], KeyS: [1, 0, 0], KeyA: [0, -1, 0], KeyD: [0, 1, 0], KeyQ: [0, 0, -1], KeyE: [0, 0, 1] };
+const MOVE_KEYS = { KeyW: [-1, 0, 0], KeyS: [1, 0, 0], KeyA: [0, -1, 0], KeyD: [0, 1, 0], KeyQ: [0, 0, -1], KeyE: [0, 0, 1] };
+const TURN_KEYS = { KeyI: [0, 1, 0], KeyK: [0, -1, 0], KeyJ: [-1, 0, 0], KeyL: [1, 0, 0], KeyU: [0, 0, 1], KeyO: [0, 0, -1] };
+const KEY_TURN_SPEED = 1; // rad/s
 const KEY_SPEED = 0.25; // m/s
 const REPEAT_MILLISECONDS = 33;
 const PHASES = {
@@ -114,8 +116,11 @@ function showTraining() {
 setInterval(() => {
   if (grip) send({ place: grip });
   else if (held.size) {
-    const [nearer, right, up] = [0, 1, 2].map((axis) => [...held].reduce((sum, key) => sum + KEYS[key][axis], 0));
-    send({ velocity: [0, 1, 2].map((axis) => KEY_SPEED * (nearer * view.nearer[axis] + right * view.right[axis] + up * (axis === 2))) });
+    const sum = (keys, speed) => {
+      const [nearer, right, up] = [0, 1, 2].map((axis) => [...held].reduce((sum, key) => sum + (keys[key]?.[axis] ?? 0), 0));
+      return [0, 1, 2].map((axis) => speed * (nearer * view.nearer[axis] + right * view.right[axis] + up * (axis === 2)));
+    };
+    send({ velocity: sum(MOVE_KEYS, KEY_SPEED), spin: sum(TURN_KEYS, KEY_TURN_SPEED) });
   }
 }, REPEAT_MILLISECONDS);
 
@@ -164,7 +169,7 @@ window.onkeydown = (event) => {
   if (!canDrive() || event.ctrlKey || event.metaKey || event.altKey) return letGo();
   if (event.code === "Space") event.preventDefault();
   if (event.repeat) return;
-  if (event.code in KEYS) held.add(event.code);
+  if (event.code in MOVE_KEYS || event.code in TURN_KEYS) held.add(event.code);
   if (event.code === "Space" && scene.gripper) toggleGripper();
 };
 window.onkeyup = (event) => {
