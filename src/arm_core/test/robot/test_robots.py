@@ -31,7 +31,8 @@ def test_each_arm_starts_inside_its_workspace_and_has_the_right_jacobian(name):
     robot = load_robot(name)
     kinematics = Kinematics(robot)
     assert Limiter(robot, 0.05).outside(robot.start) == 0
-    slopes = (kinematics.hand(robot.start + 1e-6 * np.eye(7)) - kinematics.hand(robot.start)) / 1e-6
+    nudged = robot.start + 1e-6 * np.eye(len(robot.joints))
+    slopes = (kinematics.hand(nudged) - kinematics.hand(robot.start)) / 1e-6
     np.testing.assert_allclose(kinematics.jacobian(robot.start), slopes.T, atol=1e-5)
 
 
@@ -39,7 +40,7 @@ def test_each_arm_starts_inside_its_workspace_and_has_the_right_jacobian(name):
 def test_no_stream_of_targets_breaks_a_limit(name, seed):
     robot = load_robot(name)
     limiter = Limiter(robot, 0.05)
-    wish = np.random.default_rng(seed).normal(0, 5, (4, 7))
+    wish = np.random.default_rng(seed).normal(0, 5, (4, len(robot.joints)))
     lowest, highest = np.array([joint.limits for joint in robot.joints]).T
     travel = 0.5 * 0.05 * np.array([joint.max_speed for joint in robot.joints])
     desired = np.tile(robot.start, (4, 1))

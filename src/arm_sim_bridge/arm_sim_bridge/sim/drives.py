@@ -4,10 +4,10 @@ import numpy as np
 from mujoco.batch import Batch
 
 from arm_core.robot.limits import Limiter
+from arm_core.robot.shapes import Fingers
 from arm_core.spaces.arm_interface import CLOSES_ABOVE, ArmInterface
 from arm_core.spaces.layout import GRIPPER
 from arm_core.support.arrays import Array
-from arm_sim_bridge.tasks.servo_scene import FINGER_FORCE, FINGER_TRAVEL
 
 MAX_DELAY = 0.8  # control periods
 GAIN_SPREAD = 1.25  # the most by which gains and the fingers' speed are scaled, either way
@@ -47,6 +47,8 @@ class ServoDrive:
         self._period = substeps * batch.model.opt.timestep
         self._limiter = Limiter(interface.robot, self._period)
 
+        gripper = interface.robot.gripper
+        self._gripper = gripper.fingers if gripper else Fingers()
         joints = interface.joints
         fingers = 2 if interface.has_gripper else 0
         self._angles = batch.bind("qpos")[:, :joints]
@@ -65,13 +67,13 @@ class ServoDrive:
         """The gripper's closure (arms, 1), from 0 to 1, if there is a gripper."""
         if not self._interface.has_gripper:
             return {}
-        return {GRIPPER: (self._fingers.mean(1, keepdims=True) / FINGER_TRAVEL).clip(0, 1)}
+        return {GRIPPER: self._gripper.closure_at(self._fingers.mean(1, keepdims=True))}
 
     def start(self, fields: dict[str, Array], rng: np.random.Generator | None) -> None:
         """With `rng`, each arm gets a delay and dynamics of its own. Else they are nominal."""
         batch = self._batch
         model = batch.model
-        self._fingers[:] = FINGER_TRAVEL * fields.get(GRIPPER, 0)
+        self._fingers[:] = self._gripper.travel_at(fields.get(GRIPPER, 0))
         self._target = self._angles.copy()
         self._previous_target = self._target
         self.follow(self._target, np.zeros_like(self._target))
@@ -94,7 +96,7 @@ class ServoDrive:
 
     def grip(self, values: Array) -> None:
         """Close each gripper whose value in `values` (arms,) says so, and open the others."""
-        force = np.where(values > CLOSES_ABOVE, FINGER_FORCE, -FINGER_FORCE)
+        force = np.where(values > CLOSES_ABOVE, self._gripper.force, -self._gripper.force)
         self._controls[:, self._interface.joints :] = force[:, None]
 
     def run(self, actions: Array) -> None:
