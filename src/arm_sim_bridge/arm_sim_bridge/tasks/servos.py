@@ -7,7 +7,9 @@ from arm_core.robot.profile import RobotProfile
 from arm_core.support.arrays import Array
 
 STIFF_ERROR = 0.02  # rad. A driver that takes positions asks for the whole torque at this error.
-DAMPING_RATIO = 0.8
+# The FR3 has about these. With them, what was learned on one arm moves objects alike on another.
+BANDWIDTH = 20  # rad/s
+DAMPING_RATIO = 0.5
 MOST_ACCELERATION = 200  # rad/s², of a geared motor with no load
 
 
@@ -22,7 +24,7 @@ def add_servos(spec: mujoco.MjSpec, robot: RobotProfile) -> None:
 def _tune(spec: mujoco.MjSpec, robot: RobotProfile) -> Array:
     """Gains (joints, 2) for the arm in `spec`. A joint that has `gains` keeps them.
 
-    The others get the stiffest that do not oscillate, and at least a geared motor's armature.
+    The others get gains that their torque can deliver, and at least a geared motor's armature.
     """
     if all(joint.gains for joint in robot.joints):
         return np.array([joint.gains for joint in robot.joints])
@@ -34,7 +36,8 @@ def _tune(spec: mujoco.MjSpec, robot: RobotProfile) -> Array:
     inertia = _inertia_at_start(spec, robot)
     with_others_held = inertia.diagonal()
     with_others_free = 1 / np.linalg.inv(inertia).diagonal()
-    wanted = 2 * DAMPING_RATIO * np.sqrt(robot.max_torques / STIFF_ERROR * with_others_held)
+    stiffness = np.minimum(robot.max_torques / STIFF_ERROR, with_others_held * BANDWIDTH**2)
+    wanted = 2 * DAMPING_RATIO * np.sqrt(stiffness * with_others_held)
     # At its torque limit MuJoCo integrates a servo explicitly, and more damping would chatter.
     d_gains = np.minimum(wanted, with_others_free / spec.option.timestep)
     p_gains = (d_gains / (2 * DAMPING_RATIO)) ** 2 / with_others_held
