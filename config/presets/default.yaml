@@ -63,4 +63,19 @@ tasks:
     clone_noise: 0.03
     cloned_spread: 0.25
     critic_warmup: 2
+    actions: hand
+    # A task adds the ranges of its object's size and of its goal.
+    vary:
+      object_mass: [0.25, 4]
+      friction: [0.7, 1.4]
+      joint_friction: [0, 1.5]
+      gripper_speed: [0.7, 2]
+      gripper_bias: [0, 0.04]
+      start_offset: [0, 0.06]
+      pose_bias: [0, 0.015]
+      pose_noise: [0, 0.005]
+      pose_delay: [0, 0.15]
+      pose_dropout: [0, 0.2]
   franka_can: *position_control
+  franka_peg: *position_control
+  franka_upright: *position_control

@@ -14,6 +14,7 @@ minibatch: 1280
 policy_epochs: 3
 critic_epochs: 3
 policy_rate: 0.001
+vary: null
 
 tasks:
   pusher: {fresh_spread: 2.0}

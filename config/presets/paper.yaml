@@ -12,6 +12,8 @@ clone_updates: 0
 max_kl: null
 discriminator_noise: 0
 gradient_penalty: 0
+actions: joint
+vary: null
 
 # The paper gives none of these, so they are PPO's usual ones.
 activation: tanh

@@ -3,6 +3,7 @@ max_steps: 24000
 discount: 0.96
 critic_layers: [128, 128]
 discriminator_noise: 0.3
+vary: null  # It learns on the arm that it is for.
 
 replay:
   updates_per_step: 1
@@ -23,3 +24,5 @@ tasks:
   franka_push: &position_control
     replay: {exploration: 0.2}
   franka_can: *position_control
+  franka_peg: *position_control
+  franka_upright: *position_control

@@ -6,6 +6,7 @@ from torch import Tensor, nn
 from arm_core.policy.features import FEATURE_LIMIT, Features, derived_features
 from arm_core.policy.network import PolicyNetwork
 from arm_core.policy.onnx_graph import PolicyGraph, Value
+from arm_core.policy.origin import Origin
 from arm_core.policy.policy_file import NO_BETA, BetaChoice
 
 ACTIVATIONS: dict[type[nn.Module], str] = {nn.ReLU: "Relu", nn.Tanh: "Tanh"}
@@ -16,6 +17,7 @@ def export_policy(
     task: str | None,
     beta: BetaChoice = NO_BETA,
     at_zero_beta: PolicyNetwork | None = None,
+    origin: Origin | None = None,
 ) -> bytes:
     """`at_zero_beta` is a network of the same architecture that acts instead where β is 0."""
     memory = network.architecture.memory
@@ -29,7 +31,7 @@ def export_policy(
         action = graph.node("Where", graph.node("Equal", graph.beta, 0), other_action, action)
         if has_two_states:
             next_state = graph.join([next_state, other_state])
-    return graph.to_file(action, next_state, task, beta)
+    return graph.to_file(action, next_state, task, beta, origin)
 
 
 def _act(graph: PolicyGraph, network: PolicyNetwork, state_start: int) -> tuple[Value, Value]:
@@ -52,12 +54,13 @@ def _act(graph: PolicyGraph, network: PolicyNetwork, state_start: int) -> tuple[
 
 
 def _features(graph: PolicyGraph, features: Features) -> Value:
-    linear = graph.node("MatMul", graph.obs, features.projection)
-    derived = []
-    if features.width > features.projection.shape[1]:
-        derived = derived_features(features.layout, lambda i: graph.obs.columns(i, i + 1))
+    parts = [graph.node("MatMul", graph.obs, features.projection)]
+    if features.close_ups.shape[1]:
+        parts.append(graph.node("Tanh", graph.node("MatMul", graph.obs, features.close_ups)))
+    if features.width > features.projection.shape[1] + features.close_ups.shape[1]:
+        parts += derived_features(features.layout, lambda i: graph.obs.columns(i, i + 1))
     scales = features.standardiser
-    standardised = (graph.join([linear, *derived]) - scales.mean) / scales.scale
+    standardised = (graph.join(parts) - scales.mean) / scales.scale
     return graph.node("Clip", standardised, -FEATURE_LIMIT, FEATURE_LIMIT)
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from itertools import combinations
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
@@ -13,6 +14,7 @@ from arm_core.support.errors import InputError
 # In m, rad or rad/s. What barely varies in a few demos must not be magnified without end.
 LEAST_SCALE = 0.1
 FEATURE_LIMIT = 10.0  # standard deviations
+CLOSE_UP = 0.02  # m, within which a policy with hand actions sees an offset magnified
 
 
 class Standardiser(nn.Module):
@@ -40,15 +42,18 @@ class Standardiser(nn.Module):
 class Features(nn.Module):
     """From observations (..., obs_dim) to standardised features (..., width).
 
-    `projection` gives those that are linear in the observation. The derived ones follow them.
+    `projection` gives those that are linear in the observation. The close-ups follow them, which
+    are the tanh of `close_ups`' projection, and then the derived ones.
     """
 
     projection: Tensor
+    close_ups: Tensor
 
     def __init__(self, layout: Layout, projection: Tensor, standardiser: Standardiser) -> None:
         super().__init__()
         self.layout = layout
         self.register_buffer("projection", projection)
+        self.register_buffer("close_ups", _close_ups(layout), persistent=False)
         self.standardiser = standardiser
         self.width = len(standardiser.mean)
 
@@ -56,14 +61,14 @@ class Features(nn.Module):
     def fit(cls, layout: Layout, observations: Tensor, with_offsets: bool) -> "Features":
         """`with_offsets` adds the difference between each two positions."""
         projection = _projection(layout, with_offsets)
-        sample = _unscaled(layout, projection, observations)
+        sample = _unscaled(layout, projection, _close_ups(layout), observations)
         return cls(layout, projection, Standardiser.fit(sample))
 
     def forward(self, observations: Tensor) -> Tensor:
-        if self.width == self.projection.shape[1]:  # Nothing is derived, which is the usual case.
+        if self.width == self.projection.shape[1]:  # Nothing is derived, as on the paper's arm.
             unscaled = observations @ self.projection
         else:
-            unscaled = _unscaled(self.layout, self.projection, observations)
+            unscaled = _unscaled(self.layout, self.projection, self.close_ups, observations)
         return self.standardiser(unscaled).clamp(-FEATURE_LIMIT, FEATURE_LIMIT)
 
 
@@ -77,19 +82,40 @@ def derived_features(layout: Layout, column: Callable[[int], Column]) -> list[Co
     for name, own in values.items():
         field = layout.field(name)
         is_like_hand = name != HAND and HAND in values and layout.field(HAND).kind == field.kind
-        features += field.rules.derived_features(own, values[HAND] if is_like_hand else None)
+        hand = values[HAND] if is_like_hand else None
+        features += field.rules.derived_features(own, hand, field.symmetry)
     return features
 
 
-def _unscaled(layout: Layout, projection: Tensor, observations: Tensor) -> Tensor:
-    derived = derived_features(layout, lambda index: observations[..., index : index + 1])
-    return torch.cat([observations @ projection, *derived], dim=-1)
+def _unscaled(
+    layout: Layout, projection: Tensor, close_ups: Tensor, observations: Tensor
+) -> Tensor:
+    parts = [observations @ projection, (observations @ close_ups).tanh()]
+    # These are hundreds of small operations, which NumPy does five times as fast.
+    columns = np.moveaxis(observations.cpu().numpy(), -1, 0).copy()
+    derived = derived_features(layout, columns.__getitem__)
+    if derived:
+        parts.append(observations.new_tensor(np.stack(derived, axis=-1)))
+    return torch.cat(parts, dim=-1)
+
+
+def _close_ups(layout: Layout) -> Tensor:
+    """A grasp or a fit turns on millimetres, which are lost in an offset that spans a table."""
+    no_columns = torch.zeros(layout.obs_dim, 0)
+    offsets = _offsets(layout) if layout.moves_hand else []
+    return torch.cat([no_columns, *offsets], dim=1) / CLOSE_UP
+
+
+def _offsets(layout: Layout) -> list[Tensor]:
+    """For each two positions, the projection (obs_dim, 3) that gives their difference."""
+    identity = torch.eye(layout.obs_dim)
+    points = [identity[:, layout.columns[name]][:, :3] for name in layout.located]
+    return [a - b for a, b in combinations(points, 2)]
 
 
 def _projection(layout: Layout, with_offsets: bool) -> Tensor:
     identity = torch.eye(layout.obs_dim)
     plain = []
-    points = []
     for field in layout.fields:
         if not field.rules.is_in_row:
             remedy = "Name the other fields with --fields."
@@ -98,7 +124,5 @@ def _projection(layout: Layout, with_offsets: bool) -> Tensor:
             )
         columns = identity[:, layout.columns[field.name]]
         plain.append(columns[:, list(field.rules.plain_columns(columns.shape[1]))])
-        if field.rules.is_located:
-            points.append(columns[:, :3])
-    offsets = [a - b for a, b in combinations(points, 2)] if with_offsets else []
+    offsets = _offsets(layout) if with_offsets else []
     return torch.cat([*plain, *offsets], dim=1)

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from onnx import NodeProto, TensorProto, helper, numpy_helper
 
+from arm_core.policy.origin import Origin
 from arm_core.policy.policy_file import FORMAT_VERSION, BetaChoice
 from arm_core.spaces.layout import Layout
 
@@ -65,7 +66,12 @@ class PolicyGraph:
         return values[0] if len(values) == 1 else self.node("Concat", *values, axis=-1)
 
     def to_file(
-        self, action: Value, next_state: Value, task: str | None, beta: BetaChoice
+        self,
+        action: Value,
+        next_state: Value,
+        task: str | None,
+        beta: BetaChoice,
+        origin: Origin | None = None,
     ) -> bytes:
         """The content of `policy.onnx`, with these outputs and the metadata that describes it."""
         outputs = {"action": action, "next_state": next_state}
@@ -93,6 +99,8 @@ class PolicyGraph:
             "beta_reason": beta.reason,
             "sli": beta.sli,
         }
+        if origin:
+            metadata["origin"] = origin.to_metadata()
         helper.set_model_props(model, {key: str(value) for key, value in metadata.items()})
         return model.SerializeToString()
 

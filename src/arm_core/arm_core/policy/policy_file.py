@@ -10,8 +10,10 @@ from pathlib import Path
 import numpy as np
 import onnxruntime
 
+from arm_core.policy.origin import Origin
 from arm_core.robot.profile import RobotProfile
-from arm_core.spaces.arm_interface import arm_layout_for, robot_mismatches
+from arm_core.spaces.arm_interface import ArmInterface, arm_layout_for, robot_mismatches
+from arm_core.spaces.hand_view import HandView, hand_mismatches
 from arm_core.spaces.layout import Layout, mismatches
 from arm_core.support.arrays import Array
 from arm_core.support.errors import InputError, naming
@@ -58,14 +60,21 @@ class Policy:
         self.beta_range = (float(self.metadata["beta_min"]), float(self.metadata["beta_max"]))
         self._state_dim = int(self.metadata["state_dim"])
         self._state: Array | None = None
+        self.origin = Origin.from_metadata(self.metadata)
         self._observed = self.layout
         self._own_columns: Array | slice = slice(None)
+        self._view: HandView | None = None
+        if self.origin.arm_layout:
+            self.observe_within(self.origin.arm_layout, self.origin.robot)
 
-    def observe_within(self, layout: Layout) -> list[str]:
+    def observe_within(self, layout: Layout, robot: RobotProfile | None = None) -> list[str]:
         """Take observations of `layout` from now on, if the policy fits it. Else say why not.
 
-        A policy may see only some of those fields, and in another order.
+        A policy may see only some of those fields, and in another order. One with hand actions
+        also needs the `robot`, whose joints it then commands.
         """
+        if self.layout.moves_hand:
+            return self._move_hand_of(layout, robot)
         offered = layout
         is_by_name = self.layout.widths.keys() <= layout.widths.keys()
         if is_by_name:
@@ -81,7 +90,18 @@ class Policy:
         if not (self.layout.action_kind and self.layout.rate):
             return robot_mismatches(self.layout, robot)
         layout = arm_layout_for(self.layout, robot)
-        return self.observe_within(layout) or robot_mismatches(layout, robot)
+        return self.observe_within(layout, robot) or robot_mismatches(layout, robot)
+
+    def _move_hand_of(self, layout: Layout, robot: RobotProfile | None) -> list[str]:
+        trained_on = self.origin.robot
+        if not (robot and trained_on and robot.takes_positions):
+            return ["its hand actions need an arm that takes positions"]
+        wrong = hand_mismatches(self.layout, trained_on, layout, robot)
+        if not wrong:
+            opening = trained_on.gripper.fingers.opening if trained_on.gripper else None
+            self._view = HandView(ArmInterface(layout, robot), self.layout, opening)
+            self._observed = layout
+        return wrong
 
     def reset(self) -> None:
         """Call at the start of each episode."""
@@ -103,7 +123,7 @@ class Policy:
             raise InputError(f"β = {beta} is outside this policy's range. {remedy}")
 
     def act(self, obs: Array, beta: float | None = None, extrapolate: bool = False) -> Array:
-        """Actions (action_dim,) or (arms, action_dim), in the layout's units."""
+        """Actions (action_dim,) or (arms, action_dim), as the arm's environment takes them."""
         obs = np.asarray(obs, np.float32)
         if obs.ndim not in (1, 2) or obs.shape[-1] != self._observed.obs_dim:
             raise InputError(
@@ -114,12 +134,15 @@ class Policy:
             raise InputError("The observation holds NaN or infinity. Give measured values.")
         beta = self.beta if beta is None else beta
         self.check_beta(beta, extrapolate)
-        rows = np.atleast_2d(obs)[:, self._own_columns]
+        arm_rows = np.atleast_2d(obs)
+        rows = self._view.observe(arm_rows) if self._view else arm_rows[:, self._own_columns]
         if self._state is None or len(self._state) != len(rows):
             self._state = np.zeros((len(rows), self._state_dim), np.float32)
         betas = np.full((len(rows), 1), beta, np.float32)
         inputs = {"obs": rows, "beta": betas, "state": self._state}
         actions, self._state = self._session.run(["action", "next_state"], inputs)
+        if self._view:
+            actions = self._view.arm_actions(actions, arm_rows)
         return actions if obs.ndim == 2 else actions[0]
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from arm_core.robot import rotations
-from arm_core.robot.kinematics import Kinematics, pose_of
+from arm_core.robot.kinematics import Kinematics
 from arm_core.robot.profile import RobotProfile
 from arm_core.support.arrays import Array
 
@@ -29,6 +29,7 @@ class InverseKinematics:
         weight = ORIENTATION_WEIGHT if can_turn_freely else LOOSE_ORIENTATION_WEIGHT
         self._weights = np.repeat([1, weight], 3)
         self.start_pose = self.kinematics.hand_pose(robot.start)
+        self._start_orientation = rotations.to_matrix(self.start_pose[3:])
 
     def step(self, angles: Array, shift: Array, turn: Array | None = None) -> Array:
         """The change of the angles that moves the hand by `shift` (..., 3), in m.
@@ -38,7 +39,8 @@ class InverseKinematics:
         """
         frame, jacobian = self.kinematics.hand_frame_and_jacobian(angles)
         if turn is None:
-            turn = rotations.turn_between(pose_of(frame)[..., 3:], self.start_pose[3:])
+            to_start = self._start_orientation @ frame[..., :3, :3].swapaxes(-1, -2)
+            turn = rotations.to_vector(rotations.from_matrix(to_start))
         wanted = np.concatenate([shift, turn], axis=-1) * self._weights
         jacobian = jacobian * self._weights[:, None]
 
@@ -66,10 +68,7 @@ class InverseKinematics:
 
 def _least_squares(jacobian: Array, wanted: Array, posture: Array, mobility: Array) -> Array:
     """The change nearest to `posture` that gives the `wanted` motion of the hand."""
-    # Only what leaves the hand in place is taken from the posture, or the hand would creep.
     weighted = jacobian.swapaxes(-1, -2) * mobility[..., None]
-    gram = jacobian @ weighted
-    drift = jacobian @ posture[..., None]
-    posture = posture - (weighted @ np.linalg.solve(gram + 1e-9 * np.eye(6), drift))[..., 0]
-    force = np.linalg.solve(gram + DAMPING * np.eye(6), wanted[..., None])
+    error = wanted[..., None] - jacobian @ posture[..., None]
+    force = np.linalg.solve(jacobian @ weighted + DAMPING * np.eye(6), error)
     return posture + (weighted @ force)[..., 0]

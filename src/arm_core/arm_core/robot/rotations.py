@@ -12,7 +12,7 @@ IDENTITY = np.array([1.0, 0.0, 0.0, 0.0])
 
 def multiply(first: Array, second: Array) -> Array:
     """The rotation that turns by `second`, and then by `first`."""
-    return np.einsum("...i,...j,ijk->...k", first, second, _PRODUCT_TERMS)
+    return _pairs(first, second) @ _PRODUCT_TERMS
 
 
 def inverse(quaternion: Array) -> Array:
@@ -26,7 +26,7 @@ def rotate(quaternion: Array, vector: Array) -> Array:
 
 def to_matrix(quaternion: Array) -> Array:
     """(..., 3, 3). Its columns are the body's x, y and z axes."""
-    return (_pairs(quaternion) @ _MATRIX_TERMS).reshape(*quaternion.shape[:-1], 3, 3)
+    return (_pairs(quaternion, quaternion) @ _MATRIX_TERMS).reshape(*quaternion.shape[:-1], 3, 3)
 
 
 def from_matrix(matrix: Array) -> Array:
@@ -70,8 +70,10 @@ def yaw_of(quaternion: Array) -> Array:
     return np.arctan2(x_axis[..., 1], x_axis[..., 0])
 
 
-def _pairs(quaternion: Array) -> Array:
-    return (quaternion[..., :, None] * quaternion[..., None, :]).reshape(*quaternion.shape[:-1], 16)
+def _pairs(first: Array, second: Array) -> Array:
+    """(..., 16): the product of each value of the one with each of the other."""
+    products = np.asarray(first)[..., :, None] * np.asarray(second)[..., None, :]
+    return products.reshape(*products.shape[:-2], 16)
 
 
 def _product_terms() -> Array:
@@ -87,5 +89,5 @@ def _matrix_terms() -> Array:
     return ((terms + terms.swapaxes(0, 1)) / 2).reshape(16, 9)
 
 
-_PRODUCT_TERMS = _product_terms()
+_PRODUCT_TERMS = _product_terms().reshape(16, 4)
 _MATRIX_TERMS = _matrix_terms()

@@ -4,6 +4,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
 
+import numpy as np
+
 from arm_core.spaces.layout import Layout
 from arm_core.support.arrays import Array
 
@@ -47,5 +49,27 @@ class Environment(ABC):
     def step(self, actions: Array) -> Step:
         """Apply actions (arms, action_dim), clipped to their bounds, for one control period."""
 
+    @property
+    def truth(self) -> Array | None:
+        """The last observations as the arms gave them, if those that it returned are others."""
+        return None
+
     def close(self) -> None:  # noqa: B027 (most have nothing to release)
         """No more steps follow."""
+
+
+class Wrapper(Environment):
+    """Changes what is seen of another environment. It keeps `_inner_observations` up to date."""
+
+    def __init__(self, inner: Environment, layout: Layout, lowest: Array, highest: Array) -> None:
+        super().__init__(layout, inner.arms, lowest, highest)
+        self._inner = inner
+        self._inner_observations = np.zeros((inner.arms, inner.layout.obs_dim), np.float32)
+
+    @property
+    def truth(self) -> Array:
+        inner_truth = self._inner.truth
+        return self._inner_observations if inner_truth is None else inner_truth
+
+    def close(self) -> None:
+        self._inner.close()

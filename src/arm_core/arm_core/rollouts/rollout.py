@@ -21,6 +21,12 @@ class Rollout:
     success: Array  # (T, arms), NaN where a Gymnasium environment does not judge it
     rewards: Array  # (T, arms)
     stopped: str | None = None  # why the guard cut it short
+    truth: Array | None = None  # what `Environment.truth` was at each observation
+
+    @property
+    def true_observations(self) -> Array:
+        """In the arm's own layout, and without a tracker's errors."""
+        return self.observations if self.truth is None else self.truth
 
     def episodes(self, layout: Layout, task: str | None = None) -> list[Episode]:
         is_judged = not np.isnan(self.success[-1]).all()
@@ -46,16 +52,19 @@ def roll_out(env: Environment, act: Act, seed: int) -> Rollout:
 def finish_episode(env: Environment, act: Act, first_observations: Array) -> Rollout:
     """Run the episode that a reset has just begun."""
     observations = [first_observations]
+    truth = [env.truth]
     actions = []
     steps: list[Step] = []
     while not (steps and steps[-1].ended):
         actions.append(act(observations[-1]))
         steps.append(env.step(actions[-1]))
         observations.append(steps[-1].observations)
+        truth.append(env.truth)
     return Rollout(
         np.stack(observations),
         np.stack(actions),
         np.stack([step.success for step in steps]),
         np.stack([step.rewards for step in steps]),
         steps[-1].stopped,
+        None if truth[0] is None else np.array(truth),
     )

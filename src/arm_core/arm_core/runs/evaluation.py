@@ -51,7 +51,7 @@ def summarise(
         first_success = (rollout.success == 1).argmax(0) + 1
         scores = np.zeros(len(first_success))
         if trajectory_score:
-            scores = trajectory_score(rollout.observations)
+            scores = trajectory_score(rollout.true_observations)
         figures = [rollout.success[-1], first_success, rollout.rewards.sum(0), scores]
         batches.append(np.stack(figures, dtype=float))
     outcomes, steps_to_success, returns, scores = np.hstack(batches)[:, :most]

@@ -48,7 +48,9 @@ def arm_layout(
 
 def arm_layout_for(policy_layout: Layout, robot: RobotProfile) -> Layout:
     """What an arm must offer to a policy, which may itself see fewer fields."""
-    has_gripper = GRIPPER in policy_layout.columns or policy_layout.action_dim > len(robot.joints)
+    has_gripper = GRIPPER in policy_layout.columns
+    if not policy_layout.moves_hand:
+        has_gripper |= policy_layout.action_dim > len(robot.joints)
     rate = policy_layout.rate or DEFAULT_RATE
     return arm_layout(robot, rate, policy_layout.located_fields, has_gripper)
 
@@ -76,7 +78,7 @@ class ArmInterface:
         self.rate = layout.rate
         self.joints = len(robot.joints)
         self.has_gripper = GRIPPER in layout.columns
-        self._action_rules = layout.action_rules
+        self._action_rules = layout.action_rules(robot)
 
         # Where the profile has a tool, the hand's pose follows from the angles.
         self._hand: Callable[[Array], Array] | None = None
@@ -87,7 +89,7 @@ class ArmInterface:
             name for name in layout.located if name != HAND or self._hand is None
         ]
 
-        bounds = self._action_rules.bounds(robot)
+        bounds = self._action_rules.bounds()
         self.lowest = np.r_[-bounds, [0] * self.has_gripper].astype(np.float32)
         self.highest = np.r_[bounds, [1] * self.has_gripper].astype(np.float32)
 
@@ -101,13 +103,13 @@ class ArmInterface:
         """Torques or target angles, and the gripper's value. `angles` are those observed."""
         actions = actions.clip(self.lowest, self.highest)
         if not self.has_gripper:
-            return self._action_rules.to_command(self.robot, actions, angles), None
-        commands = self._action_rules.to_command(self.robot, actions[..., :-1], angles)
+            return self._action_rules.to_command(actions, angles), None
+        commands = self._action_rules.to_command(actions[..., :-1], angles)
         return commands, actions[..., -1]
 
     def action(self, commands: Array, gripper: Array | None, angles: Array) -> Array:
         """The inverse of `command`."""
-        columns = [self._action_rules.from_command(self.robot, commands, angles)]
+        columns = [self._action_rules.from_command(commands, angles)]
         if self.has_gripper:
             columns.append(np.asarray(gripper)[..., None])
         return np.concatenate(columns, axis=-1, dtype=np.float32)

@@ -110,12 +110,16 @@ class Layout:
         return sum(self.widths.values())
 
     @property
-    def action_rules(self) -> ActionKind | None:
+    def action_rules(self) -> type[ActionKind] | None:
         return None if self.action_kind is None else ACTION_KINDS[self.action_kind]
 
     @property
     def commands_positions(self) -> bool:
         return self.action_rules is not None and self.action_rules.commands_positions
+
+    @property
+    def moves_hand(self) -> bool:
+        return self.action_rules is not None and self.action_rules.moves_hand
 
     def join(self, values: Mapping[str, Array]) -> Array:
         """Observations (..., obs_dim) as float32, from each field's values (..., width)."""

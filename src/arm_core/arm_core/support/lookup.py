@@ -7,7 +7,15 @@ from pathlib import Path
 
 from arm_core.support.errors import InputError, suggestion
 
-TASK_NAMES = ("pusher", "striker", "thrower", "franka_push", "franka_can")
+TASK_NAMES = (
+    "pusher",
+    "striker",
+    "thrower",
+    "franka_push",
+    "franka_can",
+    "franka_peg",
+    "franka_upright",
+)
 DEFAULT_TASK = "pusher"
 DEFAULT_ROBOT = "fr3"
 STANDIN = "standin"
@@ -47,6 +55,11 @@ def profile_path(name: str, beside: Path = Path()) -> Path:
     """The file of a shipped profile, or else `name` as a path, taken from `beside`."""
     offered = (STANDIN, *HARDWARE_NAMES)
     return shipped_or_own(name, PROFILES, beside, "robot or profile", offered).absolute()
+
+
+def profile_name(path: Path) -> str:
+    """The inverse of `profile_path`. A shipped profile's name holds on any machine."""
+    return path.stem if path.parent.resolve() == PROFILES.resolve() else str(path)
 
 
 def shipped_or_own(

@@ -1,4 +1,7 @@
-"""The MuJoCo node. Parameters: `task`, `mode` (realtime, lockstep, remote), `seed`, `speed`."""
+"""The MuJoCo node.
+
+Parameters: `task`, `robot`, `layout`, `mode` (realtime, lockstep, remote), `seed` and `speed`.
+"""
 
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
@@ -8,12 +11,12 @@ from arm_core.support.stopping import StopRequest
 from arm_sim_bridge.ros.batch_topics import NEARBY, REMOTE
 from arm_sim_bridge.ros.lockstep_sim import LockstepSim
 from arm_sim_bridge.ros.node_lifecycle import number_parameter, run_node
-from arm_sim_bridge.ros.node_parameters import parameter, read_task
+from arm_sim_bridge.ros.node_parameters import parameter, read_simulated_task
 from arm_sim_bridge.ros.realtime_sim import RealtimeSim
 
 
 def simulate(node: Node, executor: SingleThreadedExecutor, stop: StopRequest) -> None:
-    task = read_task(node, "pusher")
+    task = read_simulated_task(node, "pusher")
     mode = parameter(node, "mode", "realtime")
     seed = parameter(node, "seed", 0)
     if mode == "realtime":

@@ -1,4 +1,7 @@
-"""The hardware stand-in. Parameters: `task`, `seed`, `rate` in Hz and `delay` in seconds."""
+"""The hardware stand-in.
+
+Parameters: `task`, `robot`, `layout`, `seed`, `rate` in Hz and `delay` in seconds.
+"""
 
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
@@ -6,12 +9,12 @@ from rclpy.node import Node
 from arm_core.support.errors import InputError
 from arm_core.support.stopping import StopRequest
 from arm_sim_bridge.ros.node_lifecycle import number_parameter, run_node
-from arm_sim_bridge.ros.node_parameters import parameter, read_task
+from arm_sim_bridge.ros.node_parameters import parameter, read_simulated_task
 from arm_sim_bridge.ros.standin import Standin
 
 
 def stand_in(node: Node, executor: SingleThreadedExecutor, stop: StopRequest) -> None:
-    task = read_task(node, "franka_push")
+    task = read_simulated_task(node, "franka_push")
     seed = parameter(node, "seed", 0)
     rate = number_parameter(node, "rate", task.robot.state_rate)
     delay = number_parameter(node, "delay", 0.02)

@@ -1,12 +1,16 @@
 """The lock-step protocol's messages. docs/topics.md describes the exchange."""
 
+import json
 import re
 from dataclasses import dataclass
 
 from rclpy.qos import QoSProfile
 from sensor_msgs.msg import JointState
 
+from arm_core.rollouts.variation import Variation
 from arm_core.support.arrays import Array
+from arm_core.support.errors import InputError
+from arm_core.support.settings_files import parse, to_plain
 from arm_sim_bridge.ros.messages import doubles, nanoseconds, set_time
 
 STATE = "batch/state"
@@ -45,11 +49,18 @@ def write(message: JointState, stamp: int, field: str, rows: Array) -> JointStat
     return message
 
 
-def reset_request(seed: int, arms: int) -> str:
-    return f"reset seed={seed} arms={arms}"
+def reset_request(seed: int, arms: int, variation: Variation | None = None) -> str:
+    request = f"reset seed={seed} arms={arms}"
+    return f"{request} vary={json.dumps(to_plain(variation))}" if variation else request
 
 
-def parse_reset(frame_id: str) -> tuple[int, int] | None:
-    """The seed and the number of arms, if `frame_id` asks for a reset."""
-    match = re.fullmatch(r"reset seed=(\d+) arms=(\d+)", frame_id)
-    return (int(match[1]), int(match[2])) if match else None
+def parse_reset(frame_id: str) -> tuple[int, int, Variation | None] | None:
+    """The seed, the number of arms and any variation, if `frame_id` asks for a reset."""
+    match = re.fullmatch(r"reset seed=(\d+) arms=(\d+)(?: vary=(\{.*\}))?", frame_id)
+    if match is None:
+        return None
+    try:
+        variation = parse(Variation, json.loads(match[3]), "vary") if match[3] else None
+    except json.JSONDecodeError as error:
+        raise InputError("Its 'vary' is no JSON.") from error
+    return int(match[1]), int(match[2]), variation

@@ -10,6 +10,7 @@ from rclpy.node import Node
 from sensor_msgs.msg import JointState
 
 from arm_core.rollouts.environment import Environment, Ready, Step, always_ready
+from arm_core.rollouts.variation import Variation
 from arm_core.support.arrays import Array
 from arm_core.support.errors import TrgailError
 from arm_core.support.stopping import StopRequest
@@ -35,9 +36,11 @@ class LockstepEnv(Environment):
         task: Task,
         arms: int,
         patience: topics.Patience = topics.NEARBY,
+        variation: Variation | None = None,
     ) -> None:
         super().__init__(task.layout, arms, task.interface.lowest, task.interface.highest)
         self.task = task
+        self._variation = variation
         self._steps = 0
         self._node = node
         self._stop = stop
@@ -60,7 +63,8 @@ class LockstepEnv(Environment):
 
     def reset(self, seed: int, ready: Ready = always_ready) -> Array:
         self._steps = 0
-        observations, _ = self._exchange(topics.reset_request(seed, self.arms), np.empty(0))
+        request = topics.reset_request(seed, self.arms, self._variation)
+        observations, _ = self._exchange(request, np.empty(0))
         self._refuse_rival_publishers()
         return observations
 

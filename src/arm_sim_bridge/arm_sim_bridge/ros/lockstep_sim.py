@@ -5,6 +5,7 @@ from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 from sensor_msgs.msg import JointState
 
+from arm_core.rollouts.variation import Variation
 from arm_core.support.arrays import Array
 from arm_core.support.errors import InputError, TrgailError
 from arm_core.support.stopping import StopRequest
@@ -21,6 +22,7 @@ class LockstepSim:
         self._silence = patience.silence
         self._period = round(1e9 / task.rate)  # ns
         self._simulator: Simulator | None = None
+        self._variation: Variation | None = None
         self._stamp = -1  # of the present state
         self._state = JointState()
         self._success = JointState()
@@ -48,8 +50,8 @@ class LockstepSim:
         self._silent_polls = 0
         stamp = topics.stamp_of(command)
         request = command.header.frame_id
-        reset = topics.parse_reset(request) if request else None
         try:
+            reset = topics.parse_reset(request) if request else None
             if request == topics.FINISHED:
                 self._finished = True
             elif stamp + self._period == self._stamp:
@@ -61,9 +63,10 @@ class LockstepSim:
         except InputError as error:
             self._node.get_logger().error(f"Command ignored. {error}", throttle_duration_sec=1)
 
-    def _reset(self, seed: int, arms: int) -> Array:
-        if self._simulator is None or self._simulator.arms != arms:
-            self._simulator = Simulator(self._task, arms)
+    def _reset(self, seed: int, arms: int, variation: Variation | None) -> Array:
+        if self._simulator is None or (self._simulator.arms, self._variation) != (arms, variation):
+            self._simulator = Simulator(self._task, arms, variation=variation)
+            self._variation = variation
         return self._simulator.reset(np.random.default_rng(seed))
 
     def _step(self, simulator: Simulator, actions: Array) -> Array:

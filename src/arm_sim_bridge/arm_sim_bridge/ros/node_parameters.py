@@ -10,9 +10,10 @@ from arm_core.robot.profile_files import load_robot
 from arm_core.spaces.arm_interface import ArmInterface, arm_layout_for, robot_mismatches
 from arm_core.spaces.layout import Layout
 from arm_core.support.errors import InputError
+from arm_core.support.lookup import profile_path
 from arm_core.support.stopping import StopRequest
 from arm_sim_bridge.ros.realtime_env import RealtimeEnv
-from arm_sim_bridge.setups.task_loading import load_named_task
+from arm_sim_bridge.setups.task_loading import give_arm, load_named_task
 
 if TYPE_CHECKING:
     from arm_core.policy.policy_file import Policy
@@ -47,14 +48,27 @@ def read_interface(node: Node, layout: Layout | None = None) -> ArmInterface:
     return ArmInterface(layout, robot)
 
 
-def read_task(node: Node, default: str) -> "Task":
-    """From `task`: a shipped task's name, or a path."""
-    return load_named_task(parameter(node, "task", default))
+def read_simulated_task(node: Node, default: str) -> "Task":
+    """From `task`, with the arm `robot` if that is set. With only a `layout`, it is a bare arm."""
+    from arm_sim_bridge.tasks.bare_arm import BareArm
+
+    robot_name = parameter(node, "robot", "")
+    task_name = parameter(node, "task", "" if robot_name else default)
+    if not task_name:
+        return BareArm(read_interface(node))
+    task = load_named_task(task_name)
+    return give_arm(task, profile_path(robot_name), read_robot(node)) if robot_name else task
 
 
 def read_optional_task(node: Node) -> "Task | None":
-    """None if `task` is empty, as it is for a bare arm."""
-    return read_task(node, "") if parameter(node, "task", "") else None
+    """From `task`: a shipped task's name or a path. None if it is empty, as for a bare arm."""
+    name = parameter(node, "task", "")
+    if not name:
+        return None
+    task = load_named_task(name)
+    if not node.get_namespace().startswith("/sim/"):
+        return task
+    return give_arm(task, profile_path(parameter(node, "robot", "")), read_robot(node))
 
 
 def connect(

@@ -9,16 +9,26 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from arm_core.policy.origin import Origin
 from arm_core.robot.profile import RobotProfile
 from arm_core.robot.profile_files import load_robot
 from arm_core.rollouts import Environment
+from arm_core.rollouts.tracker_errors import WithTrackerErrors
+from arm_core.rollouts.variation import Variation
 from arm_core.spaces.arm_interface import ArmInterface, arm_layout, robot_mismatches
+from arm_core.spaces.hand_view import HandView, hand_layout
 from arm_core.spaces.layout import Layout
 from arm_core.support.errors import InputError
-from arm_core.support.lookup import DEFAULT_ROBOT, STANDIN, is_gymnasium_id, profile_path
+from arm_core.support.lookup import (
+    DEFAULT_ROBOT,
+    STANDIN,
+    is_gymnasium_id,
+    profile_name,
+    profile_path,
+)
 from arm_core.support.trust import require_trust
 from arm_sim_bridge.gymnasium_tasks import GymnasiumEnv, GymnasiumTask
-from arm_sim_bridge.setups.task_loading import load_task
+from arm_sim_bridge.setups.task_loading import give_arm, load_task
 
 if TYPE_CHECKING:
     from arm_sim_bridge.tasks.task import Task
@@ -34,7 +44,7 @@ class Place(StrEnum):
 
 @dataclass(frozen=True)
 class ArmSetup:
-    """With another robot than its own, a task gives only its poses, its rate and its horizon."""
+    """On hardware that is not its own arm, a task gives only its poses, rate and horizon."""
 
     task: "Task | None"
     robot: RobotProfile
@@ -51,6 +61,11 @@ class ArmSetup:
         return self.place != Place.SIMULATED
 
     @property
+    def has_other_arm(self) -> bool:
+        """Whether the task has been given an arm in place of its own."""
+        return self.task is not None and bool(self.task.other_arm)
+
+    @property
     def can_simulate(self) -> bool:
         return self.task is not None and self.task.has_scene and self.layout == self.task.layout
 
@@ -62,12 +77,34 @@ class ArmSetup:
         """For a policy that observes less than the task offers, or more than a bare arm does."""
         return replace(self, layout=layout)
 
-    def simulate(self, arms: int, threads: int = 0) -> Environment:
+    def require_hand(self) -> None:
+        if not self.robot.takes_positions:
+            cause = "that arm takes torques, and hand actions need one that takes positions"
+            raise InputError(f"{self.robot_path.stem}: {cause}. Leave out --actions.")
+
+    def hand_view(self, turns: bool) -> HandView:
+        return HandView(self.interface, hand_layout(self.layout, turns))
+
+    def origin(self, has_hand_actions: bool) -> Origin:
+        """What a policy that is trained here stores of it."""
+        is_other_arm = self.task is None or self.has_other_arm or self.layout != self.task.layout
+        origin = Origin(profile_name(self.robot_path), is_other_arm)
+        if has_hand_actions:
+            return replace(origin, robot=self.robot, arm_layout=self.layout)
+        return origin
+
+    def with_tracker_errors(self, env: Environment, variation: Variation) -> Environment:
+        return WithTrackerErrors(env, variation, self.interface.measured_poses)
+
+    def simulate(
+        self, arms: int, threads: int = 0, variation: Variation | None = None
+    ) -> Environment:
+        """It measures the truth. `with_tracker_errors` adds the rest of a `variation`."""
         # Imported here, because a Gymnasium task may need an older MuJoCo than ours.
         from arm_sim_bridge.sim.environment import SimulatedArms
 
         assert self.task
-        return SimulatedArms(self.task, arms, threads)
+        return SimulatedArms(self.task, arms, threads, variation)
 
     def check_runnable(self) -> None:
         """Refuse a set-up whose arm cannot be commanded. Demos can be read for any."""
@@ -76,12 +113,8 @@ class ArmSetup:
                 f"{self.robot_path.stem}: that arm takes torques, and --robot sends position "
                 "targets only. Use a task such as franka_push."
             )
-        if self.place != Place.HARDWARE:
-            if self.task:
-                self.task.require_scene()
-            if self.robot != (self.task.robot if self.task else load_robot(DEFAULT_ROBOT)):
-                remedy = "For a real arm, add 'hardware: true'."
-                raise InputError(f"{self.robot_path}: is not the task's robot. {remedy}")
+        if self.task and self.place != Place.HARDWARE:
+            self.task.require_scene()
         wrong = robot_mismatches(self.layout, self.robot)
         if wrong:
             raise InputError(f"{self.robot_path.stem}: {'; '.join(wrong)}. Choose another --task.")
@@ -110,31 +143,40 @@ class GymnasiumSetup:
 type Setup = ArmSetup | GymnasiumSetup
 
 
-def resolve_setup(task_name: str | None, robot_name: str | None = None) -> Setup:
-    """From `--task`, which may be a Gymnasium id, and `--robot`."""
+def resolve_setup(
+    task_name: str | None, robot_name: str | None = None, arm_name: str | None = None
+) -> Setup:
+    """From `--task`, which may be a Gymnasium id, `--robot` and `--arm`."""
     if task_name is None or not is_gymnasium_id(task_name):
-        return resolve_arm(task_name, robot_name)
-    if robot_name is not None:
-        raise InputError(f"{task_name} is not run on an arm. Leave out --robot.")
+        return resolve_arm(task_name, robot_name, arm_name)
+    if robot_name or arm_name:
+        option = "--robot" if robot_name else "--arm"
+        raise InputError(f"{task_name} is not run on an arm. Leave out {option}.")
     require_trust(task_name)
     return GymnasiumSetup(GymnasiumTask(task_name))
 
 
-def resolve_arm(task_name: str | None, robot_name: str | None = None) -> ArmSetup:
-    """From `--task` and `--robot`. Without a robot, the task's own is simulated."""
-    if task_name is None and robot_name is None:
-        remedy = "Name one with --task, or an arm with --robot."
+def resolve_arm(
+    task_name: str | None, robot_name: str | None = None, arm_name: str | None = None
+) -> ArmSetup:
+    """From `--task`, `--robot` and `--arm`, which is simulated in place of the task's own."""
+    if not (task_name or robot_name or arm_name):
+        remedy = "Name one with --task, or an arm with --arm or --robot."
         raise InputError(f"There is no task to simulate. {remedy}")
+    names_profile = robot_name not in (None, STANDIN)
+    if names_profile and arm_name:
+        raise InputError(f"--robot {robot_name} names the arm already. Leave out --arm.")
     task = None if task_name is None else load_task(task_name)
 
-    if robot_name is None or robot_name == STANDIN:
-        path = profile_path(task.robot_name if task else DEFAULT_ROBOT)
-        robot = task.robot if task else load_robot(str(path))
-        place = Place.SIMULATED if robot_name is None else Place.STANDIN
-    else:
-        path = profile_path(robot_name)
-        robot = load_robot(str(path))
-        place = Place.HARDWARE if robot.hardware else Place.STANDIN
+    own_name = task.robot_name if task else DEFAULT_ROBOT
+    path = profile_path((robot_name if names_profile else arm_name) or own_name)
+    is_tasks_own = task is not None and path == profile_path(own_name)
+    robot = task.robot if task and is_tasks_own else load_robot(str(path))
+    place = Place.SIMULATED if robot_name is None else Place.STANDIN
+    if names_profile and robot.hardware:
+        place = Place.HARDWARE
+    elif task and not is_tasks_own:
+        task = give_arm(task, path, robot)
 
     layout = task.layout_on(robot) if task else arm_layout(robot)
     return ArmSetup(task, robot, path, layout, place)

@@ -1,19 +1,25 @@
 """Find the mistakes in a user's task as it is loaded, and not in the middle of a run."""
 
 import difflib
+from collections.abc import Mapping
 
 import mujoco
 import numpy as np
 
+from arm_core.rollouts.variation import Variation
 from arm_core.spaces.arm_interface import LOWEST_RATE
+from arm_core.spaces.fields.pose import Pose
 from arm_core.spaces.layout import GRIPPER, HAND, POSITION, VELOCITY
+from arm_core.support.arrays import Array
 from arm_core.support.errors import InputError
+from arm_core.support.settings_files import parse
 from arm_sim_bridge.sim.simulator import Simulator
-from arm_sim_bridge.tasks.task import Task
+from arm_sim_bridge.tasks.task import Fields, Task
 
 MAX_HORIZON = 100_000  # steps
 HIGHEST_RATE = 1000  # Hz
 TRIAL_ARMS = 2
+MAX_SYMMETRY = 12
 
 
 def refuse_misspelt_members(task_class: type[Task]) -> None:
@@ -38,6 +44,16 @@ def check_members(task: Task) -> None:
     rate_fits = type(task.rate) in (int, float) and LOWEST_RATE <= task.rate <= HIGHEST_RATE
     require("rate", rate_fits, f"{LOWEST_RATE:g} to {HIGHEST_RATE:,} Hz")
     require("gripper", type(task.gripper) is bool, "True or False")
+    are_poses = isinstance(task.oriented, tuple | list) and set(task.oriented) <= set(task.poses)
+    require("oriented", are_poses, "a tuple of names from 'poses'")
+    are_counts = isinstance(task.symmetry, Mapping) and all(
+        name in task.oriented and type(count) is int and 0 <= count <= MAX_SYMMETRY
+        for name, count in task.symmetry.items()
+    )
+    require("symmetry", are_counts, f"0 to {MAX_SYMMETRY} for names from 'oriented'")
+    require("tolerance", type(task.tolerance) is float and task.tolerance > 0, "a length in m")
+    require("varied", isinstance(task.varied, Mapping), "a dict of ranges")
+    parse(Variation, task.varied, "'varied'")
 
 
 def try_out(task: Task) -> None:
@@ -50,15 +66,37 @@ def try_out(task: Task) -> None:
 
     rng = np.random.default_rng(0)
     for name, places in task.draw_start(rng, TRIAL_ARMS).items():
-        if name not in task.poses or np.shape(places) not in ((TRIAL_ARMS, 3), (TRIAL_ARMS, 7)):
-            raise InputError(f"'draw_start' gives '{name}'. Give poses, each of shape (arms, 3).")
+        shape = np.shape(places)
+        if name not in task.poses or shape not in ((TRIAL_ARMS, 3), (TRIAL_ARMS, 7)):
+            remedy = "Give poses, each of shape (arms, 3), or (arms, 7) with a quaternion."
+            raise InputError(f"'draw_start' gives '{name}' of shape {shape}. {remedy}")
+        if shape[1] > 3 and Pose().problem(np.asarray(places)):
+            raise InputError(f"'draw_start' gives '{name}' no unit quaternion. Normalise it.")
     observations = Simulator(task, TRIAL_ARMS).reset(rng)
     for rows in (observations, observations[0]):  # of many arms, and of one
         success = np.asarray(task.success(task.layout.split(rows)))
         if success.shape != rows.shape[:-1] or success.dtype != bool:
             raise InputError("'success' must give a bool for each arm. Index fields as [..., 0].")
     if task.has_script:
-        task.script(task.layout.split(observations[0]))
+        run_script(task, task.layout.split(observations[0]))
+
+
+def run_script(task: Task, fields: Fields) -> tuple[Array, float]:
+    """What the script returns, checked, since a wrong shape would be broadcast in silence."""
+    result = task.script(fields)
+    try:
+        place, gripper = result
+        place = np.array(place, float)
+        gripper = float(gripper)
+    except (TypeError, ValueError) as error:
+        remedy = "Return the hand's place and one number for the gripper."
+        raise InputError(f"'script' returns {str(result)[:60]!r}. {remedy}") from error
+    if place.shape not in ((3,), (7,)) or not np.isfinite(place).all():
+        remedy = "Return a finite position (3,), or a pose (7,) as x, y, z, w, qx, qy, qz."
+        raise InputError(f"'script' returns a place of shape {place.shape}. {remedy}")
+    if len(place) > 3 and Pose().problem(place):
+        raise InputError(f"'script' returns a pose that {Pose().problem(place)}. Normalise it.")
+    return place, gripper
 
 
 def _are_pose_names(poses: object) -> bool:

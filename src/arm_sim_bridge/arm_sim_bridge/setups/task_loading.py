@@ -1,8 +1,13 @@
 """From a task's name to the task. MuJoCo is imported only when one is asked for."""
 
 import importlib
+from pathlib import Path
 from typing import TYPE_CHECKING
 
+from arm_core.robot.other_arms import start_mismatches
+from arm_core.robot.profile import RobotProfile
+from arm_core.spaces.layout import HAND
+from arm_core.support.errors import InputError
 from arm_core.support.lookup import task_class_name, task_file
 from arm_core.support.trust import require_trust, trust
 
@@ -27,3 +32,19 @@ def load_named_task(name: str) -> "Task":
     task_file(name)  # A misspelt name is refused before it is remembered.
     trust(name)
     return load_task(name)
+
+
+def give_arm(task: "Task", path: Path, robot: RobotProfile) -> "Task":
+    """The task with the arm of this profile in place of its own, if that can do it."""
+    if robot == task.robot:
+        return task
+    if not (robot.takes_positions and task.robot.takes_positions):
+        cause = f"cannot take the place of the arm in {task.name}, since one of them takes torques"
+        raise InputError(f"{path}: {cause}. Use a task such as franka_push.")
+    wrong = start_mismatches(robot, task.robot, turns=HAND in task.oriented)
+    if task.gripper and not robot.gripper:
+        wrong.append("it has no gripper")
+    if wrong:
+        remedy = "Correct the profile, or give the task another robot_name."
+        raise InputError(f"{path}: does not fit {task.name}: {'; '.join(wrong)}. {remedy}")
+    return task.on_arm(str(path), robot)

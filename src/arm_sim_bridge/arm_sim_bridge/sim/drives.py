@@ -8,6 +8,7 @@ from arm_core.robot.shapes import Fingers
 from arm_core.spaces.arm_interface import CLOSES_ABOVE, ArmInterface
 from arm_core.spaces.layout import GRIPPER
 from arm_core.support.arrays import Array
+from arm_sim_bridge.sim.contact_forces import ContactForces
 
 MAX_DELAY = 0.8  # control periods
 GAIN_SPREAD = 1.25  # the most by which gains and the fingers' speed are scaled, either way
@@ -62,6 +63,13 @@ class ServoDrive:
         self._delay = np.zeros((batch.nsim, 1))  # control periods
         self._target = self._angles.copy()
         self._previous_target = self._target
+        self._forces: ContactForces | None = None
+        self._is_stopped = np.zeros(batch.nsim, bool)
+
+    def stop_at_contact(self) -> None:
+        """From now on, as the guard does, hold an arm whose force has been over the limit."""
+        if self._interface.robot.contact:
+            self._forces = ContactForces(self._batch, self._interface.robot)
 
     def measure(self) -> dict[str, Array]:
         """The gripper's closure (arms, 1), from 0 to 1, if there is a gripper."""
@@ -76,6 +84,7 @@ class ServoDrive:
         self._fingers[:] = self._gripper.travel_at(fields.get(GRIPPER, 0))
         self._target = self._angles.copy()
         self._previous_target = self._target
+        self._is_stopped[:] = False
         self.follow(self._target, np.zeros_like(self._target))
         self.grip(np.zeros(batch.nsim))
 
@@ -103,8 +112,10 @@ class ServoDrive:
         """Apply `actions` (arms, action_dim) for one control period."""
         target, gripper = self._interface.command(actions, self._angles)
         target = self._limiter.limit(target, self._angles, self._target)
+        target[self._is_stopped] = self._target[self._is_stopped]
         if gripper is not None:
-            self.grip(gripper)
+            self.grip(np.where(self._is_stopped, self._controls[:, -1] > 0, gripper))
+        external_torques = np.zeros_like(target)
         previous_travel = self._target - self._previous_target
         next_travel = target - self._target
         for substep in range(self._substeps):
@@ -113,5 +124,10 @@ class ServoDrive:
             travel = np.where(progress < 0, previous_travel, next_travel)
             self.follow(self._target + progress * travel, travel / self._period)
             self._batch.step()
+            if self._forces:
+                external_torques += self._forces.joint_torques / self._substeps
         self._previous_target = self._target
         self._target = target
+        contact = self._interface.robot.contact
+        if self._forces and contact:
+            self._is_stopped |= contact.load(self._forces.readings(external_torques)) > 1

@@ -3,6 +3,7 @@
 import numpy as np
 
 from arm_core.rollouts.environment import Environment, Ready, Step, always_ready
+from arm_core.rollouts.variation import Variation
 from arm_core.support.arrays import Array
 from arm_sim_bridge.sim.simulator import Simulator
 from arm_sim_bridge.tasks.task import Fields, Task
@@ -11,10 +12,12 @@ from arm_sim_bridge.tasks.task import Fields, Task
 class SimulatedArms(Environment):
     """The reward is the task's shaped one. Episodes end only at the task's horizon."""
 
-    def __init__(self, task: Task, arms: int = 1, threads: int = 0) -> None:
+    def __init__(
+        self, task: Task, arms: int = 1, threads: int = 0, variation: Variation | None = None
+    ) -> None:
         super().__init__(task.layout, arms, task.interface.lowest, task.interface.highest)
         self.task = task
-        self.simulator = Simulator(task, arms, threads)
+        self.simulator = Simulator(task, arms, threads, variation=variation)
         self._steps = 0
         self._fields: Fields = {}
         self._reward_memory: Fields = {}

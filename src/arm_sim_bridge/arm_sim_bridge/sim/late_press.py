@@ -3,6 +3,7 @@
 import numpy as np
 
 from arm_core.rollouts.environment import Step
+from arm_core.rollouts.variation import Variation
 from arm_core.support.arrays import Array
 from arm_sim_bridge.sim.environment import SimulatedArms
 from arm_sim_bridge.tasks.task import Task
@@ -13,8 +14,8 @@ LONGEST_DELAY_SECONDS = 1.0
 class ArmWithLatePress(SimulatedArms):
     """One arm. The press comes once success has lasted for up to a second, and ends the episode."""
 
-    def __init__(self, task: Task) -> None:
-        super().__init__(task)
+    def __init__(self, task: Task, variation: Variation | None = None) -> None:
+        super().__init__(task, variation=variation)
         self._delay_steps = 0
         self._achieved_steps = 0
 

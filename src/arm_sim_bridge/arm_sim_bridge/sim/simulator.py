@@ -7,15 +7,18 @@ import mujoco
 import numpy as np
 from mujoco.batch import Batch, SimulationError
 
+from arm_core.rollouts.variation import Variation
 from arm_core.spaces.layout import POSITION, VELOCITY
 from arm_core.support.arrays import Array
 from arm_core.support.cores import usable_cores
 from arm_core.support.errors import InputError, TrgailError
 from arm_core.support.setting_types import MAX_ARMS
 from arm_sim_bridge.sim.drives import ServoDrive, TorqueDrive
+from arm_sim_bridge.sim.scene_variation import SceneVariation, prepare_scene
 from arm_sim_bridge.tasks.task import Fields, Task
 
 ARMS_PER_THREAD = 8  # with fewer, waking a thread costs more than it saves
+MOST_DRAWS = 12  # of a start. A task whose bodies always overlap means them to.
 
 OUT_OF_MEMORY = (mujoco.mjtWarning.mjWARN_CONTACTFULL, mujoco.mjtWarning.mjWARN_CNSTRFULL)
 MEMORY_REMEDY = "Raise the scene's `memory`, or let fewer geoms collide."
@@ -28,6 +31,7 @@ class Simulator:
     """`arms` independent arms. Results do not depend on the number of threads (0: all cores).
 
     `keep_looks` keeps the geoms that are only for pictures. `timestep` (s) replaces the scene's.
+    With a `variation`, each arm draws its own scene at each reset. It still measures the truth.
     """
 
     def __init__(
@@ -37,6 +41,7 @@ class Simulator:
         threads: int = 0,
         keep_looks: bool = False,
         timestep: float | None = None,
+        variation: Variation | None = None,
     ) -> None:
         if not 1 <= arms <= MAX_ARMS:
             raise InputError(f"Cannot simulate {arms} arms. Ask for 1 to {MAX_ARMS:,}.")
@@ -47,6 +52,8 @@ class Simulator:
         scene.compiler.discardvisual = not keep_looks
         self.timestep: float = timestep or scene.option.timestep
         scene.option.timestep = self.timestep
+        if variation:
+            prepare_scene(scene, task, variation)
         if threads == 0:
             threads = min(usable_cores(), max(arms // ARMS_PER_THREAD, 1))
         self.batch = Batch(scene.compile(), arms, threads)
@@ -57,6 +64,9 @@ class Simulator:
         substeps = round(1 / (task.rate * self.timestep))
         drive_class = ServoDrive if task.robot.takes_positions else TorqueDrive
         self.drive: ServoDrive | TorqueDrive = drive_class(self.batch, interface, substeps)
+        if isinstance(self.drive, ServoDrive) and (variation or task.stops_at_contact):
+            self.drive.stop_at_contact()
+        self._variation = SceneVariation(self.batch, task, variation) if variation else None
 
         # Live views. As in the published recordings, poses are one substep behind the angles.
         self._angles = self.batch.bind("qpos")[:, : interface.joints]
@@ -73,10 +83,9 @@ class Simulator:
 
     def reset(self, rng: np.random.Generator) -> Array:
         """Start a random episode on every arm. Returns observations (arms, obs_dim)."""
-        task = self.task
-        fields = task.draw_start(rng, self.arms)
-        speeds = rng.uniform(-task.start_speed, task.start_speed, self._speeds.shape)
-        return self._start(fields | {POSITION: task.robot.start, VELOCITY: speeds}, rng)
+        if self._variation:
+            return self._start_varied(self._variation, {}, rng)
+        return self._start(self._draw_start(rng), rng)
 
     def reset_to(self, observations: Array) -> Array:
         """Start from recorded observations, one for all arms or one each, with bodies at rest."""
@@ -88,7 +97,12 @@ class Simulator:
 
     def reset_scene(self, rng: np.random.Generator) -> None:
         """Place the objects anew, as a person would, and leave the arm where it is."""
-        self._start(self.measure() | self.task.draw_start(rng, self.arms), rng)
+        measured = self.measure()
+        if self._variation:
+            arm = {name: measured[name] for name in measured.keys() - set(self.task.poses)}
+            self._start_varied(self._variation, arm, rng)
+        else:
+            self._start(measured | self.task.draw_start(rng, self.arms), rng)
 
     def step(self, actions: Array) -> Array:
         """Apply `actions` (arms, action_dim), clipped, for one control period.
@@ -127,11 +141,39 @@ class Simulator:
             fields[name] = rules.from_pose(positions, quaternions)
         return fields | self.drive.measure()
 
+    def _draw_start(self, rng: np.random.Generator) -> Fields:
+        task = self.task
+        fields = task.draw_start(rng, self.arms)
+        speeds = rng.uniform(-task.start_speed, task.start_speed, self._speeds.shape)
+        return fields | {POSITION: task.robot.start, VELOCITY: speeds}
+
+    def _start_varied(
+        self, variation: SceneVariation, kept: Fields, rng: np.random.Generator
+    ) -> Array:
+        """A start that overlaps or is already solved is drawn again. `kept` is never drawn."""
+        variation.vary_model(rng)
+        fields = variation.vary_start(self._draw_start(rng), rng)
+        for _ in range(MOST_DRAWS):
+            observations = self._start(fields | kept, rng)
+            is_poor = variation.overlapping() | self.task.success(
+                self.task.layout.split(observations)
+            )
+            if not is_poor.any():
+                break
+            others = variation.vary_start(self._draw_start(rng), rng)
+            fields = {
+                name: np.where(is_poor[:, None], others[name], fields[name]) for name in fields
+            }
+        variation.vary_friction(rng)
+        return observations
+
     def _start(self, fields: Fields, rng: np.random.Generator | None) -> Array:
         self.batch.reset(stage=mujoco.mjtStage.mjSTAGE_NONE)
         self._angles[:] = fields[POSITION]
         self._speeds[:] = fields[VELOCITY]
         self.task.place(self.batch, fields)
+        if self._variation:
+            self._variation.rest_object()
         self.drive.start(fields, rng)
         self.batch.forward(stage=mujoco.mjtStage.mjSTAGE_POS)
         return self.task.interface.observe(self._read_sensors())

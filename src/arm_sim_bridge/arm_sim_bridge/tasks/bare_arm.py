@@ -1,10 +1,13 @@
-"""Any profile's arm with a marker for each pose: a picture of hardware in an unknown scene."""
+"""Any profile's arm with a marker for each pose: an arm with no task, or in an unknown scene."""
 
 import mujoco
+import numpy as np
 
 from arm_core.spaces.arm_interface import ArmInterface
+from arm_core.spaces.layout import POSITION
+from arm_core.support.arrays import Array
 from arm_sim_bridge.tasks import paper_scene
-from arm_sim_bridge.tasks.task import Task
+from arm_sim_bridge.tasks.task import Fields, Task
 
 
 class BareArm(Task):
@@ -16,14 +19,22 @@ class BareArm(Task):
         self.robot = interface.robot
         self.layout = interface.layout
         self.poses = tuple(interface.measured_poses)
+        self.rate = interface.rate
         self.gripper = interface.has_gripper
 
     def scene(self) -> mujoco.MjSpec:
         spec = self.arm_on_table()
+        assert self.robot.workspace
+        box = self.robot.workspace
+        middle = (*np.add(box.lowest, box.highest)[:2] / 2, box.lowest[2])
         for name in self.poses:
             colour = paper_scene.GOAL_COLOUR if name == "goal" else paper_scene.OBJECT_COLOUR
-            spec.worldbody.add_body(name=name, mocap=True).add_geom(size=(0.02, 0, 0), rgba=colour)
+            marker = spec.worldbody.add_body(name=name, pos=middle, mocap=True)
+            marker.add_geom(size=(0.02, 0, 0), rgba=colour)
         return spec
+
+    def success(self, fields: Fields) -> Array:
+        return np.zeros(fields[POSITION].shape[:-1], bool)
 
 
 def pictured(task: Task | None, interface: ArmInterface) -> Task:

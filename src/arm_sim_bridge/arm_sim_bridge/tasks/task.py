@@ -1,26 +1,33 @@
 """What a task defines: its scene, its reset and its success test."""
 
+import copy
 from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
+from typing import Self
 
 import mujoco
 import numpy as np
 from mujoco.batch import Batch
 
 from arm_core import __version__
+from arm_core.robot import rotations
 from arm_core.robot.profile import RobotProfile
 from arm_core.robot.profile_files import load_robot
+from arm_core.rollouts.variation import Amount, Variation
 from arm_core.spaces.arm_interface import ArmInterface, arm_layout
 from arm_core.spaces.fields import Field
 from arm_core.spaces.layout import Layout
 from arm_core.support.arrays import Array
 from arm_core.support.errors import InputError
-from arm_core.support.lookup import DEFAULT_ROBOT
+from arm_core.support.lookup import DEFAULT_ROBOT, TASK_NAMES
 from arm_sim_bridge.tasks import servo_scene
 
 FREE_BODY_DOFS = 6
 POSE_WIDTH = 7
+OBJECT = "object"
+GOAL = "goal"
+POINTING_DOWN = np.array([0.0, 1.0, 0.0, 0.0])  # with the fingers to the left and the right
 
 Fields = dict[str, Array]
 """Observations split by field name, each (..., width)."""
@@ -32,12 +39,16 @@ class Task:
     name: str
     digest = ""  # of a task's file and its robot
     robot_name = DEFAULT_ROBOT
+    other_arm = ""  # that it has been given in place of its own
     poses: tuple[str, ...] = ("hand", "object", "goal")
     oriented: tuple[str, ...] = ()  # those of the poses whose orientation is observed too
     symmetry: Mapping[str, int] = {}  # of oriented bodies: 4 for a square peg, 0 for a round one
     gripper = False
     horizon = 100  # steps; no episode ends early
     rate = 20.0  # Hz
+    varied: Mapping[str, Amount] = {}  # the ranges of training that differ from the preset's
+    stops_at_contact = False  # whether a force over the profile's limit always stops the arm
+    tolerance = 0.015  # m, the precision that it needs, to which a script's hand is steady
     start_speed = 0.005  # rad/s, the most that a joint moves at reset
     view_centre = (0.38, 0.0, 0.27)  # m, where pictures of the scene look
     view_width = 1.5  # m
@@ -45,6 +56,24 @@ class Task:
     @cached_property
     def robot(self) -> RobotProfile:
         return load_robot(self.robot_name)
+
+    def on_arm(self, robot_name: str, robot: RobotProfile) -> Self:
+        """The same task for another arm."""
+        other = copy.copy(self)
+        for cached in ("layout", "interface"):
+            vars(other).pop(cached, None)
+        other.robot_name = robot_name
+        other.robot = robot
+        other.other_arm = Path(robot_name).stem
+        return other
+
+    def check_variation(self, variation: Variation) -> None:
+        """Its success test may depend on the object's size and the goal's place."""
+        for name, body in (("object_scale", OBJECT), ("goal_offset", GOAL)):
+            concerns_it = body in self.poses or (self.name not in TASK_NAMES and body == OBJECT)
+            if variation.varies(name) and concerns_it and name not in self.varied:
+                remedy = "Leave it out, or give a range for it in the task's 'varied'."
+                raise InputError(f"{self.name}: does not say that {name} may vary. {remedy}")
 
     @cached_property
     def layout(self) -> Layout:
@@ -68,6 +97,8 @@ class Task:
     def fingerprint(self) -> str:
         """What two hosts must share to simulate the same steps."""
         task = f"{Path(self.name).name} {self.digest}".strip()
+        if self.other_arm:
+            task += f" on {self.other_arm}"
         return f"{task} with trgail {__version__} and MuJoCo {mujoco.__version__}"
 
     @property
@@ -118,7 +149,7 @@ class Task:
         return -self.goal_distance(fields)
 
     def script(self, fields: Fields) -> tuple[Array, float]:
-        """Optional: where one arm's hand should go next, and the gripper's value."""
+        """Optional: the next position (3,) or pose (7,) of one hand, and the gripper's value."""
         raise NotImplementedError
 
     @property
@@ -132,6 +163,11 @@ class Task:
     def trajectory_score(self, observations: Array) -> Array:
         """The paper's score of each episode in (steps, episodes, obs_dim). The best is 0."""
         return -self.goal_distance(self.layout.split(observations[-1]))
+
+
+def hand_pointing_down(place: Array, yaw: float) -> Array:
+    """A pose (7,) for a script. At a yaw of 0 the fingers are to the left and the right."""
+    return np.r_[place, rotations.multiply(rotations.from_yaw(yaw), POINTING_DOWN)]
 
 
 def distance(a: Array, b: Array) -> Array:

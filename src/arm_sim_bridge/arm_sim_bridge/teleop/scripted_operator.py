@@ -2,7 +2,9 @@
 
 import numpy as np
 
+from arm_core.robot import rotations
 from arm_core.support.arrays import Array
+from arm_sim_bridge.setups.task_checks import run_script
 from arm_sim_bridge.tasks.task import Task
 from arm_sim_bridge.teleop.steering import Steering
 
@@ -11,6 +13,8 @@ TREMOR = (0.015, 0.06)
 MISJUDGEMENT = (0.0, 0.025)
 
 CAREFUL_WITHIN = 0.06  # m from its aim, the hand steadies
+STEADIEST = 0.4  # the share of the tremor that is then left
+TURN_TREMOR = 2.0  # rad for each m of tremor
 
 
 class ScriptedOperator:
@@ -20,18 +24,23 @@ class ScriptedOperator:
         self._task = task
         self._rng = rng
         self._tremor = np.interp(1 - skill, (0, 1), TREMOR)
-        self._error = rng.normal(0, np.interp(1 - skill, (0, 1), MISJUDGEMENT), 3)
+        self._care = task.tolerance / Task.tolerance
+        self._error = rng.normal(0, self._care * np.interp(1 - skill, (0, 1), MISJUDGEMENT), 3)
         self._error[2] = 0  # Nobody misjudges the height of what lies on a table.
 
     def aim(self, observation: Array) -> tuple[Array, float]:
-        """A place for the hand (3,) in m, and the gripper's value."""
+        """A position (3,) or a pose (7,) for the hand, and the gripper's value."""
         fields = self._task.layout.split(observation.astype(float))
         if "object" in fields:
             fields["object"][:3] += self._error
-        place, gripper = self._task.script(fields)
-        distance = np.linalg.norm(place - fields["hand"][:3])
-        unsteadiness = np.clip(distance / CAREFUL_WITHIN, 0.4, 1)
-        return place + unsteadiness * self._rng.normal(0, self._tremor, 3), gripper
+        place, gripper = run_script(self._task, fields)
+        distance = np.linalg.norm(place[:3] - fields["hand"][:3])
+        unsteadiness = min(self._care * max(distance / CAREFUL_WITHIN, STEADIEST), 1)
+        place[:3] += unsteadiness * self._rng.normal(0, self._tremor, 3)
+        if len(place) > 3:
+            shake = unsteadiness * self._rng.normal(0, TURN_TREMOR * self._tremor, 3)
+            place[3:] = rotations.multiply(rotations.from_vector(shake), place[3:])
+        return place, gripper
 
 
 class ScriptedArms:

@@ -5,14 +5,12 @@ import numpy as np
 
 from arm_core.robot import rotations
 from arm_core.robot.inverse_kinematics import InverseKinematics
+from arm_core.spaces.actions.hand_delta import MOST_SHIFT, MOST_TURN
 from arm_core.spaces.arm_interface import ArmInterface
 from arm_core.spaces.layout import POSITION, VELOCITY
 from arm_core.support.arrays import Array
 from arm_sim_bridge.tasks.task import Task
 
-# How far a target may be ahead of the hand, which bounds its speed.
-MOST_SHIFT = 0.04  # m
-MOST_TURN = 0.1  # rad
 APPROACH_SECONDS = 0.1  # in which a small distance is to be closed
 SPEED_GAIN = 0.7  # the share of an error in speed that torques correct in one period
 

@@ -1,10 +1,11 @@
 """The learner's hyperparameters. `config/presets` holds their values."""
 
 from dataclasses import dataclass
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
+from arm_core.rollouts.variation import Variation
 from arm_core.support.setting_types import (
     MAX_ARMS,
     Batch,
@@ -14,6 +15,7 @@ from arm_core.support.setting_types import (
     Positive,
     Share,
 )
+from arm_core.support.settings_files import to_plain
 
 
 @dataclass(frozen=True)
@@ -57,6 +59,19 @@ class Settings:
     discriminator_noise: NonNegative
     discriminator_learning_rate: Annotated[Positive, Field(alias="discriminator_rate")]
     gradient_penalty: NonNegative
+
+    # A run that was stored without these had joint actions and a nominal scene.
+    actions: Literal["joint", "hand"] = "joint"
+    vary: Variation | None = None
+
+    def identity(self) -> dict[str, Any]:
+        """As plain data, which is the same as it was before `actions` and `vary` existed."""
+        plain = to_plain(self)
+        if self.actions == "joint":
+            del plain["actions"]
+        if self.vary is None:
+            del plain["vary"]
+        return plain
 
 
 @dataclass(frozen=True)

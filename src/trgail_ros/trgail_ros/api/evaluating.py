@@ -5,6 +5,8 @@ from typing import Any
 
 import pydantic
 
+from arm_core.rollouts.variation import Variation
+from arm_core.support.settings_files import parse, read_yaml
 from arm_core.support.stopping import Interrupted
 from arm_sim_bridge.setups.setup import ArmSetup
 from trgail_ros.api.keywords import checked_options
@@ -30,7 +32,8 @@ def evaluate(policy: str | os.PathLike[str], **options: Any) -> EvaluateResult:
 
 
 def _in_simulation(options: Eval) -> EvaluateResult:
-    policy, setup = policy_in_simulation(options.policy, options.task)
+    variation = parse(Variation, read_yaml(options.vary), options.vary) if options.vary else None
+    policy, setup = policy_in_simulation(options.policy, options.task, options.arm)
     assert setup.task
     beta = policy.beta if options.beta is None else options.beta
     usual = EPISODES_ON_MANY_ARMS if isinstance(setup, ArmSetup) else EPISODES_ON_ONE_ARM
@@ -39,6 +42,7 @@ def _in_simulation(options: Eval) -> EvaluateResult:
         lambda: policy.start_episode(beta, extrapolate=True),
         options.episodes or usual,
         options.seed,
+        variation=variation,
     )
     return EvaluateResult.of(evaluation, policy, beta, setup.task.name, setup.task.rate)
 

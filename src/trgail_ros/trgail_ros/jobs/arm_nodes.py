@@ -6,14 +6,13 @@ import re
 from arm_core.robot.profile import RELATIVE_NAME
 from arm_core.spaces.layout import GRIPPER
 from arm_core.support.errors import InputError, TrgailError
-from arm_core.support.lookup import STANDIN_TASK
 from arm_sim_bridge.setups.setup import ArmSetup, Place
 from trgail_ros.jobs.node_specs import LOCAL_ONLY, NodeSpec, Parameters, sim_namespace
 from trgail_ros.options.base import PageOptions
 
 BRIDGE = "arm_sim_bridge"
 STANDIN_RATE = 500.0  # Hz at most, to leave the machine to the other nodes
-STANDIN_TASK_WITH_GRIPPER = "franka_can"
+LOWEST_STANDIN_RATE = 100.0  # Hz, since its physics takes one step for each state
 
 
 class ArmNodes:
@@ -47,7 +46,7 @@ class ArmNodes:
         rate = self.setup.robot.state_rate
         if self._is_hardware:
             return rate
-        return max(min(rate, STANDIN_RATE), self.setup.interface.rate)
+        return max(min(rate, STANDIN_RATE), LOWEST_STANDIN_RATE, self.setup.interface.rate)
 
     @property
     def setup_parameters(self) -> Parameters:
@@ -85,8 +84,7 @@ class ArmNodes:
         """The node that plays the arm in real time, or none if it is real."""
         if self._is_hardware:
             return []
-        scene = STANDIN_TASK_WITH_GRIPPER if self._has_gripper else STANDIN_TASK
-        parameters: Parameters = {"task": self.setup.task_name or scene, "seed": self._seed}
+        parameters = self.setup_parameters | {"seed": self._seed}
         if self.setup.is_guarded:
             return [self.node(BRIDGE, "standin", parameters | {"rate": self.state_rate})]
         return [self.node(BRIDGE, "sim", parameters | {"speed": self._speed})]

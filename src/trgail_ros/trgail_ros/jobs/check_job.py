@@ -9,7 +9,7 @@ from trgail_ros.options import Check
 
 
 def plan_nodes(options: Check) -> list[NodeSpec]:
-    setup = resolve_arm(options.task, options.robot)
+    setup = resolve_arm(options.task, options.robot, options.arm)
     setup.check_runnable()
     arm = ArmNodes(setup, options.namespace)
     print(f"Listening to {arm}. Nothing is commanded.", file=sys.stderr)

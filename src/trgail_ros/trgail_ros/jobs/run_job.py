@@ -30,7 +30,7 @@ def plan_evaluation_nodes(options: Eval, episodes: int) -> list[NodeSpec]:
 
 def _arm_for_policy(options: Run | Eval) -> tuple[ArmNodes, Parameters]:
     """The arm, once the policy is known to fit it, and the parameters that name the policy."""
-    policy, setup = policy_on_arm(options.policy, options.task, options.robot)
+    policy, setup = policy_on_arm(options.policy, options.task, options.robot, options.arm)
     beta = policy.beta if options.beta is None else options.beta
     policy.check_beta(beta)
     parameters: Parameters = {"policy": str(options.policy.absolute()), "beta": beta}

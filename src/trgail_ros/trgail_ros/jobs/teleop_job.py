@@ -5,7 +5,7 @@ from pathlib import Path
 
 from arm_core.runs.folder import free_numbered
 from arm_core.support.errors import InputError
-from arm_core.support.lookup import DEFAULT_TASK, STANDIN, STANDIN_TASK
+from arm_core.support.lookup import DEFAULT_TASK, STANDIN, STANDIN_TASK, profile_name
 from arm_sim_bridge.setups.setup import Place, resolve_arm
 from trgail_ros.jobs.arm_nodes import BRIDGE, ArmNodes
 from trgail_ros.jobs.node_specs import NodeSpec, Parameters
@@ -17,7 +17,8 @@ DEFAULT_TASKS = {None: DEFAULT_TASK, STANDIN: STANDIN_TASK}  # by --robot
 
 
 def plan_nodes(options: Teleop) -> list[NodeSpec]:
-    setup = resolve_arm(options.task or DEFAULT_TASKS.get(options.robot), options.robot)
+    default_task = None if options.arm else DEFAULT_TASKS.get(options.robot)
+    setup = resolve_arm(options.task or default_task, options.robot, options.arm)
     setup.check_runnable()
     arm = ArmNodes(setup, options.namespace, options.seed, options.speed or SIMULATED_SPEED)
     bag = options.out or free_numbered(Path("bags"), Path(setup.task_name or "arm").stem)
@@ -33,7 +34,8 @@ def plan_nodes(options: Teleop) -> list[NodeSpec]:
     ]
     afterwards = command_line("bc", bag)
     if setup.task_name and setup.place != Place.HARDWARE:
-        afterwards = command_line("train", "--task", setup.task_name, "--demos", bag)
+        on_arm = ["--arm", profile_name(setup.robot_path)] if setup.has_other_arm else []
+        afterwards = command_line("train", "--task", setup.task_name, *on_arm, "--demos", bag)
     print(f"Recording {arm}, into {bag}. Ctrl-C ends it.", file=sys.stderr)
     print(f"Afterwards: {afterwards}", file=sys.stderr)
     return specs

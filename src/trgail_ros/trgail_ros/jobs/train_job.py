@@ -39,7 +39,7 @@ def plan_nodes(options: Train) -> list[NodeSpec]:
     if options.remote:
         _explain_other_host(config, arm)
         return [across_hosts(spec) for spec in (learner, *others)]
-    sim = arm.node(BRIDGE, "sim", {"task": config.task, "mode": "lockstep"})
+    sim = arm.node(BRIDGE, "sim", arm.setup_parameters | {"mode": "lockstep"})
     return [learner, sim, *others]
 
 
@@ -54,6 +54,8 @@ def _route_success(specs: list[NodeSpec], config: RunConfig) -> None:
 
 def _explain_other_host(config: RunConfig, arm: ArmNodes) -> None:
     command = ["trgail", "sim", "--remote", "--task", config.task, "--namespace", arm.namespace]
+    if config.arm:
+        command += ["--arm", config.arm]
     print(f"On the other host: {shlex.join(command)}", file=sys.stderr)
     if os.environ.get(DISCOVERY) in ("LOCALHOST", "OFF"):
         print(f"Your {DISCOVERY} finds only the hosts in ROS_STATIC_PEERS.", file=sys.stderr)

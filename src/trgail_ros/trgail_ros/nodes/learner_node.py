@@ -44,7 +44,7 @@ def learn(node: Node, executor: SingleThreadedExecutor, stop: StopRequest) -> No
     config = RunConfig.read(folder)
     demos = take_demos(folder)
     trust(parameter(node, "task", ""))
-    setup = resolve_arm(config.task, config.robot)
+    setup = resolve_arm(config.task, config.robot, config.arm)
     is_remote = parameter(node, "remote", False)
     # Importing torch takes seconds, in which Ctrl-C must already be handled.
     from trgail_ros.training.trgail.running import run_trgail
@@ -56,7 +56,9 @@ def learn(node: Node, executor: SingleThreadedExecutor, stop: StopRequest) -> No
     else:
         assert setup.task
         patience = REMOTE if is_remote else NEARBY
-        env = LockstepEnv(node, executor, stop, setup.task, config.arms, patience)
+        env = LockstepEnv(
+            node, executor, stop, setup.task, config.arms, patience, config.settings.vary
+        )
     diagnostics = Diagnostics(node)
     result = run_trgail(
         folder, config, setup, demos, env, stop, watch=lambda t: _publish(diagnostics, t)

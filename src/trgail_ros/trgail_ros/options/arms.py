@@ -9,6 +9,7 @@ from trgail_ros.options.rules import (
     BETA,
     EPISODES,
     SEED,
+    ArmName,
     Between,
     Exists,
     Needs,
@@ -21,7 +22,9 @@ from trgail_ros.options.rules import (
 @dataclass(kw_only=True)
 class ArmOptions(Options):
     robot: Annotated[str | None, RobotName()] = None
-    """standin, fr3, panda, iiwa, gen3 or a profile's path. By default, the task's simulator."""
+    """standin, a shipped profile or a profile's path. By default, the task's simulator."""
+    arm: Annotated[str | None, ArmName()] = None
+    """Simulate this arm in place of the task's own: ur5e, xarm7 or another profile."""
     namespace: str | None = None
     """The driver's namespace, if not the profile's. A simulated arm's goes under /sim."""
 
@@ -30,8 +33,10 @@ class ArmOptions(Options):
 class Sim(Options):
     """Simulate one arm in real time, with the topics of a ros2_control robot."""
 
-    task: Annotated[str, TaskName()] = "pusher"
-    """pusher, striker, thrower, franka_push, franka_can or a task's file."""
+    task: Annotated[str | None, TaskName()] = None
+    """A shipped task or a task's file. By default pusher, or none with --arm."""
+    arm: Annotated[str | None, ArmName()] = None
+    """Simulate this arm in place of the task's own: ur5e, xarm7 or another profile."""
     seed: Annotated[int, SEED] = 0
     """Fixes the start of each episode."""
     namespace: str | None = None
@@ -56,6 +61,10 @@ class Eval(ArmOptions):
     """Chooses the episodes. Training never draws them, whatever its seed."""
     beta: Annotated[float | None, BETA] = None
     """The synergy score to ask for. By default, the policy's own."""
+    vary: Annotated[Path | None, Exists(), NotWith("robot", "Only a simulator can be varied")] = (
+        None
+    )
+    """A YAML file of differences from the nominal scene, such as a tracker's errors."""
     json: bool = False
     """Print one JSON object."""
     namespace: Annotated[
@@ -103,6 +112,6 @@ class Check(ArmOptions):
     """Listen to an arm, without commanding it, and report what does not match its profile."""
 
     robot: Annotated[str, RobotName()] = "standin"
-    """standin, fr3, panda, iiwa, gen3 or a profile's path."""
+    """standin, a shipped profile or a profile's path."""
     task: Annotated[str | None, TaskName()] = None
     """Check this task's poses and gripper too."""

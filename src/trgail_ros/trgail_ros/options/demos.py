@@ -9,6 +9,7 @@ from trgail_ros.options.rules import (
     BETA,
     SEED,
     STEPS,
+    ArmName,
     Between,
     Exists,
     NotWith,
@@ -24,7 +25,9 @@ class DemoOptions(Options):
     task: Annotated[str | None, TaskName(or_gymnasium_id=True)] = None
     """Ours, a task's file or a Gymnasium id. The demos get its layout, and bc chooses β on it."""
     robot: Annotated[str | None, RobotName()] = None
-    """Resample a bag to this arm's layout: standin, fr3, panda, iiwa, gen3 or a profile's path."""
+    """Resample a bag to this arm's layout: standin, a shipped profile or a profile's path."""
+    arm: Annotated[str | None, ArmName()] = None
+    """Simulate this arm in place of the task's own: ur5e, xarm7 or another profile."""
     mask: str | None = None
     """Take only the demos of this robomimic mask."""
     fields: tuple[str, ...] = ()
@@ -57,6 +60,8 @@ class Bc(DemoOptions):
     """A new or empty folder for the run. By default, runs/bc-<n>."""
     sli: Literal["paper", "teleop"] | None = None
     """By default, teleop for demos that were driven by hand, and the paper's for others."""
+    actions: Literal["joint", "hand"] | None = None
+    """Steps of the joints or of the hand. By default the hand's, if --task takes positions."""
     network: Literal["mlp", "lstm"] | None = None
     """mlp by default."""
     head: Literal["gaussian", "mixture"] | None = None

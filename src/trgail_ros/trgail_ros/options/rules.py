@@ -95,6 +95,15 @@ class RobotName(Rule):
             profile_path(given[name])
 
 
+class ArmName(Rule):
+    looks_at_files = True
+
+    def check(self, name: str, given: Given) -> None:
+        if given[name] == STANDIN:
+            raise InputError("--arm takes a profile. For the stand-in, give --robot standin.")
+        profile_path(given[name])
+
+
 class PresetName(Rule):
     looks_at_files = True
 

@@ -10,6 +10,7 @@ from trgail_ros.options.rules import (
     RECORDED_DEMOS,
     SEED,
     STEPS,
+    ArmName,
     Between,
     Exists,
     NotWith,
@@ -27,7 +28,7 @@ class Train(PageOptions):
     """Learn a task from demonstrations and a success signal."""
 
     task: Annotated[str | None, TaskName()] = None
-    """pusher (the default), striker, thrower, franka_push, franka_can or a task's file."""
+    """pusher (the default), another shipped task such as franka_can, or a task's file."""
     demos: Annotated[Path | None, Exists()] = None
     """A rosbag, or a file or folder of demos. By default, the task's shipped ones."""
     demo_count: Annotated[int | None, EPISODES] = None
@@ -47,7 +48,11 @@ class Train(PageOptions):
     learner: Literal["ppo", "replay"] | None = None
     """ppo takes many simulated arms. replay takes one, and is the default with --robot."""
     robot: Annotated[str | None, RobotName()] = None
-    """Learn in real time on standin, fr3, panda, iiwa, gen3 or a profile's arm."""
+    """Learn in real time on standin, or on the arm of a profile such as fr3."""
+    arm: Annotated[str | None, ArmName()] = None
+    """Simulate this arm in place of the task's own: ur5e, xarm7 or another profile."""
+    actions: Literal["joint", "hand"] | None = None
+    """Steps of the joints or of the hand. By default the hand's, on an arm that takes positions."""
     press: bool = False
     """A person reports success, with one press. With --no-ros a simulated one does, late."""
     sli_weights: Literal["on", "off"] | None = None
@@ -71,7 +76,9 @@ class Expert(Options):
     """Record demos of a task's script, or else of an expert trained on its shaped reward."""
 
     task: Annotated[str | None, TaskName(or_gymnasium_id=True)] = None
-    """pusher (the default), striker, thrower, franka_push, franka_can or a task's file."""
+    """pusher (the default), another shipped task such as franka_can, or a task's file."""
+    arm: Annotated[str | None, ArmName()] = None
+    """Simulate this arm in place of the task's own: ur5e, xarm7 or another profile."""
     out: Path | None = None
     """A new HDF5 file for the demos. By default, demos.hdf5 in the expert's run folder."""
     episodes: Annotated[int, RECORDED_DEMOS] = 10

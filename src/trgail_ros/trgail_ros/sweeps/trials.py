@@ -10,7 +10,6 @@ from typing import Any
 
 from arm_core.support.errors import naming
 from arm_core.support.lookup import TASK_NAMES, user_path
-from arm_core.support.settings_files import to_plain
 from arm_core.support.trust import trust
 from arm_sim_bridge.setups.setup import ArmSetup, resolve_arm
 from trgail_ros.algorithms.hyperparameters import Settings
@@ -44,7 +43,7 @@ class Trial:
             demos = self.expert.name
         elif self.demos:
             demos = self.demos.digest
-        settings = to_plain(self.settings) if self.settings else None
+        settings = self.settings.identity() if self.settings else None
         parts: list[object] = [settings, self.steps, demos, self.expert_demos]
         if self.task not in TASK_NAMES:
             parts += [self.task, self.task_digest]

@@ -31,9 +31,9 @@ class LoadedDemos:
 
 def setup_of(options: DemoOptions) -> Setup | None:
     """None if the demos are to be taken as they are."""
-    if options.task is None and options.robot is None:
+    if not (options.task or options.robot or options.arm):
         return None
-    return resolve_setup(options.task, options.robot)
+    return resolve_setup(options.task, options.robot, options.arm)
 
 
 def load_demos(options: DemoOptions, setup: Setup | None) -> LoadedDemos:
@@ -50,7 +50,10 @@ def load_demos(options: DemoOptions, setup: Setup | None) -> LoadedDemos:
             if not is_in_order:
                 _note_other_fields(recorded, setup, notes)
         elif setup and episodes[0].layout.joints != setup.layout.joints:
-            raise InputError(f"is not known to be of {options.robot}. Leave out --robot.")
+            option = "--robot" if options.robot else "--arm"
+            raise InputError(
+                f"is not known to be of {options.robot or options.arm}. Leave out {option}."
+            )
         if options.outcomes:
             episodes = _labelled(episodes, options.outcomes)
         if options.exclude:

@@ -44,7 +44,7 @@ def record_expert(options: Expert) -> tuple[Path, list[Episode]]:
 def _demonstrator(options: Expert) -> Demonstrator:
     path = options.policy
     if path is None:
-        setup = resolve_arm(options.task or DEFAULT_TASK)
+        setup = resolve_arm(options.task or DEFAULT_TASK, None, options.arm)
         setup.check_runnable()
         if setup.task and setup.task.has_script:
             return _script(setup, options)
@@ -53,7 +53,7 @@ def _demonstrator(options: Expert) -> Demonstrator:
     if path is None:
         path = _train_expert(setup, options)
 
-    policy, policy_setup = policy_in_simulation(path, options.task)
+    policy, policy_setup = policy_in_simulation(path, options.task, options.arm)
     # A task's file may have moved.
     if policy.task and options.task and Path(policy.task).name != Path(options.task).name:
         raise InputError(f"{path}: is for {policy.task}, not {options.task}. Leave out --task.")
@@ -84,13 +84,19 @@ def _train_expert(setup: ArmSetup, options: Expert) -> Path:
     from trgail_ros.options.preset_files import preset_path
     from trgail_ros.training.trgail.plan import TrainingPlan
     from trgail_ros.training.trgail.presets import load_settings
-    from trgail_ros.training.trgail.run_config import RunConfig
+    from trgail_ros.training.trgail.run_config import RunConfig, stored_arm_name
 
     task = setup.task
     assert task
     settings = load_settings(task, [preset_path("expert")])
     config = RunConfig(
-        task.name, options.seed, None, settings, options.steps, task_digest=task.digest
+        task.name,
+        options.seed,
+        None,
+        settings,
+        options.steps,
+        task_digest=task.digest,
+        arm=stored_arm_name(options.arm),
     )
     folder = TrainingPlan(config, setup, demos=None, out=None).open_folder("as an expert")
     with catching_signals() as stop:

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from arm_core.robot.profile import RobotProfile
 from arm_core.spaces.actions.kind import ActionKind
 from arm_core.support.arrays import Array
 
@@ -12,11 +11,11 @@ class JointDelta(ActionKind):
     commands_positions = True
     least_scale = 0.02
 
-    def bounds(self, robot: RobotProfile) -> Array:
-        return np.full(len(robot.joints), robot.safety.max_step)
+    def bounds(self) -> Array:
+        return np.full(len(self._robot.joints), self._robot.safety.max_step)
 
-    def to_command(self, robot: RobotProfile, actions: Array, angles: Array) -> Array:
+    def to_command(self, actions: Array, angles: Array) -> Array:
         return angles + actions
 
-    def from_command(self, robot: RobotProfile, commands: Array, angles: Array) -> Array:
+    def from_command(self, commands: Array, angles: Array) -> Array:
         return commands - angles

@@ -8,7 +8,7 @@ from arm_core.support.arrays import Array
 
 
 class ActionKind(ABC):
-    """The arm's part of an action. A gripper's value may follow it.
+    """The arm's part of an action, on one robot. A gripper's value may follow it.
 
     Arrays are (..., width), for any number of arms or steps. `angles` are those that were
     observed before the action, in rad.
@@ -17,17 +17,22 @@ class ActionKind(ABC):
     name: ClassVar[str]
     commands_positions: ClassVar[bool]
     """Whether its commands are target angles in rad. If not, they are torques in Nm."""
+    moves_hand: ClassVar[bool] = False
+    """Whether it is a motion of the hand, which means the same on any arm."""
     least_scale: ClassVar[float]
     """In its own unit. Networks scale actions by their spread in the demos, or at least by this."""
 
+    def __init__(self, robot: RobotProfile) -> None:
+        self._robot = robot
+
     @abstractmethod
-    def bounds(self, robot: RobotProfile) -> Array:
+    def bounds(self) -> Array:
         """The largest magnitude of each value."""
 
     @abstractmethod
-    def to_command(self, robot: RobotProfile, actions: Array, angles: Array) -> Array:
+    def to_command(self, actions: Array, angles: Array) -> Array:
         """A command for each joint."""
 
     @abstractmethod
-    def from_command(self, robot: RobotProfile, commands: Array, angles: Array) -> Array:
+    def from_command(self, commands: Array, angles: Array) -> Array:
         """The inverse of `to_command`."""

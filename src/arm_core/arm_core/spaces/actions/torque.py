@@ -1,6 +1,5 @@
 """A torque for each joint, in Nm. Only simulated arms take these."""
 
-from arm_core.robot.profile import RobotProfile
 from arm_core.spaces.actions.kind import ActionKind
 from arm_core.support.arrays import Array
 
@@ -10,11 +9,11 @@ class Torque(ActionKind):
     commands_positions = False
     least_scale = 0.1
 
-    def bounds(self, robot: RobotProfile) -> Array:
-        return robot.max_torques
+    def bounds(self) -> Array:
+        return self._robot.max_torques
 
-    def to_command(self, robot: RobotProfile, actions: Array, angles: Array) -> Array:
+    def to_command(self, actions: Array, angles: Array) -> Array:
         return actions
 
-    def from_command(self, robot: RobotProfile, commands: Array, angles: Array) -> Array:
+    def from_command(self, commands: Array, angles: Array) -> Array:
         return commands

@@ -35,6 +35,8 @@ class FieldKind:
         """The columns that a network sees as they are."""
         return range(width)
 
-    def derived_features(self, own: list[Column], hand: list[Column] | None) -> list[Column]:
+    def derived_features(
+        self, own: list[Column], hand: list[Column] | None, symmetry: int
+    ) -> list[Column]:
         """What else a network sees. `hand` is given if it is another field of this same kind."""
         return []

@@ -32,17 +32,35 @@ class Pose(FieldKind):
         # q and −q are the same rotation, so a network is never shown the quaternion itself.
         return range(3)
 
-    def derived_features(self, own: list[Column], hand: list[Column] | None) -> list[Column]:
-        """Its x and y axes, which never jump. Then those and its place, in the hand's frame."""
-        x_axis, y_axis, _ = _axes(*own[3:])
-        features = [*x_axis, *y_axis]
-        if hand is None:
-            return features
-        hand_axes = _axes(*hand[3:])
-        offset = [own[index] - hand[index] for index in range(3)]
-        for vector in (offset, x_axis, y_axis):
-            features += [_dot(axis, vector) for axis in hand_axes]
+    def derived_features(
+        self, own: list[Column], hand: list[Column] | None, symmetry: int
+    ) -> list[Column]:
+        """Its axes, which never jump. Then its place and those axes, in the hand's frame.
+
+        Of a symmetric body it gives only what is the same in all turns that look alike.
+        """
+        x_axis, y_axis, z_axis = _axes(*own[3:])
+        shown_axes = [x_axis, y_axis] if symmetry == 1 else [z_axis]
+        features = [value for axis in shown_axes for value in axis]
+        heading = (x_axis[0], y_axis[0])  # of the base's x axis, in the body's frame
+        if hand is not None:
+            hand_axes = _axes(*hand[3:])
+            offset = [own[index] - hand[index] for index in range(3)]
+            for vector in (offset, *shown_axes):
+                features += [_dot(axis, vector) for axis in hand_axes]
+            heading = (_dot(hand_axes[0], x_axis), _dot(hand_axes[0], y_axis))
+        if symmetry > 1:
+            features += _multiple_angle(*heading, symmetry)
         return features
+
+
+def _multiple_angle(cosine: Column, sine: Column, times: int) -> list[Column]:
+    """The cosine and the sine of `times` the angle, as a complex number's power."""
+    real = cosine
+    imaginary = sine
+    for _ in range(times - 1):
+        real, imaginary = real * cosine - imaginary * sine, real * sine + imaginary * cosine
+    return [real, imaginary]
 
 
 def _axes(w: Column, x: Column, y: Column, z: Column) -> list[list[Column]]:

@@ -3,34 +3,42 @@
 from pathlib import Path
 
 from arm_core.policy.policy_file import Policy, load_policy
+from arm_core.robot.other_arms import shipped_arm_with
 from arm_core.spaces.arm_interface import arm_layout_for
 from arm_core.spaces.layout import GRIPPER, Layout
-from arm_core.support.errors import InputError, naming
-from arm_core.support.lookup import is_gymnasium_id
+from arm_core.support.errors import InputError, naming, printable
+from arm_core.support.lookup import HARDWARE_NAMES, STANDIN, is_gymnasium_id
 from arm_core.support.trust import require_trust
 from arm_sim_bridge.setups.setup import ArmSetup, Setup, resolve_arm, resolve_setup
 
 
-def policy_in_simulation(path: Path, task: str | None) -> tuple[Policy, Setup]:
+def policy_in_simulation(
+    path: Path, task: str | None, arm: str | None = None
+) -> tuple[Policy, Setup]:
     """The policy then takes that set-up's observations. By default the task is its own."""
     policy = load_policy(path)
     task = _task_for(path, policy, task)
     if task is None:
         raise InputError(f"{path}: was cloned from demos of no known task. Name one with --task.")
-    setup = resolve_setup(task)
-    wrong = policy.observe_within(setup.layout)
+    setup = resolve_setup(task, None, arm or _own_arm(path, policy, task))
+    robot = setup.robot if isinstance(setup, ArmSetup) else None
+    wrong = policy.observe_within(setup.layout, robot)
     if wrong:
         raise InputError(f"{path}: does not fit {task}: {'; '.join(wrong)}. Choose another --task.")
     return policy, setup
 
 
-def policy_on_arm(path: Path, task: str | None, robot: str | None) -> tuple[Policy, ArmSetup]:
+def policy_on_arm(
+    path: Path, task: str | None, robot: str | None, arm: str | None = None
+) -> tuple[Policy, ArmSetup]:
     """For a job in real time. The set-up has only the poses that the policy needs."""
     policy = load_policy(path)
     task = _task_for(path, policy, task)
     if task and is_gymnasium_id(task):
         raise InputError(f"{path}: {task} has no topics. Measure it with `trgail eval`.")
-    setup = resolve_arm(task, robot)
+    if arm is None and robot in (None, STANDIN):
+        arm = _own_arm(path, policy, task)
+    setup = resolve_arm(task, robot, arm)
 
     layout = arm_layout_for(policy.layout, setup.robot)
     wrong = policy.observe_on(setup.robot)
@@ -38,7 +46,9 @@ def policy_on_arm(path: Path, task: str | None, robot: str | None) -> tuple[Poli
         wrong = _task_mismatches(layout, setup.layout)
     if wrong:
         remedy = "Use the arm and the task that it was trained for."
-        raise InputError(f"{path}: does not fit {robot or task}: {'; '.join(wrong)}. {remedy}")
+        raise InputError(
+            f"{path}: does not fit {arm or robot or task}: {'; '.join(wrong)}. {remedy}"
+        )
     setup = setup.with_layout(layout)
     setup.check_runnable()
     return policy, setup
@@ -50,6 +60,25 @@ def _task_for(path: Path, policy: Policy, named: str | None) -> str | None:
             require_trust(policy.task)
         return policy.task
     return named
+
+
+def _own_arm(path: Path, policy: Policy, task: str | None) -> str | None:
+    """The arm that the policy is for. None leaves the choice to the task."""
+    arm = policy.origin.arm
+    if task and (is_gymnasium_id(task) or _is_for_task_itself(policy, task)):
+        return None
+    if arm is None:
+        return shipped_arm_with(policy.layout.joints)
+    if arm not in HARDWARE_NAMES and not Path(arm).is_file():
+        cause = f"was trained on the profile {printable(arm)}, which is not there"
+        raise InputError(f"{path}: {cause}. Give it as --arm.")
+    return arm
+
+
+def _is_for_task_itself(policy: Policy, task: str) -> bool:
+    """Whether the task's own arm serves: the policy learned on it, or the task is a new one."""
+    is_new_task = policy.task is not None and Path(policy.task).name != Path(task).name
+    return is_new_task or not policy.origin.is_other_arm
 
 
 def _task_mismatches(needed: Layout, of_task: Layout) -> list[str]:

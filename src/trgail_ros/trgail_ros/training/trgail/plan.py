@@ -11,22 +11,27 @@ from arm_core.runs.folder import RunFolder
 from arm_core.support.errors import InputError, naming
 from arm_core.support.lookup import (
     DEFAULT_TASK,
-    HARDWARE_NAMES,
-    STANDIN,
     STANDIN_TASK,
-    profile_path,
+    profile_name,
     task_file,
 )
 from arm_core.support.settings_files import to_plain
 from arm_sim_bridge.setups.setup import ArmSetup, resolve_arm
+from arm_sim_bridge.setups.task_loading import load_task
 from arm_sim_bridge.tasks.task import Task
 from synergy_bc_ros.sli.inspection import FEWEST_TO_JUDGE
 from trgail_ros.options import Train
 from trgail_ros.options.preset_files import preset_path
 from trgail_ros.training.demo_loading import LoadedDemos
+from trgail_ros.training.next_commands import command_line
 from trgail_ros.training.resuming import refuse_changes, refuse_edited_task
-from trgail_ros.training.trgail.presets import load_replay_settings, load_settings
-from trgail_ros.training.trgail.run_config import DemoSource, RunConfig, is_trgail_run
+from trgail_ros.training.trgail.presets import change_settings, load_replay_settings, load_settings
+from trgail_ros.training.trgail.run_config import (
+    DemoSource,
+    RunConfig,
+    is_trgail_run,
+    stored_arm_name,
+)
 
 MIXED_BELOW = 0.8  # the share of demos that succeed
 
@@ -64,15 +69,29 @@ class TrainingPlan:
 def plan_training(options: Train) -> TrainingPlan:
     plan = _plan_resuming(options) if options.resume else _plan_new_run(options)
     _check_combination(plan.config, options)
+    if plan.config.settings.actions == "hand":
+        plan.setup.require_hand()
     return plan
 
 
 def _plan_new_run(options: Train) -> TrainingPlan:
-    default_task = DEFAULT_TASK if options.robot is None else STANDIN_TASK
-    setup = resolve_arm(options.task or default_task, options.robot)
+    default_task = STANDIN_TASK if options.robot or options.arm else DEFAULT_TASK
+    setup = resolve_arm(options.task or default_task, options.robot, options.arm)
     setup.check_runnable()
     task = setup.task
     assert task
+    if (
+        options.demos is None
+        and setup.has_other_arm
+        and setup.robot.joint_names != load_task(task.name).robot.joint_names
+    ):
+        record = command_line(
+            "expert", "--task", task.name, "--arm", profile_name(setup.robot_path)
+        )
+        cause = f"comes with no demos of {task.other_arm}"
+        raise InputError(
+            f"{task.name}: {cause}. Record some with `{record}`, and give them as --demos."
+        )
     if options.demos is None and not task.shipped_demos.is_file():
         remedy = "Record some, and give them as --demos."
         raise InputError(f"{task.name}: comes with no demos. {remedy}")
@@ -106,7 +125,7 @@ def _plan_resuming(options: Train) -> TrainingPlan:
     refuse_changes(folder, stored.identity(), same_settings.identity())
 
     with naming(folder.path):
-        setup = resolve_arm(stored.task, stored.robot)
+        setup = resolve_arm(stored.task, stored.robot, stored.arm)
     setup.check_runnable()
     task = setup.task
     assert task
@@ -116,7 +135,8 @@ def _plan_resuming(options: Train) -> TrainingPlan:
     if options.preset is not None:
         presets = _presets(options, stored.replay is not None)
         replay = load_replay_settings(task, presets) if stored.replay else None
-        asked = replace(asked, settings=load_settings(task, presets), replay=replay)
+        settings = change_settings(stored.settings, task, preset_path(options.preset))
+        asked = replace(asked, settings=settings, replay=replay)
         asked = _with_given_options(asked, options)
     demos = None
     if stored.demos:
@@ -159,18 +179,18 @@ def _with_given_options(config: RunConfig, options: Train) -> RunConfig:
         "seed": options.seed,
         "steps": options.steps,
         "success_topic": options.success_topic,
+        "robot": stored_arm_name(options.robot),
+        "arm": stored_arm_name(options.arm),
     }
     if options.task is not None:
         values["task"] = _stored_task_name(options.task)
-    if options.robot is not None:
-        is_shipped = options.robot in (STANDIN, *HARDWARE_NAMES)
-        values["robot"] = options.robot if is_shipped else str(profile_path(options.robot))
     if options.press:
         values["press"] = True
     if options.sli_weights is not None:
         values["sli_weights"] = options.sli_weights == "on"
-    if options.alpha is not None:
-        values["settings"] = replace(config.settings, alpha=options.alpha)
+    settings: dict[str, Any] = {"alpha": options.alpha, "actions": options.actions}
+    given_settings = {name: value for name, value in settings.items() if value is not None}
+    values["settings"] = replace(config.settings, **given_settings)
     return replace(config, **{name: value for name, value in values.items() if value is not None})
 
 
@@ -198,6 +218,8 @@ def _check_combination(config: RunConfig, options: Train) -> None:
     if config.replay is None and (config.robot or config.press):
         remedy = "With --robot or --press use --learner replay."
         raise InputError(f"PPO needs many simulated arms. {remedy}")
+    if config.robot and config.settings.vary:
+        raise InputError("Only a simulator can be varied. Leave 'vary' out of the --preset.")
     if options.remote and config.replay:
         raise InputError("--remote is for PPO's many arms. Leave it out.")
     if config.demos is None and not options.no_ros:

@@ -6,7 +6,6 @@ from collections.abc import Callable, Sequence
 import torch
 
 from arm_core.datasets.episode import Episode
-from arm_core.policy.export import export_policy
 from arm_core.rollouts import Environment
 from arm_core.runs.learner import State
 from arm_sim_bridge.setups.setup import ArmSetup
@@ -94,7 +93,7 @@ class PpoTrainer(Trainer):
         history.validations.append(row)
         if result.success >= to_beat:
             history.best = row
-            history.best_policy = export_policy(self._algorithm.averaged, self.config.task)
+            history.best_policy = self._export(self._algorithm.averaged, result.starts)
             history.best_observations = torch.tensor(result.observations)
             history.best_success_by_step = torch.tensor(result.success_by_step)
 

@@ -6,35 +6,58 @@ from typing import Any
 
 from arm_core.support.errors import InputError, naming, suggestion
 from arm_core.support.lookup import STANDIN_TASK, TASK_NAMES
-from arm_core.support.settings_files import parse, read_yaml, refuse_unknown_keys
+from arm_core.support.settings_files import parse, read_yaml, refuse_unknown_keys, to_plain
 from arm_sim_bridge.tasks.task import Task
 from trgail_ros.algorithms.hyperparameters import ReplaySettings, Settings
 from trgail_ros.options.preset_files import PRESETS
 
 SECTIONS = ("tasks", "replay")
 MAX_STEPS_AT_ONCE = 5_000_000  # in one iteration, which holds about 1 kB for each
+FRICTION_SHARE = 0.125  # of its weakest joint's torque, is the most that an arm trains with
 
 
 def load_settings(
     task: Task, presets: Sequence[Path] = (), changes: Mapping[str, Any] | None = None
 ) -> Settings:
     """The defaults, then each preset, then `changes`."""
-    layers: list[tuple[object, Mapping[str, Any]]] = [
-        (path, _values_for(task, path)) for path in (PRESETS / "default.yaml", *presets)
-    ]
+    default = PRESETS / "default.yaml"
+    settings = _lay_over({}, _values_for(task, default) | _defaults_of(task, default), default)
+    for path in presets:
+        settings = change_settings(settings, task, path)
     if changes:
-        layers.append(("variant", changes))
-    values: dict[str, Any] = {}
-    for source, layer in layers:
-        values |= layer
-        values.pop("replay", None)
-        settings = parse(Settings, values, source)  # after each, so that an error names its file
+        settings = _lay_over(to_plain(settings), changes, "variant")
+    source = "variant" if changes else (default, *presets)[-1]
+    if settings.vary:
+        task.check_variation(settings.vary)
     if settings.arms * task.horizon > MAX_STEPS_AT_ONCE:
         raise InputError(
             f"{source}: {settings.arms:,} arms of {task.horizon:,} steps are more than "
             f"{MAX_STEPS_AT_ONCE:,} steps at once. Give fewer 'arms' in a --preset."
         )
     return settings
+
+
+def change_settings(settings: Settings, task: Task, preset: Path) -> Settings:
+    return _lay_over(to_plain(settings), _values_for(task, preset), preset)
+
+
+def _lay_over(values: dict[str, Any], changes: Mapping[str, Any], source: object) -> Settings:
+    merged = values | {key: value for key, value in changes.items() if key != "replay"}
+    if isinstance(values.get("vary"), dict) and isinstance(changes.get("vary"), dict):
+        merged["vary"] = values["vary"] | changes["vary"]
+    return parse(Settings, merged, source)
+
+
+def _defaults_of(task: Task, default: Path) -> dict[str, Any]:
+    """What follows from the task itself, and from its arm."""
+    vary = _values_for(task, default).get("vary")
+    if vary is None:
+        return {}
+    weakest = float(task.robot.max_torques.min())
+    most_friction = min(vary["joint_friction"][1], FRICTION_SHARE * weakest)
+    vary = vary | {"joint_friction": [0, most_friction]} | dict(task.varied)
+    can_hold_its_hand = len(task.robot.joints) >= 6
+    return {"vary": vary} if can_hold_its_hand else {"vary": vary, "actions": "joint"}
 
 
 def load_replay_settings(task: Task, presets: Sequence[Path]) -> ReplaySettings:

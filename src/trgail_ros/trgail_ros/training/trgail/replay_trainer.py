@@ -9,7 +9,6 @@ import numpy as np
 import torch
 
 from arm_core.datasets.episode import Episode
-from arm_core.policy.export import export_policy
 from arm_core.rollouts import Environment, finish_episode
 from arm_core.runs.learner import State
 from arm_core.support.seeds import Stream, derive_seed
@@ -40,6 +39,8 @@ class ReplayTrainer(Trainer):
         if stored:
             policy = stored_policy(env, config.settings, stored["learner"], "policy.")
         self._env = env
+        self._demo_starts = [demo.observations[0] for demo in demos]
+        self._true_observations = np.zeros(0)  # of the last episode
         self._algorithm = OffPolicyTrgail(
             env, demos, config.settings, config.replay, config.seed, policy
         )
@@ -80,7 +81,8 @@ class ReplayTrainer(Trainer):
         self._next_reset = None
         explorer = self._algorithm.explorer()
         rollout = finish_episode(self._env, explorer, reset.finish())
-        (episode,) = rollout.episodes(self.setup.layout)
+        (episode,) = rollout.episodes(self._env.layout)
+        self._true_observations = rollout.true_observations
         if not rollout.stopped:
             return episode
         trusted_steps = len(episode) - math.ceil(SUSPECT_SECONDS * self.setup.interface.rate)
@@ -92,9 +94,8 @@ class ReplayTrainer(Trainer):
         metrics = self._algorithm.update()
         self._record_iteration(len(episode), {"success": float(bool(episode.outcome)), **metrics})
         if self._keep_policy_unless_collapsed():
-            assert episode.final_observation is not None and episode.success is not None
-            observations = np.vstack([episode.observations, episode.final_observation])
-            history.best_observations = torch.tensor(observations[:, None])
+            assert episode.success is not None
+            history.best_observations = torch.tensor(self._true_observations[: len(episode) + 1])
             history.best_success_by_step = torch.tensor(episode.success[:, None])
         history.training_seconds += time.perf_counter() - started
 
@@ -111,7 +112,9 @@ class ReplayTrainer(Trainer):
         if success < best_success - COLLAPSE:
             return False
         history.best = newest
-        history.best_policy = export_policy(self._algorithm.averaged, self.config.task)
+        own_starts = [episode.observations[0].numpy() for episode in self._algorithm.episodes]
+        starts = np.array([*self._demo_starts, *own_starts])
+        history.best_policy = self._export(self._algorithm.averaged, starts)
         return True
 
     def _describe_kept_policy(self) -> str:

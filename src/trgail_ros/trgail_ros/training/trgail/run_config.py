@@ -9,6 +9,7 @@ from arm_core.datasets.episode import Episode
 from arm_core.datasets.loading import digest
 from arm_core.runs.folder import RunFolder
 from arm_core.support.errors import InputError
+from arm_core.support.lookup import STANDIN, profile_name, profile_path
 from arm_core.support.settings_files import parse, to_plain
 from arm_sim_bridge.setups.setup import ArmSetup
 from trgail_ros.algorithms.hyperparameters import ReplaySettings, Settings
@@ -70,6 +71,7 @@ class RunConfig:
     press: bool = False
     sli_weights: bool = False
     task_digest: str | None = None  # of a task's file
+    arm: str | None = None  # that is simulated in place of the task's own
 
     @classmethod
     def read(cls, folder: RunFolder) -> "RunConfig":
@@ -101,9 +103,19 @@ class RunConfig:
         }
         if self.replay:
             identity |= {"learner": "replay", **to_plain(self.replay)}
-        optional = {"robot": self.robot, "press": self.press, "SLI weights": self.sli_weights}
+        optional = {
+            "robot": self.robot,
+            "arm": self.arm,
+            "press": self.press,
+            "SLI weights": self.sli_weights,
+        }
         identity |= {name: value for name, value in optional.items() if value}
-        return identity | to_plain(self.settings)
+        return identity | self.settings.identity()
+
+
+def stored_arm_name(name: str | None) -> str | None:
+    """Of --robot or --arm. It must hold from any folder."""
+    return name if name in (None, STANDIN) else profile_name(profile_path(str(name)))
 
 
 def is_trgail_run(stored_config: dict[str, Any]) -> bool:

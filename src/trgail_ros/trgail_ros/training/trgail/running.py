@@ -5,7 +5,9 @@ from contextlib import closing
 from dataclasses import replace
 
 from arm_core.datasets.episode import Episode
+from arm_core.datasets.hand_actions import in_hand_view, needs_turning
 from arm_core.rollouts import Environment
+from arm_core.rollouts.hand_actions import WithHandActions
 from arm_core.runs.folder import RunFolder
 from arm_core.runs.learner import State
 from arm_core.runs.runner import Runner
@@ -27,8 +29,8 @@ def simulated_env(config: RunConfig, setup: ArmSetup, threads: int = 0) -> Envir
     """For a run in one process."""
     if config.press:
         assert setup.task
-        return ArmWithLatePress(setup.task)
-    return setup.simulate(config.arms, threads)
+        return ArmWithLatePress(setup.task, config.settings.vary)
+    return setup.simulate(config.arms, threads, config.settings.vary)
 
 
 def run_trgail(
@@ -45,7 +47,8 @@ def run_trgail(
 
     def make_trainer(stored: State | None) -> Trainer:
         kind = ReplayTrainer if config.replay else PpoTrainer
-        return kind(config, setup, env, demos_to_learn_from(config, demos), stored)
+        seen_env, seen_demos = _as_learner_sees(config, setup, env, demos)
+        return kind(config, setup, seen_env, seen_demos, stored)
 
     with closing(env):
         trainer = Runner(folder, config.identity(), stop, quiet).run(make_trainer, watch)
@@ -60,6 +63,19 @@ def run_trgail(
         success=history.best["success"],
         summary=trainer.summary(),
     )
+
+
+def _as_learner_sees(
+    config: RunConfig, setup: ArmSetup, env: Environment, demos: Sequence[Episode]
+) -> tuple[Environment, Sequence[Episode]]:
+    """With the tracker's errors, and with the run's kind of action."""
+    demos = demos_to_learn_from(config, demos)  # SLI is of the joints' steps.
+    if config.settings.vary:
+        env = setup.with_tracker_errors(env, config.settings.vary)
+    if config.settings.actions == "joint":
+        return env, demos
+    view = setup.hand_view(needs_turning(setup.interface, demos))
+    return WithHandActions(env, view), in_hand_view(demos, view)
 
 
 def demos_to_learn_from(config: RunConfig, demos: Sequence[Episode]) -> Sequence[Episode]:

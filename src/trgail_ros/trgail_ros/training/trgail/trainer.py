@@ -3,12 +3,17 @@
 import math
 from abc import abstractmethod
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 
 from torch import nn
 
+from arm_core.policy.export import export_policy
+from arm_core.policy.network import PolicyNetwork
+from arm_core.policy.origin import start_boxes
 from arm_core.runs.folder import RunFolder
 from arm_core.runs.learner import Curves, Learner, State, Status
+from arm_core.support.arrays import Array
 from arm_core.support.errors import TrgailError
 from arm_sim_bridge.setups.setup import ArmSetup
 from trgail_ros.training.trgail.history import History
@@ -73,6 +78,15 @@ class Trainer(Learner):
         from trgail_ros.training.trgail.training_report import write_training_report
 
         write_training_report(folder, self.config, self.setup, self.history, self.summary())
+
+    def _export(self, policy: PolicyNetwork, first_observations: Array) -> bytes:
+        """`first_observations` (episodes, obs_dim) show where the poses have begun."""
+        origin = replace(
+            self.setup.origin(policy.layout.moves_hand),
+            starts=start_boxes(policy.layout, first_observations),
+            variation=self.config.settings.vary,
+        )
+        return export_policy(policy, self.config.task, origin=origin)
 
     def _record_iteration(self, steps: int, metrics: Mapping[str, float]) -> None:
         if not all(map(math.isfinite, metrics.values())):

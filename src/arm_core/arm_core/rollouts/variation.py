@@ -1,0 +1,72 @@
+"""How a scene may differ from the nominal one. Each episode draws its own values."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from arm_core.support.arrays import Array
+
+type Amount = float | tuple[float, float]
+"""A number, or a range from which one is drawn."""
+
+LIMITS = {
+    "object_scale": (0.25, 4),
+    "object_mass": (0.01, 100),
+    "friction": (0.1, 10),
+    "joint_friction": (0, 50),
+    "gripper_speed": (0.1, 10),
+    "gripper_bias": (0, 0.5),
+    "start_offset": (0, 0.3),
+    "goal_offset": (0, 0.5),
+    "pose_bias": (0, 0.2),
+    "pose_noise": (0, 0.1),
+    "pose_delay": (0, 2),
+    "pose_dropout": (0, 0.9),
+}
+
+
+@dataclass(frozen=True)
+class Variation:
+    """The defaults are the nominal scene. docs/variation.md explains each."""
+
+    object_scale: Amount = 1.0  # of its width
+    object_mass: Amount = 1.0
+    friction: Amount = 1.0
+    joint_friction: Amount = 0.0  # Nm
+    gripper_speed: Amount = 1.0
+    gripper_bias: Amount = 0.0  # of its closure, either way
+    start_offset: Amount = 0.0  # m, of the hand
+    goal_offset: Amount = 0.0  # m, along the table
+    pose_bias: Amount = 0.0  # m, in a random direction
+    pose_noise: Amount = 0.0  # m, on each axis
+    pose_delay: Amount = 0.0  # s
+    pose_dropout: Amount = 0.0  # the share of steps on which the last pose is repeated
+
+    def __post_init__(self) -> None:
+        for name, (least, most) in LIMITS.items():
+            low, high = self.range_of(name)
+            if not least <= low <= high <= most:
+                remedy = f"Give a number or a range [low, high], within {least:g} to {most:g}"
+                raise ValueError(f"{name} is {getattr(self, name)}. {remedy}")
+
+    def range_of(self, name: str) -> tuple[float, float]:
+        amount = getattr(self, name)
+        return amount if isinstance(amount, tuple) else (amount, amount)
+
+    def varies(self, name: str) -> bool:
+        return self.range_of(name) != NOMINAL.range_of(name)
+
+    def draw(self, name: str, rng: np.random.Generator, arms: int) -> Array:
+        """A value for each arm. A factor is as likely to double as to halve."""
+        low, high = self.range_of(name)
+        shares = rng.random(arms)
+        is_factor = getattr(NOMINAL, name) == 1
+        return low * (high / low) ** shares if is_factor else low + (high - low) * shares
+
+
+NOMINAL = Variation()
+
+
+def random_directions(rng: np.random.Generator, count: int, dimensions: int = 3) -> Array:
+    directions = rng.normal(size=(count, dimensions))
+    return directions / np.linalg.norm(directions, axis=1, keepdims=True)

@@ -1,0 +1,106 @@
+"""A Franka picks up a square peg and puts it into a square hole. Both are turned at random."""
+
+import mujoco
+import numpy as np
+
+from arm_core.robot import rotations
+from arm_core.support.arrays import Array
+from arm_sim_bridge.tasks import servo_scene as parts
+from arm_sim_bridge.tasks.paper_scene import GOAL_COLOUR, add_box
+from arm_sim_bridge.tasks.task import Fields, Task, distance, hand_pointing_down
+
+# Lengths are in m.
+HALF_WIDTH = 0.015
+HALF_HEIGHT = 0.045
+PLAY = 0.002  # by which the hole is wider than the peg
+DEPTH = 0.03
+WALL = 0.03
+INSERTED = 0.025
+GRASP_HEIGHT = 0.07
+GRIPS_PEG_ABOVE = 0.58  # the gripper's closure
+
+
+class FrankaPeg(Task):
+    name = "franka_peg"
+    oriented = ("hand", "object", "goal")
+    symmetry = {"object": 4, "goal": 4}  # noqa: RUF012
+    gripper = True
+    horizon = 140
+    tolerance = PLAY
+    stops_at_contact = True
+    # No policy finds a hole of this play from a pose that is a centimetre wrong.
+    varied = {"goal_offset": (0, 0.03), "pose_bias": (0, 0.0005), "pose_noise": (0, 0.0005)}  # noqa: RUF012
+
+    def scene(self) -> mujoco.MjSpec:
+        spec = self.arm_on_table()
+        box = {"type": mujoco.mjtGeom.mjGEOM_BOX, "size": (HALF_WIDTH, HALF_WIDTH, HALF_HEIGHT)}
+        peg = parts.add_free_body(spec, "object", mass=0.08, **box)
+        fixed = [spec.geom("table"), *_add_hole(spec)]
+        parts.touch(spec, [peg, *parts.fingers(spec)], fixed, friction=0.3)
+        parts.touch(spec, [spec.geom("palm"), *parts.fingers(spec)], [peg], friction=1.0)
+        return spec
+
+    def draw_start(self, rng: np.random.Generator, arms: int) -> Fields:
+        peg = rng.uniform((0.38, -0.17, HALF_HEIGHT), (0.52, -0.03, HALF_HEIGHT), (arms, 3))
+        hole = rng.uniform((0.4, 0.1, 0), (0.5, 0.2, 0), (arms, 3))
+        turns = rotations.from_yaw(rng.uniform(-np.pi, np.pi, (2, arms)))
+        return {"object": np.c_[peg, turns[0]], "goal": np.c_[hole, turns[1]]}
+
+    def goal_distance(self, fields: Fields) -> Array:
+        """From the peg's lower end to where it counts as inserted."""
+        peg = fields["object"]
+        axis = rotations.rotate(peg[..., 3:], (0, 0, 1))
+        end = peg[..., :3] - HALF_HEIGHT * axis * np.sign(axis[..., 2:])
+        aside = np.maximum(distance(end[..., :2], fields["goal"][..., :2]) - 2 * PLAY, 0)
+        above = np.maximum(end[..., 2] - (DEPTH - INSERTED), 0)
+        return np.hypot(aside, above)
+
+    def script(self, fields: Fields) -> tuple[Array, float]:
+        """Turn to the peg and grasp it, lift it, turn it to the hole, and lower it."""
+        hand = fields["hand"]
+        peg = fields["object"]
+        hole = fields["goal"]
+        hand_yaw = rotations.yaw_of(hand[3:])
+
+        is_holding = fields["gripper"][0] > GRIPS_PEG_ABOVE and distance(hand[:3], peg[:3]) < 0.05
+        if not is_holding:
+            turn = _nearest_quarter_turn(hand, peg)
+            aside = float(distance(hand[:2], peg[:2])) + 0.05 * abs(turn)
+            hover = min(3 * max(aside - 0.008, 0), 0.1)
+            has_arrived = aside < 0.012 and hand[2] < GRASP_HEIGHT + 0.02
+            place = np.r_[peg[:2], hand[2] + 0.5 * (GRASP_HEIGHT + hover - hand[2])]
+            return hand_pointing_down(place, hand_yaw + turn), float(has_arrived)
+
+        turn = _nearest_quarter_turn(peg, hole)
+        to_hole = (hole - peg)[:2]
+        aside = float(np.linalg.norm(to_hole)) + HALF_WIDTH * abs(turn)
+        end_height = peg[2] - HALF_HEIGHT
+        is_inside = aside < 2 * PLAY and end_height < DEPTH - 0.002
+        if is_inside:
+            rise = max(-0.5 * end_height - 0.002, -0.01)
+        elif aside < PLAY:
+            rise = -0.004  # gently, in case it meets the rim
+        else:
+            rise = 0.6 * (DEPTH + min(aside, 0.02) - end_height)
+        # It moves sideways only as far as it has lifted the peg, until it is over the hole.
+        share = 1 if aside < 0.01 else np.clip((end_height - 0.01) / 0.025, 0, 1)
+        place = hand[:3] + np.r_[0.6 * share * to_hole, rise]
+        return hand_pointing_down(place, hand_yaw + share * turn), 1
+
+
+def _nearest_quarter_turn(start: Array, end: Array) -> float:
+    """The least turn about the vertical after which two square bodies are aligned, in rad."""
+    turn = rotations.yaw_of(end[3:]) - rotations.yaw_of(start[3:])
+    return float((turn + np.pi / 4) % (np.pi / 2) - np.pi / 4)
+
+
+def _add_hole(spec: mujoco.MjSpec) -> list[mujoco.MjsGeom]:
+    """The body `goal`, whose floor is the table. Returns its four walls."""
+    goal = spec.worldbody.add_body(name="goal", mocap=True)
+    inner = HALF_WIDTH + PLAY / 2
+    walls = []
+    for x, y in ((1, 0), (-1, 0), (0, 1), (0, -1)):
+        half_size = (WALL / 2 if x else inner + WALL, WALL / 2 if y else inner + WALL, DEPTH / 2)
+        position = (x * (inner + WALL / 2), y * (inner + WALL / 2), DEPTH / 2)
+        walls.append(add_box(goal, half_size, name=f"wall_{x}_{y}", pos=position, rgba=GOAL_COLOUR))
+    return walls

@@ -1,0 +1,92 @@
+"""A Franka stands a lying bottle up."""
+
+import mujoco
+import numpy as np
+
+from arm_core.robot import rotations
+from arm_core.spaces.fields.pose import ROUND
+from arm_core.support.arrays import Array
+from arm_sim_bridge.tasks import servo_scene as parts
+from arm_sim_bridge.tasks.paper_scene import OBJECT_COLOUR
+from arm_sim_bridge.tasks.task import Fields, Task, distance, hand_pointing_down
+
+# Lengths are in m. The bottle's z axis points to its neck.
+RADIUS = 0.025
+HALF_HEIGHT = 0.06
+MOST_HEADING = np.pi / 3  # of the neck, from straight ahead
+UPRIGHT = 0.1  # rad
+CLEAR_OF_BOTTLE = 0.1  # from the hand
+GRASP_TILT = 0.3  # rad toward the bottle's foot, so that the hand ends above the horizontal
+
+# The gripper's closure, from 0 to 1.
+OPEN_BELOW = 0.15
+GRIPS_BOTTLE_ABOVE = 0.33
+
+
+class FrankaUpright(Task):
+    name = "franka_upright"
+    poses = ("hand", "object")
+    oriented = ("hand", "object")
+    symmetry = {"object": ROUND}  # noqa: RUF012
+    gripper = True
+    horizon = 140
+    stops_at_contact = True
+    varied = {"object_scale": (0.7, 1.3)}  # noqa: RUF012
+
+    def scene(self) -> mujoco.MjSpec:
+        spec = self.arm_on_table()
+        cylinder = mujoco.mjtGeom.mjGEOM_CYLINDER
+        size = (RADIUS, HALF_HEIGHT, 0)
+        bottle = parts.add_free_body(spec, "object", mass=0.1, type=cylinder, size=size)
+        neck = {"size": (0.01, 0.012, 0), "pos": (0, 0, HALF_HEIGHT + 0.012), "density": 0}
+        spec.body("object").add_geom(type=cylinder, rgba=OBJECT_COLOUR, **neck)
+        parts.touch(spec, [bottle, *parts.fingers(spec)], [spec.geom("table")], friction=0.5)
+        parts.touch(spec, [spec.geom("palm"), *parts.fingers(spec)], [bottle], friction=1.0)
+        return spec
+
+    def draw_start(self, rng: np.random.Generator, arms: int) -> Fields:
+        places = rng.uniform((0.48, -0.1, RADIUS), (0.62, 0.1, RADIUS), (arms, 3))
+        heading = rotations.from_yaw(rng.uniform(-MOST_HEADING, MOST_HEADING, arms))
+        roll = rotations.from_yaw(rng.uniform(-np.pi, np.pi, arms))
+        lying = rotations.multiply(rotations.from_vector((0, np.pi / 2, 0)), roll)
+        return {"object": np.c_[places, rotations.multiply(heading, lying)]}
+
+    def success(self, fields: Fields) -> Array:
+        bottle = fields["object"]
+        is_upright = _neck_direction(bottle)[..., 2] > np.cos(UPRIGHT)
+        is_on_table = bottle[..., 2] < HALF_HEIGHT + 0.003
+        is_far = distance(fields["hand"][..., :3], bottle[..., :3]) > CLEAR_OF_BOTTLE
+        is_released = is_far | (fields["gripper"][..., 0] < OPEN_BELOW)
+        return is_upright & is_on_table & is_released
+
+    def script(self, fields: Fields) -> tuple[Array, float]:
+        """Grasp its middle, lift it and turn it, set it down, open and withdraw."""
+        hand = fields["hand"]
+        bottle = fields["object"]
+        neck = _neck_direction(bottle)
+        lean = np.arccos(neck[2].clip(-1, 1))
+        is_let_go = fields["gripper"][0] < OPEN_BELOW and lean < 0.4
+        if is_let_go or (lean < 0.07 and bottle[2] < HALF_HEIGHT + 0.006):
+            back = -rotations.rotate(hand[3:], (0, 0, 1))
+            return np.r_[bottle[:3] + is_let_go * 0.06 * back, hand[3:]], 0
+
+        gap = float(distance(hand[:3], bottle[:3]))
+        if fields["gripper"][0] > GRIPS_BOTTLE_ABOVE and gap < 0.04:
+            foot = bottle[2] - HALF_HEIGHT * abs(neck[2]) - RADIUS * np.sin(lean)
+            # It turns only as far as the foot is clear of the table.
+            share = 1 if lean < 0.3 else np.clip(foot / 0.015, 0, 1)
+            turn = share * lean * np.cross(neck, (0, 0, 1)) / max(np.sin(lean), 1e-6)
+            place = hand[:3] + np.array([0, 0, min(0.08 * lean, 0.035) - foot])
+            return np.r_[place, rotations.multiply(rotations.from_vector(turn), hand[3:])], 1
+
+        grasp = hand_pointing_down(bottle[:3], np.arctan2(neck[1], neck[0]))
+        grasp[3:] = rotations.multiply(grasp[3:], rotations.from_vector((0, -GRASP_TILT, 0)))
+        turn_left = np.linalg.norm(rotations.turn_between(hand[3:], grasp[3:]))
+        aside = float(distance(hand[:2], bottle[:2]) + 0.05 * turn_left)
+        grasp[2] += min(3 * max(aside - 0.012, 0), 0.1)
+        grasp[2] = (grasp[2] + hand[2]) / 2  # or the fingers would overshoot into the table
+        return grasp, float(aside < 0.02 and hand[2] < bottle[2] + 0.02)
+
+
+def _neck_direction(bottle: Array) -> Array:
+    return rotations.rotate(bottle[..., 3:], (0, 0, 1))
