@@ -59,9 +59,17 @@ tasks:
   franka_push: &position_control
     max_steps: 1500000
     stop_at: 0.99
+    arms: 64
+    policy_layers: [128, 128]
+    critic_layers: [128, 128]
     clone_updates: 4000
-    clone_noise: 0.03
-    cloned_spread: 0.25
+    clone_noise: 0.05
+    cloned_spread: 0.4
+    discount: 0.98
+    max_kl: 0.04
+    kl_tightening: 0.006
+    policy_epochs: 5
+    critic_epochs: 4
     critic_warmup: 2
     actions: hand
     # A task adds the ranges of its object's size and of its goal.

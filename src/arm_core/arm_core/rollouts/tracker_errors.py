@@ -3,13 +3,14 @@
 from collections import deque
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from arm_core.robot import rotations
 from arm_core.rollouts.environment import Environment, Ready, Step, Wrapper, always_ready
 from arm_core.rollouts.variation import Variation, random_directions
-from arm_core.spaces.layout import GRIPPER
+from arm_core.spaces.layout import GRIPPER, Layout
 from arm_core.support.arrays import Array
 
 # A tracker that places a marker 1 cm wrong also turns it by about 0.05 rad.
@@ -60,9 +61,34 @@ class Tracker:
         return seen
 
 
-def gripper_bias(variation: Variation, rng: np.random.Generator, arms: int) -> Array:
-    """(arms, 1), to be added to the closure."""
-    return (variation.draw("gripper_bias", rng, arms) * rng.choice([-1, 1], arms))[:, None]
+class MeasurementErrors:
+    """Of the `tracked` poses and of any gripper, on many arms for one episode."""
+
+    def __init__(
+        self,
+        layout: Layout,
+        tracked: Sequence[str],
+        variation: Variation,
+        rng: np.random.Generator,
+        first_observations: Array,
+    ) -> None:
+        assert layout.rate
+        arms = len(first_observations)
+        fields = layout.split(first_observations)
+        self._layout = layout
+        self._trackers = {
+            name: Tracker(variation, rng, fields[name], layout.rate) for name in tracked
+        }
+        self._gripper_bias = variation.draw("gripper_bias", rng, arms) * rng.choice([-1, 1], arms)
+
+    def measure(self, observations: Array) -> Array:
+        """Call it for each step in turn, with the true observations (arms, obs_dim)."""
+        fields = self._layout.split(observations)
+        for name, tracker in self._trackers.items():
+            fields[name] = tracker.report(fields[name])
+        if GRIPPER in fields:
+            fields[GRIPPER] = (fields[GRIPPER] + self._gripper_bias[:, None]).clip(0, 1)
+        return self._layout.join(fields)
 
 
 class WithTrackerErrors(Wrapper):
@@ -70,32 +96,15 @@ class WithTrackerErrors(Wrapper):
 
     def __init__(self, inner: Environment, variation: Variation, tracked: Sequence[str]) -> None:
         super().__init__(inner, inner.layout, inner.lowest, inner.highest)
-        self._variation = variation
-        self._tracked = tracked
-        self._trackers: dict[str, Tracker] = {}
-        self._gripper_bias = np.zeros((inner.arms, 1))
+        self._new_errors = partial(MeasurementErrors, inner.layout, tracked, variation)
 
     def reset(self, seed: int, ready: Ready = always_ready) -> Array:
-        observations = self._inner.reset(seed, ready)
+        self._inner_observations = self._inner.reset(seed, ready)
         (rng,) = np.random.default_rng(seed).spawn(1)
-        fields = self.layout.split(observations)
-        assert self.layout.rate
-        self._trackers = {
-            name: Tracker(self._variation, rng, fields[name], self.layout.rate)
-            for name in self._tracked
-        }
-        self._gripper_bias = gripper_bias(self._variation, rng, self.arms)
-        return self._measured(observations)
+        self._errors = self._new_errors(rng, self._inner_observations)
+        return self._errors.measure(self._inner_observations)
 
     def step(self, actions: Array) -> Step:
         step = self._inner.step(actions)
-        return replace(step, observations=self._measured(step.observations))
-
-    def _measured(self, observations: Array) -> Array:
-        self._inner_observations = observations
-        fields = self.layout.split(observations)
-        for name, tracker in self._trackers.items():
-            fields[name] = tracker.report(fields[name])
-        if GRIPPER in fields:
-            fields[GRIPPER] = (fields[GRIPPER] + self._gripper_bias).clip(0, 1)
-        return self.layout.join(fields)
+        self._inner_observations = step.observations
+        return replace(step, observations=self._errors.measure(step.observations))

@@ -14,6 +14,11 @@ from arm_core.support.arrays import Array
 HAND_VELOCITY = "hand_velocity"  # in m/s, and then in rad/s if the hand turns
 
 
+def suits_hand_actions(robot: RobotProfile) -> bool:
+    """Whether they are the default. With fewer than six joints a hand cannot go as it is told."""
+    return robot.takes_positions and len(robot.joints) >= 6
+
+
 def hand_layout(arm: Layout, turns: bool) -> Layout:
     """The policy's layout on an arm of this one. With `turns`, its actions turn the hand too."""
     is_oriented = turns or HAND in arm.oriented

@@ -30,7 +30,7 @@ class CloningLearner(Learner):
         if plan.needs_plain_cloning_too:
             betas[PLAIN] = np.zeros_like(plan.betas)
         stored_fits = stored["fits"] if stored else {}
-        episodes = plan.demos.episodes
+        episodes = plan.episodes
         self._fits = {
             name: Fit(
                 episodes, betas[name], plan.settings, plan.options.seed, stored_fits.get(name)
@@ -93,4 +93,7 @@ class CloningLearner(Learner):
 
     def _export(self, beta: BetaChoice) -> bytes:
         plain = self._fits[PLAIN].policy if PLAIN in self._fits else None
-        return export_policy(self._fits[CONDITIONED].policy, self._plan.task_name, beta, plain)
+        plan = self._plan
+        return export_policy(
+            self._fits[CONDITIONED].policy, plan.task_name, beta, plain, plan.origin
+        )

@@ -1,20 +1,26 @@
 """Turn `bc`'s options into a plan. Whatever is wrong shows before anything is written."""
 
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from arm_core.datasets.episode import Episode
+from arm_core.datasets.hand_actions import in_hand_view, needs_turning
 from arm_core.datasets.loading import digest
+from arm_core.policy.origin import Origin, start_boxes
 from arm_core.policy.policy_file import NO_BETA, BetaChoice
+from arm_core.robot.other_arms import shipped_arm_with
 from arm_core.runs.folder import RunFolder
+from arm_core.spaces.arm_interface import robot_mismatches
+from arm_core.spaces.hand_view import suits_hand_actions
 from arm_core.support.arrays import Array
 from arm_core.support.errors import InputError, naming, printable
 from arm_core.support.settings_files import parse, read_yaml, to_plain
 from arm_core.support.trust import is_trusted
-from arm_sim_bridge.setups.setup import ArmSetup, Setup
+from arm_sim_bridge.setups.setup import ArmSetup, Setup, resolve_arm
 from synergy_bc_ros.cloning.beta_choice import UNCHECKED, DemoBetas
 from synergy_bc_ros.cloning.clone_settings import CloneSettings
 from synergy_bc_ros.cloning.splitting import split
@@ -34,6 +40,22 @@ class CloningPlan:
     betas: Array  # on which each episode is conditioned
     trained_betas: DemoBetas  # of the episodes that are not kept for validation
     beta: BetaChoice  # unless rollouts are to choose
+    arm: ArmSetup | None  # that the demos are of, if it is known
+    has_hand_actions: bool
+
+    @cached_property
+    def episodes(self) -> list[Episode]:
+        """The demos with the policy's kind of action."""
+        demos = self.demos.episodes
+        if not (self.arm and self.has_hand_actions):
+            return demos
+        return in_hand_view(demos, self.arm.hand_view(needs_turning(self.arm.interface, demos)))
+
+    @property
+    def origin(self) -> Origin:
+        origin = self.arm.origin(self.has_hand_actions) if self.arm else Origin()
+        first_observations = np.array([episode.observations[0] for episode in self.episodes])
+        return replace(origin, starts=start_boxes(self.episodes[0].layout, first_observations))
 
     @property
     def chooses_by_rollouts(self) -> bool:
@@ -62,6 +84,7 @@ class CloningPlan:
             "sli": self.inspection.kind,
             "demos": digest(self.demos.episodes),
             **to_plain(self.settings),
+            **({"actions": "hand"} if self.has_hand_actions else {}),
         }
 
     def open_folder(self) -> RunFolder:
@@ -70,7 +93,7 @@ class CloningPlan:
         task = self.setup.task if isinstance(self.setup, ArmSetup) else None
         task_digest = task.digest if task else ""
         if options.resume:
-            folder = RunFolder(options.out) if options.out else RunFolder.newest(_is_cloning_run)
+            folder = _folder_to_resume(options)
             stored = folder.read_config()
             refuse_changes(
                 folder, {name: stored.get(name) for name in self.identity}, self.identity
@@ -112,7 +135,55 @@ def plan_cloning(options: Bc) -> CloningPlan:
         betas = np.zeros_like(betas)
     else:
         choice = trained_betas.by_records(*inspection.records(trained))
-    return CloningPlan(options, settings, setup, demos, inspection, betas, trained_betas, choice)
+    has_hand_actions = _wants_hand_actions(options, setup)
+    arm = _arm_of(options, setup, demos.episodes[0], has_hand_actions)
+    return CloningPlan(
+        options,
+        settings,
+        setup,
+        demos,
+        inspection,
+        betas,
+        trained_betas,
+        choice,
+        arm,
+        has_hand_actions,
+    )
+
+
+def _wants_hand_actions(options: Bc, setup: Setup | None) -> bool:
+    if options.actions:
+        return options.actions == "hand"
+    if options.resume:
+        return _folder_to_resume(options).read_config().get("actions") == "hand"
+    return (
+        isinstance(setup, ArmSetup) and setup.task is not None and suits_hand_actions(setup.robot)
+    )
+
+
+def _arm_of(
+    options: Bc, setup: Setup | None, demo: Episode, has_hand_actions: bool
+) -> ArmSetup | None:
+    """Hand actions need the arm's kinematics. The demos' joints may name a shipped arm."""
+    if setup is None and has_hand_actions:
+        arm_name = shipped_arm_with(demo.layout.joints)
+        setup = resolve_arm(None, None, arm_name) if arm_name else None
+    arm = setup.with_layout(demo.layout) if isinstance(setup, ArmSetup) else None
+    if not has_hand_actions:
+        return arm
+    if arm is None:
+        remedy = "Name it with --robot or --task, or leave out --actions."
+        raise InputError(f"{options.demos}: hand actions need the arm's profile. {remedy}")
+    arm.require_hand()
+    wrong = robot_mismatches(demo.layout, arm.robot)
+    if wrong:
+        remedy = "Leave out --fields, or give --actions joint."
+        raise InputError(f"{options.demos}: cannot give hand actions: {'; '.join(wrong)}. {remedy}")
+    return arm
+
+
+def _folder_to_resume(options: Bc) -> RunFolder:
+    return RunFolder(options.out) if options.out else RunFolder.newest(_is_cloning_run)
 
 
 def _is_cloning_run(stored_config: dict[str, Any]) -> bool:

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from arm_core.spaces.hand_view import suits_hand_actions
 from arm_core.support.errors import InputError, naming, suggestion
 from arm_core.support.lookup import STANDIN_TASK, TASK_NAMES
 from arm_core.support.settings_files import parse, read_yaml, refuse_unknown_keys, to_plain
@@ -56,8 +57,7 @@ def _defaults_of(task: Task, default: Path) -> dict[str, Any]:
     weakest = float(task.robot.max_torques.min())
     most_friction = min(vary["joint_friction"][1], FRICTION_SHARE * weakest)
     vary = vary | {"joint_friction": [0, most_friction]} | dict(task.varied)
-    can_hold_its_hand = len(task.robot.joints) >= 6
-    return {"vary": vary} if can_hold_its_hand else {"vary": vary, "actions": "joint"}
+    return {"vary": vary} if suits_hand_actions(task.robot) else {"vary": vary, "actions": "joint"}
 
 
 def load_replay_settings(task: Task, presets: Sequence[Path]) -> ReplaySettings:

@@ -8,9 +8,11 @@ from arm_core.datasets.episode import Episode
 from arm_core.datasets.hand_actions import in_hand_view, needs_turning
 from arm_core.rollouts import Environment
 from arm_core.rollouts.hand_actions import WithHandActions
+from arm_core.rollouts.varied_demos import vary_demos
 from arm_core.runs.folder import RunFolder
 from arm_core.runs.learner import State
 from arm_core.runs.runner import Runner
+from arm_core.support.seeds import Stream, derive_seed
 from arm_core.support.stopping import StopRequest
 from arm_sim_bridge.setups.setup import ArmSetup
 from arm_sim_bridge.sim.late_press import ArmWithLatePress
@@ -70,12 +72,17 @@ def _as_learner_sees(
 ) -> tuple[Environment, Sequence[Episode]]:
     """With the tracker's errors, and with the run's kind of action."""
     demos = demos_to_learn_from(config, demos)  # SLI is of the joints' steps.
-    if config.settings.vary:
-        env = setup.with_tracker_errors(env, config.settings.vary)
-    if config.settings.actions == "joint":
-        return env, demos
-    view = setup.hand_view(needs_turning(setup.interface, demos))
-    return WithHandActions(env, view), in_hand_view(demos, view)
+    variation = config.settings.vary
+    if variation:
+        env = setup.with_tracker_errors(env, variation)
+    if config.settings.actions == "hand":
+        view = setup.hand_view(needs_turning(setup.interface, demos))
+        env = WithHandActions(env, view)
+        demos = in_hand_view(demos, view)
+    if variation and demos and not config.replay:
+        seed = derive_seed(config.seed, Stream.CLONING)
+        demos = vary_demos(demos, setup.interface.measured_poses, variation, seed)
+    return env, demos
 
 
 def demos_to_learn_from(config: RunConfig, demos: Sequence[Episode]) -> Sequence[Episode]:
