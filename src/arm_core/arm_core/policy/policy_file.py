@@ -98,8 +98,7 @@ class Policy:
             return ["its hand actions need an arm that takes positions"]
         wrong = hand_mismatches(self.layout, trained_on, layout, robot)
         if not wrong:
-            opening = trained_on.gripper.fingers.opening if trained_on.gripper else None
-            self._view = HandView(ArmInterface(layout, robot), self.layout, opening)
+            self._view = HandView(ArmInterface(layout, robot), self.layout, trained_on.gripper)
             self._observed = layout
         return wrong
 

@@ -14,9 +14,8 @@ class Kinematics:
         origins = np.array([_frame(joint.xyz, joint.rpy) for joint in robot.joints])
         turns = np.array([_cross_matrix(axis) for axis in self._axes])
         # By Rodrigues' formula, a joint's frame is the sum of these, times 1, sin θ and 1 − cos θ.
-        self._constant_terms = origins
-        self._sine_terms = origins @ turns
-        self._versine_terms = origins @ turns @ turns
+        terms = [origins, origins @ turns, origins @ turns @ turns]
+        self._terms = np.stack(terms, axis=1).reshape(len(origins), 3, 16)
         self._tool = _frame(robot.tool.xyz, robot.tool.rpy) if robot.tool else np.eye(4)
 
     def hand_frame(self, angles: Array) -> Array:
@@ -39,25 +38,24 @@ class Kinematics:
         """The Jacobian (..., 6, joints) gives the linear and then the angular velocity."""
         frames = self.joint_frames(angles)
         hand = frames[..., -1, :, :] @ self._tool
-        axes = (frames[..., :3, :3] @ self._axes[..., None])[..., 0]
+        axes = np.einsum("...jab,jb->...ja", frames[..., :3, :3], self._axes)
         linear = np.cross(axes, hand[..., None, :3, 3] - frames[..., :3, 3])
         return hand, np.concatenate([linear, axes], axis=-1).swapaxes(-1, -2)
 
     def joint_frames(self, angles: Array) -> Array:
         """Homogeneous transforms (..., joints, 4, 4) in the base frame."""
-        return np.stack(self._frames(angles), axis=-3)
+        return np.moveaxis(self._frames(angles), 0, -3)
 
-    def _frames(self, angles: Array) -> list[Array]:
-        """Each joint's frame in the base frame, from the base outward."""
-        angles = np.asarray(angles, float)[..., None, None]
-        in_parent = (
-            self._constant_terms
-            + self._sine_terms * np.sin(angles)
-            + self._versine_terms * (1 - np.cos(angles))
-        )
-        frames = [in_parent[..., 0, :, :]]
-        for joint in range(1, len(self._axes)):
-            frames.append(frames[-1] @ in_parent[..., joint, :, :])
+    def _frames(self, angles: Array) -> Array:
+        """Each joint's frame in the base frame: (joints, ..., 4, 4)."""
+        joints = len(self._axes)
+        by_joint = np.asarray(angles, float).reshape(-1, joints).T
+        factors = np.ones((*by_joint.shape, 3))
+        factors[..., 1] = np.sin(by_joint)
+        factors[..., 2] -= np.cos(by_joint)
+        frames = (factors @ self._terms).reshape(joints, *np.shape(angles)[:-1], 4, 4)
+        for joint in range(1, joints):
+            frames[joint] = frames[joint - 1] @ frames[joint]
         return frames
 
 

@@ -137,3 +137,10 @@ def closure(robot: RobotProfile, finger: Array) -> Array:
     assert robot.gripper
     stroke = robot.gripper.closed - robot.gripper.open
     return ((finger - robot.gripper.open) / stroke).clip(0, 1)
+
+
+def finger_gap(robot: RobotProfile, closures: Array) -> Array:
+    """Metres between the fingers."""
+    assert robot.gripper
+    fingers = robot.gripper.fingers
+    return fingers.opening - 2 * np.asarray(fingers.travel_at(closures))

@@ -4,9 +4,9 @@ import numpy as np
 
 from arm_core.robot.kinematics import Kinematics, pose_of
 from arm_core.robot.other_arms import gripper_mismatches, start_mismatches
-from arm_core.robot.profile import RobotProfile
+from arm_core.robot.profile import Gripper, RobotProfile
 from arm_core.spaces.actions.hand_delta import HandDelta, HandPoseDelta
-from arm_core.spaces.arm_interface import ArmInterface
+from arm_core.spaces.arm_interface import ArmInterface, finger_gap
 from arm_core.spaces.fields import Field
 from arm_core.spaces.layout import GRIPPER, HAND, POSITION, VELOCITY, Layout
 from arm_core.support.arrays import Array
@@ -55,15 +55,15 @@ def hand_mismatches(
 class HandView:
     """Between an arm's layout and a policy's. Arrays are (..., width)."""
 
-    def __init__(self, arm: ArmInterface, layout: Layout, opening: float | None = None) -> None:
-        """`opening` is that of the gripper with which the policy learned, if it is another."""
+    def __init__(self, arm: ArmInterface, layout: Layout, gripper: Gripper | None = None) -> None:
+        """`gripper` is the one with which the policy learned, if that was on another arm."""
         self.arm = arm
         self.layout = layout
         self._hand = ArmInterface(layout, arm.robot)
         self.lowest = self._hand.lowest
         self.highest = self._hand.highest
         self._kinematics = Kinematics(arm.robot)
-        self._opening_ratio = _opening_ratio(arm.robot, opening)
+        self._trained_gripper = gripper
 
     def observe(self, arm_observations: Array) -> Array:
         fields = self.arm.layout.split(arm_observations)
@@ -71,9 +71,11 @@ class HandView:
         fields[HAND] = pose_of(frame) if HAND in self.layout.oriented else frame[..., :3, 3]
         velocity = (jacobian @ fields[VELOCITY][..., None])[..., 0]
         fields[HAND_VELOCITY] = velocity[..., : self.layout.widths[HAND_VELOCITY]]
-        if self._opening_ratio != 1 and GRIPPER in fields:
+        if self._trained_gripper and GRIPPER in fields:
             # The same gap between the fingers gives the same value as in training.
-            fields[GRIPPER] = (1 - (1 - fields[GRIPPER]) * self._opening_ratio).clip(0, 1)
+            trained = self._trained_gripper.fingers
+            gap = finger_gap(self.arm.robot, fields[GRIPPER])
+            fields[GRIPPER] = trained.closure_at((trained.opening - gap) / 2)
         return self.layout.join(fields)
 
     def arm_actions(self, actions: Array, arm_observations: Array) -> Array:
@@ -87,9 +89,3 @@ class HandView:
     ) -> Array:
         angles = arm_observations[..., self.arm.layout.columns[POSITION]].astype(np.float64)
         return to.action(*source.command(actions, angles), angles)
-
-
-def _opening_ratio(robot: RobotProfile, trained_opening: float | None) -> float:
-    if trained_opening is None or robot.gripper is None:
-        return 1
-    return robot.gripper.fingers.opening / trained_opening

@@ -53,9 +53,11 @@ def parse[T](
             raise InputError(_describe(error)) from error
 
 
-def to_plain(instance: Any) -> dict[str, Any]:
+def to_plain(instance: Any, with_defaults: bool = True) -> dict[str, Any]:
     """The inverse of `parse`: a dataclass as dicts and lists, with the keys that files use."""
-    return _adapter(type(instance)).dump_python(instance, mode="json", by_alias=True)
+    return _adapter(type(instance)).dump_python(
+        instance, mode="json", by_alias=True, exclude_defaults=not with_defaults
+    )
 
 
 def refuse_unknown_keys(kind: Any, content: Any, also: Iterable[str] = ()) -> None:

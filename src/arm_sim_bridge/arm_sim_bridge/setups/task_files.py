@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from arm_core.support.errors import InputError
-from arm_core.support.lookup import profile_path
+from arm_core.support.lookup import profile_name, profile_path
+from arm_core.support.settings_files import to_plain
 from arm_sim_bridge.setups.task_checks import check_members, refuse_misspelt_members, try_out
 from arm_sim_bridge.setups.task_imports import TaskPackage, folder_of, imported_files
 from arm_sim_bridge.tasks.task import Task
@@ -39,7 +40,7 @@ def _load(path: Path, lines: Lines, modules: tuple[tuple[str, Lines], ...]) -> T
         task.name = str(path)
         check_members(task)
         task.robot_name = str(profile_path(task.robot_name, path.parent))
-        content = repr([*lines, task.robot, *modules])
+        content = repr([*lines, _describe_arm(task), *modules])
         task.digest = hashlib.sha256(content.encode()).hexdigest()[:10]
         try_out(task)
     except Exception as error:  # whatever the user's code raises
@@ -52,6 +53,12 @@ def _read_lines(file: Path) -> Lines:
     """Without what depends on the editor: line ends, trailing spaces and empty lines."""
     lines = (line.rstrip() for line in file.read_text("utf-8-sig", "replace").splitlines())
     return tuple(line for line in lines if line)
+
+
+def _describe_arm(task: Task) -> object:
+    """Without what a new release may add to a profile, or no run would resume after it."""
+    name = profile_name(Path(task.robot_name))
+    return to_plain(task.robot, with_defaults=False) if name == task.robot_name else name
 
 
 def _task_class(namespace: dict[str, Any]) -> type[Task]:

@@ -5,8 +5,8 @@ import numpy as np
 
 from arm_core.support.arrays import Array
 from arm_sim_bridge.tasks import servo_scene as parts
-from arm_sim_bridge.tasks.franka import FrankaTask
-from arm_sim_bridge.tasks.paper_scene import GOAL_COLOUR, add_box
+from arm_sim_bridge.tasks.franka import GOAL_RADIUS, FrankaTask
+from arm_sim_bridge.tasks.paper_scene import GOAL_COLOUR, add_box, add_goal_disc
 from arm_sim_bridge.tasks.task import Fields, distance
 
 # Lengths are in m.
@@ -19,13 +19,14 @@ WALL_HALF_THICKNESS = 0.004
 CLEAR_OF_CAN = 0.1  # from the hand
 GRASP_HEIGHT = 0.055
 CARRY_HEIGHT = 0.13
+GRIPPING_GAP = 0.0536  # between the fingers
 
-# The gripper's closure, from 0 to 1.
-OPEN_BELOW = 0.15
-GRIPS_CAN_ABOVE = 0.33
+OPEN_BELOW = 0.15  # the gripper's closure, from 0 to 1
 
 
 class FrankaCan(FrankaTask):
+    """Stand the can with its centre on the red disc in the bin, and let go of it."""
+
     name = "franka_can"
     gripper = True
     horizon = 120
@@ -59,7 +60,7 @@ class FrankaCan(FrankaTask):
             height = hand[2] if closure > OPEN_BELOW else CARRY_HEIGHT
             return np.r_[can[:2], height], 0
 
-        is_holding = closure > GRIPS_CAN_ABOVE and distance(hand, can) < 0.045
+        is_holding = self.finger_gap(fields) < GRIPPING_GAP and distance(hand, can) < 0.045
         if is_holding:
             # It moves sideways only as far as it has lifted the can, until it is over the bin.
             least_share = 1 if to_goal < 0.06 else 0
@@ -76,6 +77,7 @@ class FrankaCan(FrankaTask):
 def _add_bin(spec: mujoco.MjSpec) -> list[mujoco.MjsGeom]:
     """The body `goal`. Returns its four walls."""
     goal = spec.worldbody.add_body(name="goal", pos=GOAL)
+    add_goal_disc(goal, GOAL_RADIUS, density=0)
     walls = []
     for x, y in ((1, 0), (-1, 0), (0, 1), (0, -1)):
         half_size = (

@@ -17,10 +17,12 @@ DEPTH = 0.03
 WALL = 0.03
 INSERTED = 0.025
 GRASP_HEIGHT = 0.07
-GRIPS_PEG_ABOVE = 0.58  # the gripper's closure
+GRIPPING_GAP = 2 * HALF_WIDTH + 0.0036  # between the fingers
 
 
 class FrankaPeg(Task):
+    """Put the peg into the hole, to within 5 mm of its floor."""
+
     name = "franka_peg"
     oriented = ("hand", "object", "goal")
     symmetry = {"object": 4, "goal": 4}  # noqa: RUF012
@@ -62,7 +64,7 @@ class FrankaPeg(Task):
         hole = fields["goal"]
         hand_yaw = rotations.yaw_of(hand[3:])
 
-        is_holding = fields["gripper"][0] > GRIPS_PEG_ABOVE and distance(hand[:3], peg[:3]) < 0.05
+        is_holding = self.finger_gap(fields) < GRIPPING_GAP and distance(hand[:3], peg[:3]) < 0.05
         if not is_holding:
             turn = _nearest_quarter_turn(hand, peg)
             aside = float(distance(hand[:2], peg[:2])) + 0.05 * abs(turn)

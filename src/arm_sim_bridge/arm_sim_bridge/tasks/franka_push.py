@@ -17,6 +17,8 @@ PUSH_HEIGHT = 0.025
 
 
 class FrankaPush(FrankaTask):
+    """Push the puck until its centre is on the red disc."""
+
     name = "franka_push"
     square_centre = (0.45, 0.0, HALF_HEIGHT)
 

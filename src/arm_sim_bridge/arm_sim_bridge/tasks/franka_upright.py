@@ -17,13 +17,14 @@ MOST_HEADING = np.pi / 3  # of the neck, from straight ahead
 UPRIGHT = 0.1  # rad
 CLEAR_OF_BOTTLE = 0.1  # from the hand
 GRASP_TILT = 0.3  # rad toward the bottle's foot, so that the hand ends above the horizontal
+GRIPPING_GAP = 2 * RADIUS + 0.0036  # between the fingers
 
-# The gripper's closure, from 0 to 1.
-OPEN_BELOW = 0.15
-GRIPS_BOTTLE_ABOVE = 0.33
+OPEN_BELOW = 0.15  # the gripper's closure, from 0 to 1
 
 
 class FrankaUpright(Task):
+    """Stand the bottle on its foot anywhere on the table, and let go of it."""
+
     name = "franka_upright"
     poses = ("hand", "object")
     oriented = ("hand", "object")
@@ -71,7 +72,7 @@ class FrankaUpright(Task):
             return np.r_[bottle[:3] + is_let_go * 0.06 * back, hand[3:]], 0
 
         gap = float(distance(hand[:3], bottle[:3]))
-        if fields["gripper"][0] > GRIPS_BOTTLE_ABOVE and gap < 0.04:
+        if self.finger_gap(fields) < GRIPPING_GAP and gap < 0.04:
             foot = bottle[2] - HALF_HEIGHT * abs(neck[2]) - RADIUS * np.sin(lean)
             # It turns only as far as the foot is clear of the table.
             share = 1 if lean < 0.3 else np.clip(foot / 0.015, 0, 1)

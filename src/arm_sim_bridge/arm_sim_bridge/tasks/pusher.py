@@ -15,6 +15,8 @@ LEAST_START_DISTANCE = 0.17
 
 
 class Pusher(Task):
+    """Push the cylinder until its centre is on the red disc."""
+
     name = "pusher"
     robot_name = "pusher_arm"
     view_centre = (0.35, -0.38, 0.0)

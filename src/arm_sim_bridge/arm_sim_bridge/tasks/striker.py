@@ -16,6 +16,8 @@ STRIKE_DISTANCE = 0.1
 
 
 class Striker(Task):
+    """Strike the ball so that its centre ends on the red disc."""
+
     name = "striker"
     robot_name = "striker_arm"
     view_centre = (0.45, 0.05, -0.1)

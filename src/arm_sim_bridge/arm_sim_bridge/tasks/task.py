@@ -15,9 +15,9 @@ from arm_core.robot import rotations
 from arm_core.robot.profile import RobotProfile
 from arm_core.robot.profile_files import load_robot
 from arm_core.rollouts.variation import Amount, Variation
-from arm_core.spaces.arm_interface import ArmInterface, arm_layout
+from arm_core.spaces.arm_interface import ArmInterface, arm_layout, finger_gap
 from arm_core.spaces.fields import Field
-from arm_core.spaces.layout import Layout
+from arm_core.spaces.layout import GRIPPER, Layout
 from arm_core.support.arrays import Array
 from arm_core.support.errors import InputError
 from arm_core.support.lookup import DEFAULT_ROBOT, TASK_NAMES
@@ -137,6 +137,10 @@ class Task:
             elif body.dofnum[0] == FREE_BODY_DOFS:
                 first = batch.model.jnt_qposadr[body.jntadr[0]]
                 batch.bind("qpos")[:, first : first + pose.shape[-1]] = pose
+
+    def finger_gap(self, fields: Fields) -> Array:
+        """Metres between the fingers of each arm, which means the same for any gripper."""
+        return finger_gap(self.robot, fields[GRIPPER][..., 0])
 
     def goal_distance(self, fields: Fields) -> Array:
         """Metres from the object to the goal region, 0 inside it. Define this or `success`."""

@@ -22,6 +22,8 @@ LANDED_BELOW = -0.25
 
 
 class Thrower(Task):
+    """Throw the ball so that it lies in the box."""
+
     name = "thrower"
     robot_name = "thrower_arm"
     view_centre = (0.45, 0.05, -0.1)

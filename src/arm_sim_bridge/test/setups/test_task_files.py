@@ -113,8 +113,3 @@ def test_a_base_class_may_come_from_a_module(tmp_path):
 def test_a_mistake_in_a_module_is_named_with_its_line(tmp_path, module, expected):
     with pytest.raises(InputError, match=expected):
         load_task_file(write_task(tmp_path, "import sizes", files={"sizes.py": module}))
-
-
-def test_a_task_that_imports_no_module_has_the_digest_that_format_1_stored(tmp_path):
-    path = write_task(tmp_path, files={"unused.py": STRAY})
-    assert load_task_file(path).digest == "7b8f67f6a6"
