@@ -15,7 +15,7 @@ import psutil
 import pytest
 from hypothesis import settings
 from rosbags import rosbag1, rosbag2
-from rosbags.typesys import Stores, get_typestore
+from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
 SHARED_DATA = Path(__file__).parents[2] / "shared" / "data"
 WORKER = int(os.environ.get("PYTEST_XDIST_WORKER", "gw0").removeprefix("gw"))
@@ -140,6 +140,9 @@ class BagMaker:
 
     def __init__(self, ros1=False):
         self.store = get_typestore(Stores.ROS1_NOETIC if ros1 else Stores.ROS2_JAZZY)
+        if ros1:
+            definition = "geometry_msgs/TransformStamped[] transforms"
+            self.store.register(get_types_from_msg(definition, "tf2_msgs/msg/TFMessage"))
         self.ros1 = ros1
         self.messages = []
 
@@ -178,12 +181,34 @@ class BagMaker:
         data = np.array(values, float)
         self.add(topic, time, "std_msgs/Float64MultiArray", layout=layout, data=data)
 
-    def add_pose(self, topic, time, position, frame, stamp=None):
-        point = self.make("geometry_msgs/Point", **dict(zip("xyz", position, strict=True)))
-        upright = self.make("geometry_msgs/Quaternion", x=0.0, y=0.0, z=0.0, w=1.0)
-        pose = self.make("geometry_msgs/Pose", position=point, orientation=upright)
+    def place_and_turn(self, kind, pose):
+        """`pose` is x, y, z, which w, x, y, z may follow."""
+        place = self.make(kind, **dict(zip("xyz", pose[:3], strict=True)))
+        quaternion = pose[3:] if len(pose) > 3 else (1, 0, 0, 0)
+        turn = self.make("geometry_msgs/Quaternion", **dict(zip("wxyz", quaternion, strict=True)))
+        return place, turn
+
+    def add_pose(self, topic, time, pose, frame, stamp=None):
+        point, turn = self.place_and_turn("geometry_msgs/Point", pose)
+        pose = self.make("geometry_msgs/Pose", position=point, orientation=turn)
         header = self.header(time if stamp is None else stamp, frame)
         self.add(topic, time, "geometry_msgs/PoseStamped", header=header, pose=pose)
+
+    def transforms(self, stamp, poses):
+        """A `TFMessage`, from each pose by its parent and its child."""
+        transforms = []
+        for (parent, child), pose in poses.items():
+            shift, turn = self.place_and_turn("geometry_msgs/Vector3", pose)
+            transform = self.make("geometry_msgs/Transform", translation=shift, rotation=turn)
+            fields = {"header": self.header(stamp, parent), "child_frame_id": child}
+            transforms.append(
+                self.make("geometry_msgs/TransformStamped", transform=transform, **fields)
+            )
+        return self.make("tf2_msgs/TFMessage", transforms=transforms)
+
+    def add_transforms(self, topic, time, poses, stamp=None):
+        message = self.transforms(time if stamp is None else stamp, poses)
+        self.messages.append((round(time * 1e9), topic, message))
 
     def write(self, path, storage="MCAP", compression=None, messages=None):
         if self.ros1:

@@ -11,6 +11,10 @@ STOP = "guard/stop"
 HOME = "guard/home"
 PAGE_HEARTBEAT = "page/heartbeat"
 
+# TF's topics are shared by every namespace.
+TF = "/tf"
+TF_STATIC = "/tf_static"
+
 SUCCESS = "task/success"
 RESET = "task/reset"
 

@@ -5,7 +5,6 @@ import time
 from pathlib import Path
 from typing import Any
 
-from geometry_msgs.msg import PoseStamped
 from rclpy.event_handler import SubscriptionEventCallbacks
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
@@ -20,6 +19,8 @@ from arm_core.support.errors import TrgailError
 from arm_core.support.stopping import StopRequest
 from arm_sim_bridge.ros.node_lifecycle import run_node
 from arm_sim_bridge.ros.node_parameters import parameter, read_interface
+from arm_sim_bridge.ros.recorded_poses import RecordedPoses
+from arm_sim_bridge.ros.tf_topics import TF_STATIC_QOS
 from arm_sim_bridge.teleop.bag_writer import BagWriter
 from arm_sim_bridge.teleop.reports import Phase, RecorderReport
 from arm_sim_bridge.teleop.take_recorder import Message, TakeRecorder
@@ -39,16 +40,19 @@ class RecorderNode:
         self._commands = resolve(names.COMMAND)
         self._marks = resolve(names.MARKS)
 
-        sensed = {resolve(names.pose(name)): PoseStamped for name in interface.measured_poses}
-        sensed[states] = JointState
+        self._poses = RecordedPoses(node, interface)
+        joint_topics = {states: JointState}
         if interface.has_gripper:
-            sensed[resolve(robot.finger_topic)] = JointState
-        self._unheard = set(sensed)
+            joint_topics[resolve(robot.finger_topic)] = JointState
+        self._unheard = set(joint_topics)
+        sensed = self._poses.kinds | joint_topics
         # Marks are taken first, so that whatever came before one is taken with it.
         kinds = {self._marks: String, self._commands: JointState, success: Bool} | sensed
 
-        self._bag = BagWriter(folder, {topic: _type_name(kind) for topic, kind in kinds.items()})
-        self._takes = TakeRecorder(self._bag, held_topics={success, *sensed} - {states})
+        types = {topic: _type_name(kind) for topic, kind in kinds.items()}
+        self._bag = BagWriter(folder, types, latched=[self._poses.tf_static])
+        held_topics = {success, *sensed} - {states, self._poses.tf}
+        self._takes = TakeRecorder(self._bag, held_topics)
         self._subscriptions: dict[str, Any] = {}
         for topic, kind in kinds.items():
             self._subscribe(topic, kind, ReliabilityPolicy.RELIABLE)
@@ -72,6 +76,11 @@ class RecorderNode:
 
     def _subscribe(self, topic: str, kind: type, reliability: ReliabilityPolicy) -> None:
         qos = QoSProfile(depth=DEPTH, reliability=reliability)
+        if topic == self._poses.tf_static:
+            qos = TF_STATIC_QOS
+        elif topic == self._poses.tf:
+            # Among its many publishers, a best-effort one may appear at any time.
+            qos.reliability = ReliabilityPolicy.BEST_EFFORT
         quiet = SubscriptionEventCallbacks(use_default_callbacks=False)
         self._subscriptions[topic] = self._node.create_subscription(
             kind, topic, _ignore, qos, event_callbacks=quiet, raw=True
@@ -83,20 +92,19 @@ class RecorderNode:
             publishers = self._node.get_publishers_info_by_topic(topic)
             offered = [publisher.qos_profile.reliability for publisher in publishers]
             is_reliable = subscription.qos_profile.reliability == ReliabilityPolicy.RELIABLE
-            if is_reliable and ReliabilityPolicy.BEST_EFFORT in offered:
+            is_latched = topic == self._poses.tf_static
+            if is_reliable and not is_latched and ReliabilityPolicy.BEST_EFFORT in offered:
                 self._take_waiting()
                 self._node.destroy_subscription(subscription)
                 self._subscribe(topic, subscription.msg_type, ReliabilityPolicy.BEST_EFFORT)
 
     def _take_waiting(self) -> None:
         waiting = []
-        for topic, subscription in self._subscriptions.items():
-            while True:
-                taken = subscription.handle.take_message(subscription.msg_type, True)
-                if not taken:
-                    break
-                raw, info = taken
-                waiting.append(Message(topic, info["received_timestamp"] or time.time_ns(), raw))
+        for topic in self._subscriptions:
+            messages = self._waiting_on(topic)
+            self._poses.take(topic, [message.raw for message in messages])
+            if topic != self._poses.tf or self._poses.needs_tf:
+                waiting += messages
 
         for message in sorted(waiting, key=lambda message: message.received):
             self._unheard.discard(message.topic)
@@ -104,6 +112,17 @@ class RecorderNode:
                 self._takes.take_mark(message, deserialize_message(message.raw, String).data)
             else:
                 self._takes.take(message)
+
+    def _waiting_on(self, topic: str) -> list[Message]:
+        subscription = self._subscriptions[topic]
+        messages: list[Message] = []
+        while True:
+            taken = subscription.handle.take_message(subscription.msg_type, True)
+            if not taken:
+                return messages
+            raw, info = taken
+            received = info["received_timestamp"] or time.time_ns()
+            messages.append(Message(topic, received, raw, self._poses.subject(topic, raw)))
 
     def _pause_if_stopped(self) -> None:
         taken = self._teleop.handle.take_message(String, False)
@@ -119,7 +138,7 @@ class RecorderNode:
             for topic in (self._commands, self._marks)
         )
         report = RecorderReport(
-            ready=is_connected and not self._unheard,
+            ready=is_connected and not self._unheard and self._poses.is_ready(),
             marks=self._takes.saved_marks,
             saved_take=self._takes.saved_take,
             ended_at=self._takes.saved_size,

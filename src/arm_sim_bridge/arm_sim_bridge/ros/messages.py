@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
+from geometry_msgs.msg import PoseStamped
 from rclpy.node import Node
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import JointState
@@ -38,6 +39,13 @@ def nanoseconds(time: Any) -> int:
 def set_time(time: Any, value: int) -> None:
     """Write nanoseconds into a message's Time or Duration."""
     time.sec, time.nanosec = divmod(value, 1_000_000_000)
+
+
+def pose_values(message: PoseStamped) -> Array:
+    """x, y, z, and then w, x, y, z."""
+    point = message.pose.position
+    turn = message.pose.orientation
+    return np.array([point.x, point.y, point.z, turn.w, turn.x, turn.y, turn.z])
 
 
 def command_names(robot: RobotProfile, has_gripper: bool) -> list[str]:

@@ -2,19 +2,17 @@
 
 import time
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
-from geometry_msgs.msg import PoseStamped
 from rclpy.node import Node
 from sensor_msgs.msg import JointState
 
 from arm_core.spaces.arm_interface import ArmInterface, closure
 from arm_core.spaces.layout import GRIPPER, POSITION, VELOCITY
-from arm_core.support import topic_names as names
 from arm_core.support.arrays import Array
 from arm_core.support.errors import InputError
 from arm_sim_bridge.ros.messages import LATEST_QOS, JointPicker, StateReader, nanoseconds
+from arm_sim_bridge.ros.pose_sensors import PoseSensors
 from arm_sim_bridge.safety.reach import Reach
 from arm_sim_bridge.safety.scene_watch import TopicWatch, TrackerWatch
 from arm_sim_bridge.safety.state_watch import StateWatch
@@ -34,7 +32,6 @@ class Sensors:
             safety = replace(safety, states_jitter=False, timeout=SIM_TIMEOUT)
         self.angles = robot.start  # (joints,), in rad
         self.stamp = -1  # ns, of the angles
-        self.orientations: dict[str, Array] = {}  # w, x, y, z
         self._interface = interface
         self._speeds = np.zeros_like(robot.start)
         self._reach = Reach(robot) if guarded and robot.takes_positions else None
@@ -43,12 +40,8 @@ class Sensors:
         node.create_subscription(JointState, robot.state_topic, self._on_state, LATEST_QOS)
 
         slow_timeout = max(SLOW_TIMEOUT, safety.timeout)
-        self._watches: dict[str, TopicWatch] = {}
-        for name in interface.measured_poses:
-            topic = names.pose(name)
-            kind = TrackerWatch if guarded else TopicWatch
-            self._watches[name] = kind(node.resolve_topic_name(topic), slow_timeout)
-            node.create_subscription(PoseStamped, topic, partial(self._on_pose, name), LATEST_QOS)
+        self._poses = PoseSensors(node, interface, guarded, slow_timeout)
+        self._watches = {name: pose.watch for name, pose in self._poses.followers.items()}
         self._trackers = [
             watch for watch in self._watches.values() if isinstance(watch, TrackerWatch)
         ]
@@ -59,12 +52,20 @@ class Sensors:
             node.create_subscription(JointState, topic, self._on_finger, LATEST_QOS)
 
     @property
+    def orientations(self) -> dict[str, Array]:
+        """Of the poses that were heard, as w, x, y, z, even where the observation has none."""
+        poses = self._poses.followers.items()
+        return {name: pose.orientation for name, pose in poses if pose.orientation is not None}
+
+    @property
     def has_heard_the_scene(self) -> bool:
         """Whether every pose, and the gripper, has had a value."""
+        self._poses.poll(time.monotonic())
         return all(watch.values is not None for watch in self._watches.values())
 
     def problems(self, now: float) -> list[str]:
-        """`now` is in seconds of the monotonic clock."""
+        """Call often, since this also takes in TF. `now` is in seconds of the monotonic clock."""
+        self._poses.poll(now)
         state_problem = self._states.problem(now)
         found = [state_problem]
         found += [watch.problem(now) for watch in self._watches.values()]
@@ -112,26 +113,7 @@ class Sensors:
         self.angles = reading.angles
         self._speeds = speeds
         self.stamp = reading.stamp
-
-    def _on_pose(self, name: str, message: PoseStamped) -> None:
-        watch = self._watches[name]
-        frame = message.header.frame_id.lstrip("/")
-        base_frame = self._interface.robot.base_frame
-        if frame != base_frame:
-            watch.reject(f"is in the frame {frame!r}, not {base_frame!r}")
-            return
-
-        point = message.pose.position
-        turn = message.pose.orientation
-        quaternion = np.array([turn.w, turn.x, turn.y, turn.z])
-        rules = self._interface.layout.field(name).rules
-        values = rules.from_pose(np.array([point.x, point.y, point.z]), quaternion)
-        flaw = rules.problem(values) if np.isfinite(values).all() else "holds NaN"
-        if flaw:
-            watch.reject(flaw)
-            return
-        self.orientations[name] = quaternion
-        watch.take(time.monotonic(), nanoseconds(message.header.stamp), values)
+        self._poses.set_clock(now, reading.stamp)
 
     def _on_finger(self, message: JointState) -> None:
         watch = self._watches[GRIPPER]

@@ -4,6 +4,8 @@ import math
 
 import numpy as np
 
+from arm_core.robot import rotations
+from arm_core.spaces.fields.pose import ROUND
 from arm_core.support.arrays import Array
 
 MOST_DISTANCE = 10.0  # m from the arm's base
@@ -13,6 +15,9 @@ MOST_CLOCK_OFFSET = 1.0  # s between a pose's stamps and those of the joint stat
 JUMP_NOISE = 0.1  # m
 JUMP_SPEED = 3.0  # m/s
 JUMP_SECONDS = 0.2
+# And it may turn so far and so fast. A bottle that topples ends at about this speed.
+TURN_NOISE = 0.5  # rad
+TURN_SPEED = 12.0  # rad/s
 
 
 class TopicWatch:
@@ -38,12 +43,15 @@ class TopicWatch:
         """`flaw` follows the topic's name in a sentence. It lasts until a sound message comes."""
         self._flaw = flaw
 
+    def is_overdue(self, now: float) -> bool:
+        return now - self.arrived_at > self._timeout
+
     def problem(self, now: float) -> str | None:
         if self._flaw:
             return f"{self.topic} {self._flaw}"
         if self.values is None:
             return f"{self.topic} is silent"
-        if now - self.arrived_at > self._timeout:
+        if self.is_overdue(now):
             return f"{self.topic} is stale"
         return None
 
@@ -62,10 +70,14 @@ class TopicWatch:
 
 
 class TrackerWatch(TopicWatch):
-    """Also refuses a pose that no object by a real arm can have. Values begin with x, y, z in m."""
+    """Also refuses a pose that no object by a real arm can have.
 
-    def __init__(self, topic: str, timeout: float) -> None:
+    Values are x, y, z in m, which a unit quaternion may follow. `symmetry` is the field's.
+    """
+
+    def __init__(self, topic: str, timeout: float, symmetry: int = 1) -> None:
         super().__init__(topic, timeout)
+        self._symmetry = symmetry
         self._is_in_episode = False
         self._jump: str | None = None
 
@@ -91,6 +103,19 @@ class TrackerWatch(TopicWatch):
             return None
         elapsed = max(now - self.arrived_at, (stamp - self.stamp) / 1e9)
         moved = float(np.linalg.norm(values[:3] - self.values[:3]))
-        if moved <= JUMP_NOISE + JUMP_SPEED * min(elapsed, JUMP_SECONDS):
-            return None
-        return f"{self.topic} jumped by {moved:.2f} m within an episode"
+        elapsed = min(elapsed, JUMP_SECONDS)
+        if moved > JUMP_NOISE + JUMP_SPEED * elapsed:
+            return f"{self.topic} jumped by {moved:.2f} m within an episode"
+        if len(values) > 3:
+            turned = visible_turn(self.values[3:], values[3:], self._symmetry)
+            if turned > TURN_NOISE + TURN_SPEED * elapsed:
+                return f"{self.topic} flipped by {math.degrees(turned):.0f}° within an episode"
+        return None
+
+
+def visible_turn(start: Array, end: Array, symmetry: int) -> float:
+    """The least angle, in rad, by which a body of this symmetry can have turned."""
+    w, _, _, z = rotations.multiply(rotations.inverse(start), end)
+    twist = 2 * math.atan2(z, w)  # about the body's own z axis
+    twist = 0 if symmetry == ROUND else math.remainder(twist, 2 * math.pi / symmetry)
+    return 2 * math.acos(min(math.hypot(w, z) * math.cos(twist / 2), 1))

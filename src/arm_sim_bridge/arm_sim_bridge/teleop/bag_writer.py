@@ -6,7 +6,7 @@ Each flush ends a chunk, and a reader needs no index to go through whole chunks.
 import copy
 import os
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 
 from mcap.data_stream import RecordBuilder
@@ -18,6 +18,16 @@ from arm_core.support.atomic_files import write_atomically
 from arm_core.support.settings_files import to_yaml
 
 METADATA_VERSION = 8
+# Reliable and transient local, in the numbers by which that version names them.
+LATCHED_QOS = """- history: 1
+  depth: 100
+  reliability: 1
+  durability: 1
+  deadline: {sec: 0, nsec: 0}
+  lifespan: {sec: 0, nsec: 0}
+  liveliness: 1
+  liveliness_lease_duration: {sec: 0, nsec: 0}
+  avoid_ros_namespace_conventions: false"""
 
 
 def file_of(folder: Path) -> Path:
@@ -26,8 +36,14 @@ def file_of(folder: Path) -> Path:
 
 
 class BagWriter:
-    def __init__(self, folder: Path, types: Mapping[str, str]) -> None:
-        """`types` gives each topic's type, such as sensor_msgs/msg/JointState."""
+    def __init__(
+        self, folder: Path, types: Mapping[str, str], latched: Collection[str] = ()
+    ) -> None:
+        """`types` gives each topic's type, such as sensor_msgs/msg/JointState.
+
+        `ros2 bag play` offers the `latched` topics to subscribers that come late.
+        """
+        self._offered_qos = {topic: LATCHED_QOS if topic in latched else "" for topic in types}
         self.counts: Counter[str] = Counter()
         self._types = types
         self._typestore = get_typestore(Stores.ROS2_JAZZY)
@@ -72,7 +88,7 @@ class BagWriter:
         """Returns the topic's channel."""
         definition, _ = self._typestore.generate_msgdef(kind, ros_version=2)
         data = definition.encode()
-        metadata = {"offered_qos_profiles": ""}
+        metadata = {"offered_qos_profiles": self._offered_qos[topic]}
         schema = self._writer.register_schema(kind, "ros2msg", data)
         channel = self._writer.register_channel(topic, "cdr", schema, metadata)
 
@@ -97,7 +113,7 @@ class BagWriter:
                     "name": topic,
                     "type": kind,
                     "serialization_format": "cdr",
-                    "offered_qos_profiles": "",
+                    "offered_qos_profiles": self._offered_qos[topic],
                     "type_description_hash": self._typestore.hash_rihs01(kind),
                 },
                 "message_count": self.counts[topic],

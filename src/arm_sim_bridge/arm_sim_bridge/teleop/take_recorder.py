@@ -2,7 +2,7 @@
 
 import json
 from collections import deque
-from collections.abc import Collection
+from collections.abc import Collection, Hashable
 from dataclasses import dataclass
 
 from arm_sim_bridge.teleop.bag_writer import BagWriter
@@ -18,6 +18,7 @@ class Message:
     topic: str
     received: int  # ns of the wall clock
     raw: bytes
+    subject: Hashable = None  # It replaces the earlier message of its topic that has the same.
 
 
 class TakeRecorder:
@@ -28,7 +29,7 @@ class TakeRecorder:
         self.saved_size = 0  # bytes, up to the end of that take
         self._bag = bag
         self._held_topics = held_topics
-        self._held: dict[str, Message] = {}  # from before the lead-in
+        self._held: dict[tuple[str, Hashable], Message] = {}  # from before the lead-in
         self._lead_in: deque[Message] = deque()
         self._running_take: int | None = None
         self._ended_take: int | None = None  # one that waits for its lead-out
@@ -101,4 +102,4 @@ class TakeRecorder:
 
     def _hold(self, message: Message) -> None:
         if message.topic in self._held_topics:
-            self._held[message.topic] = message
+            self._held[message.topic, message.subject] = message

@@ -1,5 +1,7 @@
 """Tell the user which of a bag's topics were used, and which were left out and why."""
 
+from collections.abc import Sequence
+
 from arm_core.datasets.bags.conventions import is_named
 from arm_core.datasets.bags.files.streams import Bag
 from arm_core.datasets.notes import Notes
@@ -21,6 +23,11 @@ class TopicNotes:
     def use(self, topic: str, purpose: str) -> None:
         self._used.add(topic)
         self.notes.use(f"{topic} gives {purpose}.")
+
+    def use_together(self, topics: Sequence[str], purpose: str) -> None:
+        self._used.update(topics)
+        if topics:
+            self.notes.use(f"{' with '.join(topics)} gives {purpose}.")
 
     def leave_out(self, topic: str, reason: str) -> None:
         """The first reason holds. It follows "Left out /topic: "."""
@@ -47,7 +54,7 @@ def _usual_reason(topic: str, kind: str) -> str:
     if kind.endswith(CAMERA_TYPES):
         return "cameras are not read from bags"
     if kind.endswith("TFMessage"):
-        return "poses are read from PoseStamped topics, and not from transforms"
+        return "transforms are read only for a --task whose poses need them"
     if kind.endswith("PoseStamped"):
         return "poses are read only for a --task that observes them"
     if any(is_named(topic, name) for name in ROS_OWN_TOPICS):

@@ -12,7 +12,8 @@ from arm_core.datasets.bags.arm.states import ArmStates
 from arm_core.datasets.bags.arm.tracks import unwrapped
 from arm_core.datasets.bags.conventions import is_named
 from arm_core.datasets.bags.episodes.actions import ActionReader
-from arm_core.datasets.bags.episodes.poses import PoseTrack
+from arm_core.datasets.bags.episodes.pose_finder import PoseFinder
+from arm_core.datasets.bags.episodes.pose_track import PoseTrack
 from arm_core.datasets.bags.files.messages import FLAG, SECOND
 from arm_core.datasets.bags.files.streams import Bag
 from arm_core.datasets.bags.options import BagOptions
@@ -106,12 +107,9 @@ class Stepper:
         streams = [stream for stream in streams if not choice.other_arm_near(stream.topic)]
         self._poses: dict[str, PoseTrack] = {}
         if self._interface:
+            finder = PoseFinder(bag, streams, self._interface.robot, self.states, notes)
             for name in self._interface.measured_poses:
-                field = self.layout.field(name)
-                self._poses[name] = PoseTrack(
-                    field, bag, streams, self._interface.robot, self.states
-                )
-                notes.use(self._poses[name].topic, f"'{name}'")
+                self._poses[name] = finder.track(self.layout.field(name))
         judges = [s for s in streams if s.kind == FLAG and is_named(s.topic, SUCCESS)]
         self._judge = max(judges, key=len, default=None)
         if self._judge:

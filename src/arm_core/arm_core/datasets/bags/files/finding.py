@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,7 +17,7 @@ ROS1 = b"#ROSBAG "
 ZSTD = b"\x28\xb5\x2f\xfd"
 
 PART_NAME = re.compile(
-    r"(?!\.)(?P<stem>.*?)(_\d+)?\.(?P<storage>mcap|db3|bag)(?P<ending>\.zstd|\.active)?"
+    r"(?!\.)(?P<stem>.*?)(_(?P<number>\d+))?\.(?P<storage>mcap|db3|bag)(?P<ending>\.zstd|\.active)?"
 )
 
 
@@ -44,6 +45,25 @@ def folders_with_deep_bags(path: Path) -> list[str]:
     """The folders in this one that hold bags' folders, which `find_bags` does not look into."""
     parts = [file for file in path.glob("[!.]*/[!.]*/*") if PART_NAME.fullmatch(file.name)]
     return in_natural_order({file.parent.parent.name for file in parts})
+
+
+def earlier_parts(file: Path) -> list[Path]:
+    """The files beside this one that are numbered before it without a gap, the nearest first."""
+    own = PART_NAME.fullmatch(file.name)
+    if own is None or own["number"] is None:
+        return []
+    numbered = {}
+    for path in file.parent.iterdir():
+        part = PART_NAME.fullmatch(path.name)
+        if part and part["number"] and _recording_of(part) == _recording_of(own):
+            numbered[int(part["number"])] = path
+    numbers = takewhile(numbered.__contains__, range(int(own["number"]) - 1, -1, -1))
+    return [numbered[number] for number in numbers]
+
+
+def _recording_of(part: re.Match[str]) -> tuple[str, str]:
+    """What the names of its parts share. ROS 1 puts the time at which each began into its name."""
+    return re.sub(r"\d{4}(-\d\d){5}$", "", part["stem"]), part["storage"]
 
 
 def magic_of(path: Path) -> bytes:

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from arm_core.datasets.bags.conventions import COMMAND_WORDS, has_word
-from arm_core.datasets.bags.files.decoding import Shape
 from arm_core.support.arrays import Array
+from arm_core.support.message_decoding import Shape
 
 JOINT_STATE = "sensor_msgs/msg/JointState"
 POSE = "geometry_msgs/msg/PoseStamped"

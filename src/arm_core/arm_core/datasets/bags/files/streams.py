@@ -11,12 +11,12 @@ import zstandard
 from rosbags.serde import SerdeError
 
 from arm_core.datasets.bags.files.containers import Receiver, read_messages
-from arm_core.datasets.bags.files.decoding import by_shape, decode
 from arm_core.datasets.bags.files.finding import ZSTD, listed_topics
 from arm_core.datasets.bags.files.messages import SECOND, TEXT, Content, content_of, is_wanted
 from arm_core.datasets.checks.sizes import check_size
 from arm_core.support.arrays import Array
 from arm_core.support.errors import InputError
+from arm_core.support.message_decoding import TRANSFORMS, by_shape, decode
 from arm_core.support.topic_names import MARKS
 
 BATCH = 8192  # messages that are decoded at once
@@ -51,6 +51,8 @@ class Bag:
     """`since` is the byte at which to begin, in a file of our own recorder."""
 
     def __init__(self, files: Sequence[Path], since: int = 0) -> None:
+        self.files = files
+        self.since = since
         self.name = files[0].name
         self.types: dict[str, str] = {}  # of every topic
         self.marks: dict[str, list[str]] = {}  # by topic
@@ -87,8 +89,7 @@ class Bag:
         return InputError(f"has no {what}. Its topics: {shown}. {remedy}")
 
     def _subscribe(self, topic: str, kind: str, encoding: str) -> Receiver | None:
-        if "/msg/" not in kind:
-            kind = kind.replace("/", "/msg/")
+        kind = full_type(kind)
         self.types[topic] = kind
         is_marks = kind == TEXT and topic.endswith(MARKS)
         if encoding not in ("cdr", "ros1") or not (is_marks or is_wanted(topic, kind)):
@@ -113,7 +114,7 @@ class Bag:
             received = np.array(times, np.int64)
             plain = messages
             if messages and not channel.is_ros1 and messages[0].startswith(ZSTD):
-                plain = [_decompressed(raw) for raw in messages]
+                plain = [decompressed(raw) for raw in messages]
             if channel.kind == TEXT:
                 self.marks[channel.topic] += [
                     decode(raw, TEXT, channel.is_ros1).data for raw in plain
@@ -158,7 +159,14 @@ class Bag:
         parts.append(columns | {"received": received})
 
 
-def _decompressed(raw: bytes) -> bytes:
+def full_type(kind: str) -> str:
+    """As ROS 2 names a type of message."""
+    if kind in ("tf/tfMessage", "tf/msg/tfMessage"):  # before tf2, with the same fields
+        return TRANSFORMS
+    return kind if "/msg/" in kind else kind.replace("/", "/msg/")
+
+
+def decompressed(raw: bytes) -> bytes:
     if not raw.startswith(ZSTD):
         return raw
     return zstandard.ZstdDecompressor().decompressobj().decompress(raw)

@@ -7,13 +7,15 @@ decodes one of each shape, and NumPy cuts the numbers out of the rest.
 import dataclasses
 from collections.abc import Iterator, Sequence
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from rosbags.serde import SerdeError
-from rosbags.typesys import Stores, get_typestore
+from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
 from arm_core.support.arrays import Array
+
+TRANSFORMS = "tf2_msgs/msg/TFMessage"
 
 MARKERS = {"i4": 0x5A3C7E19, "f8": 1.2345678912345678e123, "?": True}
 """For each type of number, a value none of whose bytes is zero."""
@@ -24,7 +26,11 @@ type FieldPath = tuple[str | int, ...]
 
 @cache
 def _store(is_ros1: bool) -> Any:
-    return get_typestore(Stores.ROS1_NOETIC if is_ros1 else Stores.ROS2_JAZZY)
+    if not is_ros1:
+        return get_typestore(Stores.ROS2_JAZZY)
+    store = get_typestore(Stores.ROS1_NOETIC)
+    store.register(get_types_from_msg("geometry_msgs/TransformStamped[] transforms", TRANSFORMS))
+    return store
 
 
 def decode(raw: bytes, kind: str, is_ros1: bool) -> Any:
@@ -32,6 +38,21 @@ def decode(raw: bytes, kind: str, is_ros1: bool) -> Any:
     if is_ros1:
         return _store(is_ros1).deserialize_ros1(raw, kind)
     return _store(is_ros1).deserialize_cdr(raw, kind)
+
+
+class Place(NamedTuple):
+    """Where some numbers lie in the messages of one shape."""
+
+    offsets: Array  # of each of their bytes
+    dtype: str
+
+    def numbers(self, rows: Array) -> Array:
+        """Those of each row of bytes, as (rows, values)."""
+        offsets = self.offsets
+        # A slice is copied many times faster than single bytes are gathered.
+        if len(offsets) and offsets[-1] - offsets[0] == len(offsets) - 1:
+            return rows[:, offsets[0] : offsets[-1] + 1].copy().view(self.dtype)
+        return rows.take(offsets, axis=1).view(self.dtype)
 
 
 class Shape:
@@ -53,23 +74,26 @@ class Shape:
 
     def numbers(self, rows: Array, *path: str | int) -> Array:
         """One field of each row of bytes, as (rows, values)."""
-        columns, dtype = self._locate(path)
-        return rows[:, columns].copy().view(self._byte_order + dtype)
+        return self.locate([path]).numbers(rows)
 
-    def _locate(self, path: FieldPath) -> tuple[slice, str]:
-        """The bytes that change when the field is set, and their type."""
-        holder = self._blank
-        for step in path[:-1]:
-            holder = holder[step] if isinstance(step, int) else getattr(holder, step)
-        name = str(path[-1])
-        blank = getattr(holder, name)
-        dtype = {bool: "?", int: "i4"}.get(type(blank), "f8")
-        if np.size(blank) == 0:
-            return slice(0, 0), dtype
-        setattr(holder, name, blank + MARKERS[dtype])
-        first = int(np.flatnonzero(self._encode(self._blank) != self._blank_bytes)[0])
-        setattr(holder, name, blank)
-        return slice(first, first + np.size(blank) * np.dtype(dtype).itemsize), dtype
+    def locate(self, paths: Sequence[FieldPath]) -> Place:
+        """Of fields of one type, which must be listed in the message's own order."""
+        dtype = "f8"
+        blanks = []
+        for path in paths:
+            holder = self._blank
+            for step in path[:-1]:
+                holder = holder[step] if isinstance(step, int) else getattr(holder, step)
+            name = str(path[-1])
+            blank = getattr(holder, name)
+            dtype = {bool: "?", int: "i4"}.get(type(blank), "f8")
+            setattr(holder, name, blank + MARKERS[dtype])
+            blanks.append((holder, name, blank))
+
+        changed = np.flatnonzero(self._encode(self._blank) != self._blank_bytes)
+        for holder, name, blank in blanks:
+            setattr(holder, name, blank)
+        return Place(changed, self._byte_order + dtype)
 
     def _encode(self, message: Any) -> Array:
         store = _store(self._is_ros1)
@@ -81,9 +105,13 @@ class Shape:
 
 
 def by_shape(
-    messages: Sequence[bytes], kind: str, is_ros1: bool
+    messages: Sequence[bytes], kind: str, is_ros1: bool, known: dict[int, list[Shape]] | None = None
 ) -> Iterator[tuple[Shape, Array, Array]]:
-    """Each shape, the indices of its messages, and their bytes as rows."""
+    """Each shape, the indices of its messages, and their bytes as rows.
+
+    `known` keeps the shapes of this kind from one call to the next, by the messages' length.
+    """
+    known = {} if known is None else known
     lengths = np.fromiter(map(len, messages), int, len(messages))
     for length in np.unique(lengths):
         indices = np.flatnonzero(lengths == length)
@@ -91,11 +119,15 @@ def by_shape(
         if len(indices) < len(messages):
             equally_long = [messages[index] for index in indices.tolist()]
         rows = np.frombuffer(b"".join(equally_long), np.uint8).reshape(len(indices), length)
+        shapes = known.setdefault(int(length), [])
         while len(indices):
-            shape = Shape(rows[0].tobytes(), kind, is_ros1)
+            shape = next((shape for shape in shapes if shape.matches(rows[:1])[0]), None)
+            if shape is None:
+                shape = Shape(rows[0].tobytes(), kind, is_ros1)
+                if not shape.matches(rows[:1])[0]:
+                    raise SerdeError("a message is not in plain CDR")
+                shapes.append(shape)
             same = shape.matches(rows)
-            if not same[0]:
-                raise SerdeError("a message is not in plain CDR")
             if same.all():
                 yield shape, indices, rows
                 break
