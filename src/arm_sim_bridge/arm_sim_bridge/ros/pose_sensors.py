@@ -9,8 +9,7 @@ from rclpy.node import Node
 
 from arm_core.spaces.arm_interface import ArmInterface
 from arm_core.support import topic_names as names
-from arm_core.support.errors import TrgailError
-from arm_core.transforms.sources import NO_TF2_MSGS
+from arm_core.transforms.sources import NO_TF2_MSGS, require_tf2_msgs
 from arm_sim_bridge.ros.messages import LATEST_QOS, nanoseconds, pose_values
 from arm_sim_bridge.ros.tf_topics import TfSubscriptions, tf_message_type
 from arm_sim_bridge.safety.live_transforms import LiveTransforms
@@ -43,8 +42,8 @@ class PoseSensors:
             if follower.frame is None:
                 on_pose = partial(self._on_pose, follower)
                 node.create_subscription(PoseStamped, names.pose(name), on_pose, LATEST_QOS)
-            elif self._message_type is None:
-                raise TrgailError(f"'{name}' is the frame {follower.frame!r}, and {NO_TF2_MSGS}.")
+            else:
+                require_tf2_msgs(interface.robot, [name])
 
     def set_clock(self, now: float, stamp: int) -> None:
         """A joint state with this stamp, in ns, has just come."""

@@ -1,20 +1,20 @@
 """Subscribe to TF. Its messages stay serialised, for `arm_core.transforms` to read in batches."""
 
-import importlib.util
 from typing import Any
 
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 
 from arm_core.support import topic_names as names
+from arm_core.transforms.sources import has_tf2_msgs
 
 TF_QOS = QoSProfile(depth=500, reliability=ReliabilityPolicy.BEST_EFFORT)
 TF_STATIC_QOS = QoSProfile(depth=500, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 
 
 def tf_message_type() -> type | None:
-    """None where tf2_msgs is absent, as it is from the wheels of ROS."""
-    if importlib.util.find_spec("tf2_msgs") is None:
+    """None where tf2_msgs is absent."""
+    if not has_tf2_msgs():
         return None
     from tf2_msgs.msg import TFMessage
 

@@ -1,6 +1,8 @@
 import numpy as np
 import pytest
 
+from arm_core.robot import rotations
+from arm_core.spaces.fields.pose import ROUND
 from arm_sim_bridge.safety.scene_watch import TrackerWatch
 
 PLACE = np.array([0.5, 0.0, 0.02])
@@ -52,3 +54,27 @@ def test_a_fixed_pose_is_fresh_only_with_new_stamps_or_none():
         watch = watching()
         watch.take(1, stamp, PLACE)
         assert watch.problem(1) == expected
+
+
+@pytest.mark.parametrize(
+    ("symmetry", "turn", "flip"),
+    [
+        (1, (0, 0, 0.3), None),
+        (1, (0, 0, 2 * np.pi), None),  # from q to −q
+        (1, (0, 0, np.pi / 2), 90),
+        (2, (0, 0, np.pi), None),
+        (2, (0, 0, -np.pi / 2), 90),
+        (4, (0, 0, 3 * np.pi / 2), None),
+        (4, (np.pi / 2, 0, 0), 90),
+        (ROUND, (0, 0, 2), None),
+        (ROUND, (0, np.pi, 0), 180),
+    ],
+)
+def test_a_flip_is_a_problem_unless_the_body_looks_the_same(symmetry, turn, flip):
+    lying = rotations.from_vector(np.array([1.2, -0.7, 0.4]))
+    turned = rotations.multiply(lying, rotations.from_vector(np.array(turn)))
+    watch = TrackerWatch("task/object", 0.5, symmetry)
+    watch.take(0, 0, np.r_[PLACE, lying])
+    watch.set_in_episode(True)
+    watch.take(1 / 30, 0, np.r_[PLACE, turned])
+    assert watch.problem(1 / 30) == (flip and f"task/object flipped by {flip}° within an episode")
