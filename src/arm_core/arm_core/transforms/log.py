@@ -19,7 +19,10 @@ POSE_FIELDS = [
 W_FIRST = [0, 1, 2, 6, 3, 4, 5]
 
 type Timing = Callable[[Array, Array | None], Array]
-"""From messages' times of receipt and their stamps, if they have any, to times on one clock."""
+"""From messages' times of receipt and their stamps, if they have any, to times on one clock.
+
+The messages are in any order.
+"""
 
 
 def frame_name(name: str) -> str:
@@ -71,7 +74,9 @@ class _Series:
 class TransformLog:
     """No message is decoded by itself, so a flood of them costs little."""
 
-    def __init__(self) -> None:
+    def __init__(self, thins: bool = False) -> None:
+        """If it `thins`, it keeps only the last message of each shape from each call of `add`."""
+        self._thins = thins
         self.values = 0  # how many it has been given
         self._shapes: dict[tuple[bool, bool], dict[int, list[Shape]]] = {}
         self._series: dict[Shape, _Series] = {}
@@ -88,7 +93,8 @@ class TransformLog:
                 self._series[shape] = _Series(shape, is_static)
                 self._index(self._series[shape])
             series = self._series[shape]
-            series.add(rows, received[indices])
+            kept = slice(-1, None) if self._thins else slice(None)
+            series.add(rows[kept], received[indices[kept]])
             self.values += len(rows) * len(series.edges) * (len(STAMP_FIELDS) + len(POSE_FIELDS))
 
     def forget(self, before: int) -> None:
@@ -119,11 +125,9 @@ class TransformLog:
             parts.append((whole.received, whole.stamps[:, column], whole.poses[:, column]))
         received, stamps, poses = map(np.concatenate, zip(*parts, strict=True))
 
-        order = np.argsort(received, kind="stable")
-        times = timing(received[order], None if edge.is_static else stamps[order])
-        by_time = np.argsort(times, kind="stable")
-        order = order[by_time]
-        return Link(edge, received[order], times[by_time], poses[order])
+        times = timing(received, None if edge.is_static else stamps)
+        order = np.lexsort((received, times))
+        return Link(edge, received[order], times[order], poses[order])
 
     def _index(self, series: _Series) -> None:
         for column, edge in enumerate(series.edges):

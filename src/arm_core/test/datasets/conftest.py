@@ -13,7 +13,7 @@ FIELDS = (
     Field("joint_position", "joint_angles", (2,)),
     Field("joint_velocity", "joint_speeds", (2,)),
     Field("gripper", "gripper", (1,)),
-    Field("hand", "pose", (7,)),
+    Field.pose("hand", symmetry=2),
     Field("goal", "position", (3,)),
     Field("sensors/force", "vector", (2,)),
 )

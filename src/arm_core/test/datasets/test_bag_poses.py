@@ -163,6 +163,14 @@ def test_a_tracker_without_stamps_is_placed_by_its_arrival(new_bag, assert_as_in
     assert_as_in_base_frame(bag.read())
 
 
+def test_transforms_that_overtake_each_other_keep_their_stamps(new_bag, assert_as_in_base_frame):
+    bag = new_bag()
+    bag.fix(BASE, "camera", values(CAMERA))
+    bag.move("camera", "object", seen_by_camera, SEEN_TIMES[::2], delay=0.3)
+    bag.move("camera", "object", seen_by_camera, SEEN_TIMES[1::2], delay=0.1)
+    assert_as_in_base_frame(bag.read())
+
+
 def test_a_topic_comes_before_a_frame_unless_the_profile_names_one(
     new_bag, assert_as_in_base_frame
 ):

@@ -276,6 +276,7 @@ def test_an_export_holds_its_values_where_lerobot_looks(tmp_path, make_episodes)
     assert statistics["action"]["mean"] == pytest.approx(np.mean(steps["action"], axis=0))
     info = json.loads((tmp_path / "out/meta/info.json").read_text())
     assert info["features"]["action"]["names"] == ["joint_delta.a", "joint_delta.b", "gripper"]
+    assert info["features"]["observation.state"]["names"][7:10] == ["hand.z", "hand.qw", "hand.qx"]
 
 
 def test_an_edited_export_is_not_given_another_episodes_labels(tmp_path, make_episodes):

@@ -17,7 +17,7 @@ class LiveTransforms:
     def __init__(self, base_frame: str) -> None:
         self.clock_offset = 0  # ns by which the arm's stamps are ahead of the monotonic clock
         self._base_frame = base_frame
-        self._log = TransformLog()
+        self._log = TransformLog(thins=True)
         self._forgot_at = 0.0
 
     def take(self, now: float, messages: Sequence[bytes], is_static: bool) -> None:

@@ -10,6 +10,8 @@ import numpy as np
 
 from arm_core.datasets.episode import Episode
 from arm_core.datasets.notes import listing
+from arm_core.spaces.fields import Field
+from arm_core.spaces.fields.pose import ROUND
 from arm_core.support.arrays import Array
 from arm_core.support.errors import InputError
 from synergy_bc_ros.sli.batches import summed_variances
@@ -113,11 +115,10 @@ class Inspection:
         lengths = self.lengths
         rate = f", at {layout.rate:g} Hz" if layout.rate else ""
         outcomes = self.outcomes[~np.isnan(self.outcomes)]
-        fields = [f"{field.name} ({'×'.join(map(str, field.shape))})" for field in layout.fields]
         facts = {
             "episodes": f"{len(lengths):,}",
             "steps": f"{lengths.sum():,}; {lengths.min():,} to {lengths.max():,} an episode{rate}",
-            "observation": ", ".join(fields),
+            "observation": ", ".join(map(_described, layout.fields)),
             "action": f"{layout.action_kind or 'values'} ({layout.action_dim})",
             "success": f"{outcomes.sum():.0f} of {outcomes.size}" if outcomes.size else "unknown",
             "return": _range(self.returns, ",.4g"),
@@ -208,6 +209,15 @@ class Inspection:
         if more > 0:
             cautions[MOST_READER_CAUTIONS:] = [f"The list of episodes has {more:,} more cautions."]
         return cautions
+
+
+def _described(field: Field) -> str:
+    details = ["×".join(map(str, field.shape))]
+    if field.rules.is_oriented:
+        details.append("pose")
+    if field.symmetry != 1:
+        details.append("round" if field.symmetry == ROUND else f"{field.symmetry}-fold")
+    return f"{field.name} ({', '.join(details)})"
 
 
 def _return_of(episode: Episode) -> float:

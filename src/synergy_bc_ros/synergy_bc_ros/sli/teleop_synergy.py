@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from arm_core.datasets.episode import Episode
+from arm_core.robot import rotations
 from arm_core.spaces.layout import GRIPPER, POSITION
 from arm_core.support.arrays import Array
 from synergy_bc_ros.sli.batches import batches, column_ranges
@@ -14,6 +15,7 @@ from synergy_bc_ros.sli.synergy import r_squared_curves
 IDLE_SPEED = 0.15
 FULL_SPEED = 0.4
 SPEED_SECONDS = 0.05  # over which a speed is measured
+LEVER = 0.15  # m from a pose's origin, at which the speed of its turning is taken
 
 FEWEST_TO_COMPARE = 3  # takes
 SMALL_EXTENT = 0.5  # of the usual extent of the arm's path
@@ -41,14 +43,25 @@ def teleop_curves(episodes: Sequence[Episode]) -> tuple[Array, Array]:
 
 
 def _paths(episodes: Sequence[Episode]) -> list[Array]:
-    """The joints' angles. Where no field is known to hold them, all that is seen, on one scale."""
-    columns = episodes[0].layout.columns.get(POSITION)
-    if columns is not None:
-        return [episode.observations[:, columns] for episode in episodes]
+    """The joints' angles, or else the poses, or else all that is seen, on one scale."""
+    layout = episodes[0].layout
+    if POSITION in layout.columns:
+        return [episode.observations[:, layout.columns[POSITION]] for episode in episodes]
+    if layout.oriented:
+        return [_pose_path(episode) for episode in episodes]
     lowest, highest = column_ranges([episode.observations for episode in episodes])
     spans = (highest - lowest).max(axis=0)
     scale = np.where(spans > 0, spans, 1)
     return [episode.observations / scale for episode in episodes]
+
+
+def _pose_path(episode: Episode) -> Array:
+    """In m. It changes with a turn as it does with a shift, but not from q to −q."""
+    layout = episode.layout
+    fields = layout.split(episode.observations)
+    positions = [fields[name][:, :3] for name in layout.located]
+    axes = [rotations.to_matrix(fields[name][:, 3:]).reshape(-1, 9) for name in layout.oriented]
+    return np.hstack([*positions, LEVER * np.hstack(axes)])
 
 
 def _step_weights(paths: Sequence[Array], lag: int) -> list[Array]:

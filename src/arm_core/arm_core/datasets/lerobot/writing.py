@@ -244,13 +244,18 @@ def _state_names(layout: Layout) -> list[str]:
         parts: Sequence[object] = range(width)
         if layout.field(name).kind.startswith("joint_") and width == len(layout.joints):
             parts = layout.joints
+        elif name in layout.located:
+            parts = ("x", "y", "z", "qw", "qx", "qy", "qz")[:width]
         names += [f"{name}.{part}" for part in parts]
     return names
 
 
 def _action_names(layout: Layout) -> list[str] | None:
     """None for actions whose meaning is not known."""
-    names = [f"{layout.action_kind}.{joint}" for joint in layout.joints]
+    parts: Sequence[str] = layout.joints
+    if layout.moves_hand:
+        parts = ("x", "y", "z", "rx", "ry", "rz")[: layout.action_dim - (GRIPPER in layout.columns)]
+    names = [f"{layout.action_kind}.{part}" for part in parts]
     if GRIPPER in layout.columns:
         names.append(GRIPPER)
     return names if layout.action_kind and len(names) == layout.action_dim else None

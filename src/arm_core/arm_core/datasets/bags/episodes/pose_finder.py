@@ -16,6 +16,7 @@ from arm_core.datasets.bags.topic_notes import TopicNotes
 from arm_core.robot.profile import RobotProfile
 from arm_core.spaces.fields import Field
 from arm_core.support import topic_names
+from arm_core.support.arrays import Array
 from arm_core.support.errors import InputError
 from arm_core.transforms.links import Edge, Link
 from arm_core.transforms.log import frame_name
@@ -113,7 +114,8 @@ class PoseFinder:
         seen = seen.checked(field.rules.is_oriented)
         if not len(seen):
             return seen
-        return replace(seen, times=self._states.clock.place(seen.received, seen.times))
+        timing = self._states.clock.place if stream.frame == self._base_frame else self._times
+        return replace(seen, times=timing(seen.received, seen.times))
 
     def _to_base(self, field: Field, frame: str, seen: Sightings) -> Sightings:
         if not (frame and self._may_use_tf):
@@ -130,8 +132,17 @@ class PoseFinder:
         self._transforms.borrow_static()
         return TransformTree(self._transforms.log, self._base_frame, self._link)
 
+    def _times(self, received: Array, stamps: Array | None) -> Array:
+        """Transforms overtake each other, which is no reason to doubt their stamps."""
+        if stamps is None:
+            return self._states.clock.place(received)
+        order = np.lexsort((received, stamps))
+        times = np.empty_like(stamps)
+        times[order] = self._states.clock.place(received[order], stamps[order])
+        return times
+
     def _link(self, edge: Edge) -> Link:
-        link = self._transforms.log.link(edge, self._states.clock.place)
+        link = self._transforms.log.link(edge, self._times)
         if edge.is_static or not self._states.is_foreign:
             return link
         return link.rows(~empty_poses(link.received, link.poses))

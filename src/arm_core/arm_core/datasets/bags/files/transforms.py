@@ -31,9 +31,12 @@ class BagTransforms:
         self._static_name = self.static_topic or _remapped(TF_STATIC, robot)
         self._has_borrowed = False
         if self.moving_topic or self.static_topic:
+            untimed = 0
             for path in bag.files:
                 part = _Part(path, self.log, self.moving_topic, self.static_topic)
+                part.untimed = untimed
                 part.read(bag.since)
+                untimed = part.untimed
 
     def borrow_static(self) -> None:
         """Add /tf_static from the earlier parts of a split recording, which may alone have it."""
@@ -54,7 +57,7 @@ class BagTransforms:
 
 
 class _Part:
-    """Reads one file's transforms into a log. `first` and `last` are of any of its messages."""
+    """Reads one file's transforms into a log. `first` and `last` are times of its other topics."""
 
     def __init__(
         self, path: Path, log: TransformLog, moving: str | None, static: str | None
@@ -62,6 +65,7 @@ class _Part:
         self.log = log
         self.first = 0
         self.last = 0
+        self.untimed = 0  # the count that `Bag` puts in place of times of receipt that are zero
         self._path = path
         self._static = static
         self._topics = moving, static
@@ -79,7 +83,7 @@ class _Part:
         times, messages = self._waiting.setdefault((topic, is_ros1), ([], []))
 
         def receive(time: int, raw: bytes) -> None:
-            times.append(time)
+            times.append(time or self.untimed)
             messages.append(raw)
             if len(messages) == BATCH:
                 self._decode(topic, is_ros1)
@@ -89,6 +93,7 @@ class _Part:
     def _note_time(self, time: int, _: bytes) -> None:
         self.first = self.first or time
         self.last = time
+        self.untimed += time == 0
 
     def _decode(self, topic: str, is_ros1: bool) -> None:
         times, messages = self._waiting[topic, is_ros1]
