@@ -8,7 +8,7 @@ import numpy as np
 from pydantic import Field
 
 from arm_core.support.arrays import Array
-from arm_core.support.setting_types import Positive, Share
+from arm_core.support.setting_types import NonNegative, Positive, Share
 
 Number = Annotated[float, Field(allow_inf_nan=False)]
 Vector = tuple[Number, Number, Number]
@@ -47,6 +47,7 @@ class Fingers:
     """
 
     opening: Positive = 0.08  # m between the open fingers
+    closed_gap: NonNegative = 0.0  # m that stay between the closed fingers
     speed: Positive = 0.1  # m/s at which that gap changes
     force: Positive = 20.0  # N of each finger
     size: Size = (0.02, 0.012, 0.054)  # m, of each finger
@@ -61,13 +62,15 @@ class Fingers:
     rpy: Vector = (0.0, 0.0, 0.0)
 
     def __post_init__(self) -> None:
-        if any(wider <= narrower for wider, narrower in pairwise((self.opening, *self.gaps))):
-            raise ValueError("each of gaps must be smaller than opening and than the one before")
+        if any(wider <= narrower for wider, narrower in pairwise(self._all_gaps)):
+            raise ValueError(
+                "opening, gaps and closed_gap must each be smaller than the one before"
+            )
 
     @property
     def stroke(self) -> float:
         """How far each finger travels, in m."""
-        return self.opening / 2
+        return (self.opening - self.closed_gap) / 2
 
     def closure_at(self, travel: Array) -> Array:
         """What the driver's joint reports, from 0 to 1, when each finger has closed by `travel`."""
@@ -83,6 +86,10 @@ class Fingers:
         closures, travels = self._linkage()
         return np.interp(closure, closures, travels)
 
+    @property
+    def _all_gaps(self) -> tuple[float, ...]:
+        return (self.opening, *self.gaps, self.closed_gap)
+
     def _linkage(self) -> tuple[Array, Array]:
-        gaps = np.array([self.opening, *self.gaps, 0])
+        gaps = np.array(self._all_gaps)
         return np.linspace(0, 1, len(gaps)), (self.opening - gaps) / 2

@@ -18,7 +18,7 @@ def add_gripper(hand: mujoco.MjsBody, fingers: Fingers, moving: bool) -> None:
         hand = hand.add_body(pos=fingers.xyz, euler=fingers.rpy)
     _add_palm(hand, fingers)
     for name, side in FINGER_SIDES.items():
-        finger = _add_finger(hand, fingers, name, side * (fingers.stroke + fingers.size[1] / 2))
+        finger = _add_finger(hand, fingers, name, side * (fingers.opening + fingers.size[1]) / 2)
         if moving:
             damping = fingers.force / (fingers.speed / 2)
             finger.add_joint(

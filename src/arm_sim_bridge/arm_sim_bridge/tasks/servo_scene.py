@@ -12,6 +12,7 @@ from arm_sim_bridge.tasks import hand_model, servos
 from arm_sim_bridge.tasks import paper_scene as parts
 
 HARD_CONTACT = (0.97, 0.99, 0.001, 0.5, 2)  # MuJoCo's solimp
+USUAL_LENGTH = 1.2  # m, along an arm's links
 
 
 def arm_on_table(robot: RobotProfile, moving_fingers: bool) -> mujoco.MjSpec:
@@ -21,19 +22,21 @@ def arm_on_table(robot: RobotProfile, moving_fingers: bool) -> mujoco.MjSpec:
     spec.option.integrator = mujoco.mjtIntegrator.mjINT_IMPLICITFAST
     table = {"pos": (0.35, 0, 0), "size": (0.55, 0.5, 0.1), "rgba": parts.TABLE_COLOUR}
     spec.worldbody.add_geom(name="table", type=mjtGeom.mjGEOM_PLANE, **table)
+    spec.compiler.balanceinertia = True  # A URDF's moments may be those of no real body.
+    scale = _scale_of(robot)
     links = parts.add_chain(spec, robot)
     for parent, link, joint in zip([spec.worldbody, *links], links, robot.joints, strict=False):
         link.explicitinertial = True
         link.mass = joint.link.mass
         link.ipos = joint.link.centre
         link.inertia = joint.link.inertia
-        _add_look(parent, joint.xyz)
+        _add_look(parent, joint.xyz, scale)
     hand = links[-1].add_body(name="hand", pos=robot.tool.xyz, euler=robot.tool.rpy)
-    _add_look(links[-1], np.array(robot.tool.xyz) * 0.4)
+    _add_look(links[-1], np.array(robot.tool.xyz) * 0.4, scale)
     if robot.gripper:
         hand_model.add_gripper(hand, robot.gripper.fingers, moving_fingers)
     else:
-        hand_model.add_rod(hand, scale=1)
+        hand_model.add_rod(hand, scale)
     servos.add_servos(spec, robot)
     if robot.gripper and moving_fingers:
         hand_model.add_finger_motors(spec)
@@ -65,8 +68,16 @@ def touch(
         pair.friction[:2] = friction
 
 
-def _add_look(body: mujoco.MjsBody, end: parts.Point) -> None:
+def _scale_of(robot: RobotProfile) -> float:
+    """1 for an arm of the usual size, and less for one of a desktop's."""
+    assert robot.tool
+    offsets = [*(joint.xyz for joint in robot.joints), robot.tool.xyz]
+    length = float(np.linalg.norm(offsets, axis=1).sum())
+    return min(max(length / USUAL_LENGTH, 0.05), 1)
+
+
+def _add_look(body: mujoco.MjsBody, end: parts.Point, scale: float) -> None:
     """A weightless capsule from the body's origin to `end`, for pictures."""
-    if np.any(end):
-        look = {"size": (0.05, 0, 0), "density": 0, "rgba": parts.LINK_COLOUR}
+    if np.linalg.norm(end) > 1e-4:
+        look = {"size": (0.05 * scale, 0, 0), "density": 0, "rgba": parts.LINK_COLOUR}
         body.add_geom(type=mjtGeom.mjGEOM_CAPSULE, fromto=[0, 0, 0, *end], **look)

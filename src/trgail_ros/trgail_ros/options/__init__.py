@@ -7,6 +7,7 @@ library is loaded, so errors are quick and `ros2 launch` can read this outside o
 from trgail_ros.options.arms import Check, Eval, Run, Sim, Teleop
 from trgail_ros.options.base import Options
 from trgail_ros.options.demos import Bc, Convert, DemoOptions, Inspect
+from trgail_ros.options.profiles import Profile
 from trgail_ros.options.training import Expert, Sweep, Train
 
 __all__ = [
@@ -18,6 +19,7 @@ __all__ = [
     "Expert",
     "Inspect",
     "Options",
+    "Profile",
     "Run",
     "Sim",
     "Sweep",
