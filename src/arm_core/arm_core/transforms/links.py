@@ -72,7 +72,7 @@ class Link:
 
     def is_heard_near(self, times: Array) -> Array:
         if self.edge.is_static:
-            return np.ones(len(times), bool)
+            return times >= self.times[0]
         distances = [np.abs(self.times[rows] - times) for rows in self._neighbours(times)]
         return (np.minimum(*distances) <= LONGEST_GAP) | self.covers(times)
 

@@ -98,9 +98,9 @@ class TransformLog:
             self.values += len(rows) * len(series.edges) * (len(STAMP_FIELDS) + len(POSE_FIELDS))
 
     def forget(self, before: int) -> None:
-        """Drop what was received on /tf before this time, and the frames not heard of since."""
+        """Drop most of what came before this time, and the frames of /tf not heard of since."""
         for shape, series in list(self._series.items()):
-            if not (series.is_static or series.forget(before)):
+            if not (series.forget(before) or series.is_static):
                 del self._series[shape]
         self._edges = {}
         for series in self._series.values():

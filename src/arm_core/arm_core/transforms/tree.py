@@ -39,6 +39,9 @@ class TransformTree:
         self._base = frame_name(base_frame)
         self._link = cache(link)
 
+    def has(self, frame: str) -> bool:
+        return frame in self._log.frames
+
     def connects(self, frame: str) -> bool:
         try:
             return bool(self.paths(frame))
@@ -62,10 +65,11 @@ class TransformTree:
             raise UnconnectedError(self._why_unconnected(frame))
         return list(dict.fromkeys(found))
 
-    def follow(self, frame: str, received_after: float = -np.inf) -> Sightings:
+    def follow(self, frame: str, received_after: float | None = None) -> Sightings:
         """The frame's poses in the base frame, each time that its tracker has measured it.
 
         The tracker's link is the nearest one that moves. The others are taken at its stamps.
+        With `received_after`, it gives only what is newer, or a static frame's present pose.
         """
         parts = []
         measured = {}  # how many times, by the tracker's edge
@@ -73,10 +77,12 @@ class TransformTree:
             tracked = next((edge for edge, _ in path if not edge.is_static), None)
             if tracked:
                 link = self._link(tracked)
-                seen = _at_origin(link.received, link.times).rows(link.received > received_after)
+                seen = _at_origin(link.received, link.times)
+                if received_after is not None:
+                    seen = seen.rows(link.received > received_after)
             else:
-                changes = [self._link(edge).times for edge, _ in path] or [np.zeros(1, int)]
-                times = np.unique(np.concatenate(changes))
+                times = self._changes_of(path)
+                times = times if received_after is None else times[-1:]
                 seen = replace(_at_origin(times, times), is_static=True)
             measured[tracked] = len(seen)
             parts.append(self._along(path, seen))
@@ -86,6 +92,12 @@ class TransformTree:
         """Poses in this frame, each moved by where the frame was at its time."""
         parts = [self._along(path, seen) for path in self.paths(frame)]
         return Sightings.joined(parts, len(seen) + seen.dropped)
+
+    def _changes_of(self, path: Path) -> Array:
+        """When its frames were given a pose or another parent."""
+        edges = [other for edge, _ in path for other in self._parents_of(edge.child)]
+        times = [self._link(edge).times for edge in edges]
+        return np.unique(np.concatenate(times or [np.zeros(1, int)]))
 
     def _along(self, path: Path, seen: Sightings) -> Sightings:
         for edge, is_upward in path:

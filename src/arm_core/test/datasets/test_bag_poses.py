@@ -241,6 +241,20 @@ def test_a_broken_tree_is_refused_with_its_frames(new_bag, fixed, cause):
         bag.read()
 
 
+def test_a_static_frame_that_is_set_anew_holds_from_then_on(new_bag):
+    bag = new_bag(goal=None)
+    bag.fix(BASE, "goal", [0.1, 0, 0], time=0.5)  # The recorder found its publisher late.
+    bag.fix(BASE, "goal", [0.2, 0, 0], time=2.01)
+    (episode,) = bag.read(arm_layout(FR3, poses=["goal"]))
+    np.testing.assert_allclose(episode.observations[:, -3], [0.1] * 41 + [0.2] * 39)
+
+    bag = new_bag(goal=None)
+    bag.fix(BASE, "goal", [0.1, 0, 0])
+    bag.fix("table", "goal", [0.2, 0, 0], time=2)
+    with pytest.raises(InputError, match="two parents"):
+        bag.read(arm_layout(FR3, poses=["goal"]))
+
+
 def test_a_frame_may_move_to_another_parent(new_bag):
     bag = new_bag()
     bag.fix(BASE, "camera", values(CAMERA))

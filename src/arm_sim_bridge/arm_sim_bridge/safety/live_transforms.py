@@ -38,5 +38,5 @@ class LiveTransforms:
     def times(self, received: Array, stamps: Array | None) -> Array:
         """On the arm's clock. What has no stamp is taken to be measured as it arrived."""
         if stamps is None:
-            return received
+            return received + self.clock_offset
         return np.where(stamps == 0, received + self.clock_offset, stamps)

@@ -70,7 +70,7 @@ class PoseFollower:
 
     def follow(self, now: float, tree: TransformTree, timing: Timing) -> None:
         """Call often while it `needs_tf`. `timing` is that of the tree."""
-        if self.frame is None and self._default_frame and tree.connects(self._default_frame):
+        if self.frame is None and self._default_frame and tree.has(self._default_frame):
             self.frame = self._default_frame
             self._name_watch()
         try:

@@ -116,6 +116,12 @@ def test_a_static_frame_never_goes_stale_and_an_unconnected_one_is_named(cell):
     cell.send("world", "table", [0, 0, 0], is_static=True)
     cell.run(4)
     cell.assert_sees_the_object()
+    cell.send("world", "table", [0, 0, 0.1], is_static=True)
+    cell.run(TICK)
+    assert cell.pose.watch.values[2] == pytest.approx(OBJECT[2] + 0.1)
+    cell.send(BASE, "table", [0, 0, 0], is_static=True)
+    cell.run(0.6)
+    assert f"'table', which has two parents, '{BASE}' and 'world'" in cell.problem
 
 
 def test_a_frame_of_the_poses_name_counts_only_until_its_topic_is_heard(cell):

@@ -117,8 +117,7 @@ def test_takes_hold_the_static_transforms_and_a_lost_frame_stops_the_arm(
     takes = load_episodes(tmp_path / "bag")
     (last_alone,) = read_takes_since(tmp_path / "bag/bag_0.mcap", ends[0])
     assert [take.name for take in takes] == ["take 1", "take 2"]
-    np.testing.assert_array_equal(last_alone.observations, takes[1].observations)
-    for take in takes:
+    for take in (*takes, last_alone):
         fields = take.layout.split(take.observations)
         np.testing.assert_allclose(fields["object"] - PUCK, 0, atol=1e-6)
         np.testing.assert_allclose(fields["goal"] - (1, 0, 0), 0, atol=1e-6)

@@ -60,8 +60,11 @@ class PoseFinder:
             source = f"the frame {frame!r}"
             seen = self._from_frame(field, frame)
 
-        is_mostly_wrong = self._states.is_foreign and seen.dropped > len(seen)
-        if not len(seen) or (is_mostly_wrong and seen.problem not in (HOLDS_NAN, IS_EMPTY)):
+        # Our own takes were stopped wherever a pose was wrong, so what is left of them is sound.
+        is_doubtful = self._states.is_foreign and seen.dropped > (
+            0 if seen.is_static else len(seen)
+        )
+        if not len(seen) or (is_doubtful and seen.problem not in (HOLDS_NAN, IS_EMPTY)):
             raise InputError(f"{source} {seen.problem}. Mend its publisher, and record it again.")
         if seen.dropped > MOST_UNMENTIONED:
             self._notes.leave_out_part(f"{seen.dropped:,} poses", f"{source} {seen.problem}")
@@ -74,7 +77,7 @@ class PoseFinder:
     def _has_frame(self, frame: str | None) -> bool:
         if frame is None or not self._may_use_tf:
             return False
-        if frame not in self._transforms.log.frames:
+        if frame not in self._transforms.log.frames and self._states.is_foreign:
             self._transforms.borrow_static()
         return frame in self._transforms.log.frames
 
@@ -127,7 +130,7 @@ class PoseFinder:
 
     def _tree_for(self, frame: str) -> TransformTree:
         tree = TransformTree(self._transforms.log, self._base_frame, self._link)
-        if tree.connects(frame):
+        if tree.connects(frame) or not self._states.is_foreign:  # Each take has its own /tf_static.
             return tree
         self._transforms.borrow_static()
         return TransformTree(self._transforms.log, self._base_frame, self._link)

@@ -25,11 +25,12 @@ class PoseTrack:
 
         is_brief = self._times[-1] - self._times[0] < ANNOUNCED_WITHIN
         is_fixed = is_brief and (self._values == self._values[0]).all()
-        self.holes: list[Hole] = []
+        self.holes: list[Hole]
+        if seen.is_static:
+            self.holes = []
         # A goal may also be sent anew for each episode, and then holds until the next.
-        if not seen.dropped and (is_fixed or is_occasional(self._times) or seen.is_static):
-            if not seen.is_static:
-                self.holes = [states.not_yet_heard(source, self._times)]
+        elif not seen.dropped and (is_fixed or is_occasional(self._times)):
+            self.holes = [states.not_yet_heard(source, self._times)]
         else:
             self.holes = states.silences(source, self._times)
 
