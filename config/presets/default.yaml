@@ -64,8 +64,8 @@ tasks:
     critic_layers: [128, 128]
     clone_updates: 4000
     clone_noise: 0.05
-    cloned_spread: 0.4
-    discount: 0.98
+    cloned_spread: 0.3
+    discount: 0.995
     max_kl: 0.04
     kl_tightening: 0.006
     policy_epochs: 5

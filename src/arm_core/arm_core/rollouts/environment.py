@@ -54,6 +54,10 @@ class Environment(ABC):
         """The last observations as the arms gave them, if those that it returned are others."""
         return None
 
+    def without_errors(self, truth: Array) -> Array:
+        """From `truth` (..., width) to the observations that perfect sensors would have given."""
+        return truth
+
     def close(self) -> None:  # noqa: B027 (most have nothing to release)
         """No more steps follow."""
 

@@ -23,3 +23,6 @@ class WithHandActions(Wrapper):
         step = self._inner.step(arm_actions)
         self._inner_observations = step.observations
         return replace(step, observations=self._view.observe(step.observations))
+
+    def without_errors(self, truth: Array) -> Array:
+        return self._view.observe(truth)

@@ -67,7 +67,8 @@ class OnPolicyTrgail(nn.Module):
             if policy is None:
                 policy = new_policy(env, settings, demos or self._random_episodes())
             self.actor = Actor(policy, settings)
-            self.critic = Critic(policy.features.width, settings)
+            views = 2 if settings.vary else 1
+            self.critic = Critic(views * policy.features.width, settings)
             self.discriminator = None
             if demos:
                 demo_pairs = state_action_pairs(policy, *stack_steps(demos))
@@ -120,7 +121,8 @@ class OnPolicyTrgail(nn.Module):
         settings = self._settings
         rollout = experience.rollout
 
-        valuing = self._second_thread.submit(_in_pieces, self.critic, experience.features)
+        critic_inputs = self._critic_inputs(experience)
+        valuing = self._second_thread.submit(_in_pieces, self.critic, critic_inputs)
         applied = policy.actions(policy.clip(torch.from_numpy(rollout.actions)))
         pairs = torch.cat([experience.features[:-1], applied], dim=-1)
         rewards = self._rewards(rollout, pairs)
@@ -133,7 +135,7 @@ class OnPolicyTrgail(nn.Module):
         features = experience.features[:-1].flatten(0, 1)
         other_updates = self._second_thread.submit(
             self._update_critic_and_discriminator,
-            features,
+            critic_inputs[:-1].flatten(0, 1),
             pairs.flatten(0, 1),
             returns.flatten(),
             iteration,
@@ -151,6 +153,15 @@ class OnPolicyTrgail(nn.Module):
             )
         move_toward(self.averaged, policy, 1 - settings.averaging)
         return metrics | other_updates.result()
+
+    @torch.no_grad()
+    def _critic_inputs(self, experience: Experience) -> Tensor:
+        """In a varied scene the critic also sees the truth, which tells luck from skill."""
+        if self._settings.vary is None:
+            return experience.features
+        truth = self._env.without_errors(experience.rollout.true_observations)
+        true_features = self.policy.features(torch.from_numpy(truth))
+        return torch.cat([experience.features, true_features], dim=-1)
 
     def _rewards(self, rollout: Rollout, pairs: Tensor) -> Array:
         settings = self._settings
