@@ -3,7 +3,7 @@
 import numpy as np
 from torch import Tensor, nn
 
-from arm_core.policy.features import FEATURE_LIMIT, Features, derived_features
+from arm_core.policy.features import FEATURE_LIMIT, Compander, Features, derived_features
 from arm_core.policy.network import PolicyNetwork
 from arm_core.policy.onnx_graph import PolicyGraph, Value
 from arm_core.policy.origin import Origin
@@ -49,6 +49,8 @@ def _act(graph: PolicyGraph, network: PolicyNetwork, state_start: int) -> tuple[
     if architecture.components > 1:
         mean = _likeliest_mean(graph, mean, architecture.components, network.layout.action_dim)
     action = mean * network.actions.scale + network.actions.mean
+    if isinstance(network.actions, Compander):
+        action = graph.node("Sinh", graph.node("Clip", action, -10, 10)) * network.actions.knee
     action = graph.node("Max", action, network.lowest)
     return graph.node("Min", action, network.highest), next_state
 

@@ -14,7 +14,9 @@ from arm_core.support.errors import InputError
 # In m, rad or rad/s. What barely varies in a few demos must not be magnified without end.
 LEAST_SCALE = 0.1
 FEATURE_LIMIT = 10.0  # standard deviations
-CLOSE_UP = 0.02  # m, within which a policy with hand actions sees an offset magnified
+CLOSE_UPS = (0.03, 0.006)  # m, within which a policy with hand actions sees an offset magnified
+LEAST_KNEE = 0.05  # of the largest action
+NO_KNEE = 100.0
 
 
 class Standardiser(nn.Module):
@@ -37,6 +39,34 @@ class Standardiser(nn.Module):
 
     def restore(self, standardised: Tensor) -> Tensor:
         return standardised * self.scale + self.mean
+
+
+class Compander(Standardiser):
+    """Is linear up to each column's `knee`, and logarithmic beyond it.
+
+    A network then tells a step of 1 mm from one of 2 mm as well as one of 2 cm from one of 4 cm,
+    and its exploration is as fine as its motion.
+    """
+
+    knee: Tensor
+
+    def __init__(self, mean: Tensor, scale: Tensor, knee: Tensor) -> None:
+        super().__init__(mean, scale)
+        self.register_buffer("knee", knee)
+
+    @classmethod
+    def fit_to(cls, sample: Tensor, lowest: Tensor, highest: Tensor) -> "Compander":
+        """The knee is the usual size of a value. A gripper's is 0 or 1, and is left as it is."""
+        knee = sample.abs().median(0).values.maximum(LEAST_KNEE * highest.abs()).clamp(min=1e-4)
+        knee = torch.where(lowest < 0, knee, NO_KNEE)
+        scales = Standardiser.fit((sample / knee).asinh(), least_scale=0.5 / NO_KNEE)
+        return cls(scales.mean, scales.scale.where(lowest >= 0, scales.scale.clamp(min=0.5)), knee)
+
+    def forward(self, values: Tensor) -> Tensor:
+        return super().forward((values / self.knee).asinh())
+
+    def restore(self, standardised: Tensor) -> Tensor:
+        return super().restore(standardised).clamp(-10, 10).sinh() * self.knee
 
 
 class Features(nn.Module):
@@ -103,7 +133,9 @@ def _close_ups(layout: Layout) -> Tensor:
     """A grasp or a fit turns on millimetres, which are lost in an offset that spans a table."""
     no_columns = torch.zeros(layout.obs_dim, 0)
     offsets = _offsets(layout) if layout.moves_hand else []
-    return torch.cat([no_columns, *offsets], dim=1) / CLOSE_UP
+    return torch.cat(
+        [no_columns, *(offset / reach for reach in CLOSE_UPS for offset in offsets)], 1
+    )
 
 
 def _offsets(layout: Layout) -> list[Tensor]:

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor, nn
 
-from arm_core.policy.features import LEAST_SCALE, Features, Standardiser
+from arm_core.policy.features import LEAST_SCALE, Compander, Features, Standardiser
 from arm_core.policy.layers import Activation, gaussian_log_density, mlp, seeded_weights
 from arm_core.spaces.layout import Layout
 
@@ -74,6 +74,8 @@ class PolicyNetwork(nn.Module):
         features = Features.fit(layout, observations, architecture.position_offsets)
         least_scale = layout.action_rules.least_scale if layout.action_rules else LEAST_SCALE
         scales = Standardiser.fit(actions.clamp(*bounds), least_scale)
+        if layout.moves_hand:
+            scales = Compander.fit_to(actions.clamp(*bounds), *bounds)
         return cls(architecture, features, scales, bounds)
 
     @classmethod
@@ -94,6 +96,8 @@ class PolicyNetwork(nn.Module):
         scales = Standardiser(own["features.standardiser.mean"], own["features.standardiser.scale"])
         features = Features(layout, own["features.projection"], scales)
         actions = Standardiser(own["actions.mean"], own["actions.scale"])
+        if "actions.knee" in own:
+            actions = Compander(actions.mean, actions.scale, own["actions.knee"])
         with seeded_weights(0):
             network = cls(architecture, features, actions, bounds)
         network.load_state_dict(own)

@@ -4,17 +4,12 @@ import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
-import numpy as np
-
+from arm_core.policy.start_ranges import StartRange
 from arm_core.robot.profile import RobotProfile
-from arm_core.robot.shapes import Link, Vector
+from arm_core.robot.shapes import Link
 from arm_core.rollouts.variation import Variation
 from arm_core.spaces.layout import Layout
-from arm_core.support.arrays import Array
 from arm_core.support.settings_files import parse, to_plain
-
-type Box = tuple[Vector, Vector]
-"""The lowest and the highest corner, in m in the base frame."""
 
 
 @dataclass(frozen=True)
@@ -25,7 +20,7 @@ class Origin:
     is_other_arm: bool = False  # than the task's own
     robot: RobotProfile | None = None  # with which hand actions become the arm's
     arm_layout: Layout | None = None  # which `act` takes, if the graph has hand actions
-    starts: dict[str, Box] = field(default_factory=dict)  # within which each pose began
+    starts: dict[str, StartRange] = field(default_factory=dict)  # of each pose but the hand's
     variation: Variation | None = None
 
     def to_metadata(self) -> str:
@@ -39,17 +34,3 @@ class Origin:
     @classmethod
     def from_metadata(cls, metadata: Mapping[str, str]) -> "Origin":
         return parse(cls, json.loads(metadata.get("origin", "{}")), "its metadata")
-
-
-def start_boxes(layout: Layout, first_observations: Array) -> dict[str, Box]:
-    """From the first observation of each episode, (episodes, obs_dim)."""
-    fields = layout.split(first_observations)
-    return {
-        name: (_corner(fields[name].min(0)), _corner(fields[name].max(0)))
-        for name in layout.located
-    }
-
-
-def _corner(values: Array) -> Vector:
-    x, y, z = np.round(values[:3].astype(float), 4).tolist()
-    return x, y, z

@@ -16,7 +16,9 @@ SEEDS = st.integers(0, 999)
 def test_rotations_agree_with_scipy(seed):
     first, second = Rotation.from_quat(np.random.default_rng(seed).normal(size=(2, 4)))
     a, b = (np.roll(each.as_quat(), 1) for each in (first, second))
-    assert rotations.to_matrix(rotations.multiply(a, b)) == pytest.approx((first * second).as_matrix())
+    assert rotations.to_matrix(rotations.multiply(a, b)) == pytest.approx(
+        (first * second).as_matrix()
+    )
     assert abs(rotations.from_matrix(first.as_matrix()) @ a) == pytest.approx(1)
     assert abs(rotations.from_vector(first.as_rotvec()) @ a) == pytest.approx(1)
     assert rotations.turn_between(-a, b) == pytest.approx((second * first.inv()).as_rotvec())

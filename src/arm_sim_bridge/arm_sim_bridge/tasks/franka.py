@@ -11,6 +11,7 @@ GOAL_RADIUS = 0.05  # m
 
 class FrankaTask(Task):
     square_centre: tuple[float, float, float]
+    movable = True
     varied = {"object_scale": (0.7, 1.3), "goal_offset": (0.0, 0.13)}  # noqa: RUF012
 
     def draw_start(self, rng: np.random.Generator, arms: int) -> Fields:

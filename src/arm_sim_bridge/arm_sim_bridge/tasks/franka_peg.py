@@ -28,6 +28,7 @@ class FrankaPeg(Task):
     symmetry = {"object": 4, "goal": 4}  # noqa: RUF012
     gripper = True
     horizon = 140
+    movable = True
     tolerance = PLAY
     stops_at_contact = True
     # No policy finds a hole of this play from a pose that is a centimetre wrong.

@@ -32,6 +32,7 @@ class FrankaUpright(Task):
     gripper = True
     horizon = 140
     stops_at_contact = True
+    movable = True
     varied = {"object_scale": (0.7, 1.3)}  # noqa: RUF012
 
     def scene(self) -> mujoco.MjSpec:

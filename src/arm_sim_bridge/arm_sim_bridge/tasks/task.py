@@ -47,6 +47,7 @@ class Task:
     horizon = 100  # steps; no episode ends early
     rate = 20.0  # Hz
     varied: Mapping[str, Amount] = {}  # the ranges of training that differ from the preset's
+    movable = False  # whether it is the same task with all its poses moved along the table
     stops_at_contact = False  # whether a force over the profile's limit always stops the arm
     tolerance = 0.015  # m, the precision that it needs, to which a script's hand is steady
     start_speed = 0.005  # rad/s, the most that a joint moves at reset

@@ -83,14 +83,16 @@ class OffPolicyTrgail(nn.Module):
         rng = np.random.default_rng(derive_seed(self._seed, Stream.EXPLORATION, len(self.episodes)))
         policy = self.averaged
         memory = self._replay.noise_memory
-        spread = self._replay.exploration * policy.actions.scale.numpy()
+        spread = np.full(policy.layout.action_dim, self._replay.exploration)
         noise = rng.normal(0, spread)
 
         @torch.inference_mode()
         def explore(observations: Array) -> Array:
             noise[:] = memory * noise + (1 - memory**2) ** 0.5 * rng.normal(0, spread)
-            actions = policy(torch.from_numpy(observations)) + torch.from_numpy(noise).float()
-            return policy.clip(actions).numpy()
+            actions = policy.actions(policy(torch.from_numpy(observations)))
+            return policy.clip(
+                policy.actions.restore(actions + torch.from_numpy(noise).float())
+            ).numpy()
 
         return explore
 

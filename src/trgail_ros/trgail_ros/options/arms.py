@@ -65,6 +65,12 @@ class Eval(ArmOptions):
         None
     )
     """A YAML file of differences from the nominal scene, such as a tracker's errors."""
+    sensitivity: Annotated[
+        bool,
+        NotWith("robot", "Only a simulator can be varied"),
+        NotWith("vary", "--vary gives the differences already"),
+    ] = False
+    """Show success as each difference grows, as a table and a plot, with 200 episodes each."""
     json: bool = False
     """Print one JSON object."""
     namespace: Annotated[

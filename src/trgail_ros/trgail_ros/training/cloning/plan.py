@@ -10,8 +10,9 @@ import numpy as np
 from arm_core.datasets.episode import Episode
 from arm_core.datasets.hand_actions import in_hand_view, needs_turning
 from arm_core.datasets.loading import digest
-from arm_core.policy.origin import Origin, start_boxes
+from arm_core.policy.origin import Origin
 from arm_core.policy.policy_file import NO_BETA, BetaChoice
+from arm_core.policy.start_ranges import start_ranges
 from arm_core.robot.other_arms import shipped_arm_with
 from arm_core.runs.folder import RunFolder
 from arm_core.spaces.arm_interface import robot_mismatches
@@ -55,7 +56,7 @@ class CloningPlan:
     def origin(self) -> Origin:
         origin = self.arm.origin(self.has_hand_actions) if self.arm else Origin()
         first_observations = np.array([episode.observations[0] for episode in self.episodes])
-        return replace(origin, starts=start_boxes(self.episodes[0].layout, first_observations))
+        return replace(origin, starts=start_ranges(self.episodes[0].layout, first_observations))
 
     @property
     def chooses_by_rollouts(self) -> bool:

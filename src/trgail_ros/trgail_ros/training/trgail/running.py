@@ -81,7 +81,9 @@ def _as_learner_sees(
         demos = in_hand_view(demos, view)
     if variation and demos and not config.replay:
         seed = derive_seed(config.seed, Stream.CLONING)
-        demos = vary_demos(demos, setup.interface.measured_poses, variation, seed)
+        assert setup.task
+        tracked = setup.interface.measured_poses
+        demos = vary_demos(demos, tracked, variation, setup.task.movable, seed)
     return env, demos
 
 

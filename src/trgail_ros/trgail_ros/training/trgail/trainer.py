@@ -10,7 +10,7 @@ from torch import nn
 
 from arm_core.policy.export import export_policy
 from arm_core.policy.network import PolicyNetwork
-from arm_core.policy.origin import start_boxes
+from arm_core.policy.start_ranges import start_ranges
 from arm_core.runs.folder import RunFolder
 from arm_core.runs.learner import Curves, Learner, State, Status
 from arm_core.support.arrays import Array
@@ -83,7 +83,7 @@ class Trainer(Learner):
         """`first_observations` (episodes, obs_dim) show where the poses have begun."""
         origin = replace(
             self.setup.origin(policy.layout.moves_hand),
-            starts=start_boxes(policy.layout, first_observations),
+            starts=start_ranges(policy.layout, first_observations),
             variation=self.config.settings.vary,
         )
         return export_policy(policy, self.config.task, origin=origin)
