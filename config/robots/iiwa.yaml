@@ -4,6 +4,8 @@ hardware: true
 namespace: /lbr
 base_frame: lbr_link_0
 state_rate: 100
+# As with the driver's default, open_loop: true. Only the contact topic then shows a blocked arm.
+reports_commands: true
 command_topic: joint_trajectory_controller/joint_trajectory
 start_pose: [0, 0.2, 0, -1.6, 0, 1.3416, 0]
 tool: {xyz: [0, 0, 0.035]}

@@ -2,9 +2,10 @@
 
 import math
 from dataclasses import dataclass
-from typing import Literal
+from typing import Annotated, Literal
 
 import numpy as np
+from pydantic import Field
 
 from arm_core.robot.shapes import Number, Vector
 from arm_core.support.arrays import Array
@@ -36,6 +37,7 @@ class Contact:
     max_force: Positive | None = None  # N, of a wrench
     max_torque: Positive | None = None  # Nm, of a wrench
     max_joint_torques: tuple[Positive, ...] = ()  # Nm, of a JointState's efforts
+    tap_seconds: Annotated[float, Field(ge=0, le=0.5)] = 0.0  # for which a limit may be passed
 
     def __post_init__(self) -> None:
         if self.is_wrench and self.max_force is None:

@@ -2,7 +2,7 @@
 
 import math
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Annotated, Literal
 
@@ -15,6 +15,15 @@ from arm_core.support.arrays import Array
 from arm_core.support.setting_types import NonNegative, Positive
 
 RELATIVE_NAME = r"[A-Za-z_][A-Za-z0-9_]*(/[A-Za-z_][A-Za-z0-9_]*)*"
+FRANKA_HAND_ACTION = r"(franka|fr3|panda|fer)_gripper/gripper_action$|(^|/)grasp$"
+
+
+@dataclass(frozen=True)
+class Braking:
+    """At d rad from a limit, a joint may near it at √(2 × deceleration × d) − speed_offset."""
+
+    deceleration: Positive  # rad/s²
+    speed_offset: NonNegative = 0.0  # rad/s
 
 
 @dataclass(frozen=True)
@@ -25,6 +34,7 @@ class Joint:
     limits: tuple[Number, Number]  # rad
     max_torque: Positive  # Nm
     max_speed: Positive | None = None  # rad/s
+    braking: Braking | None = None
     axis: Vector = (0.0, 0.0, 1.0)
     xyz: Vector = (0.0, 0.0, 0.0)
     rpy: Vector = (0.0, 0.0, 0.0)
@@ -57,10 +67,35 @@ class Gripper:
     joint: str
     open: Number  # the joint's positions
     closed: Number
-    effort: Positive
-    action_type: Literal["GripperCommand", "ParallelGripperCommand"] = "GripperCommand"
+    effort: Positive | None = None  # N. Leave it out if the driver ignores it.
+    action_type: Literal["GripperCommand", "ParallelGripperCommand", "Grasp"] | None = None
     state_topic: str | None = None  # if not the arm's
     fingers: Fingers = field(default_factory=Fingers)
+
+    def __post_init__(self) -> None:
+        if self.open == self.closed:
+            raise ValueError("open and closed must differ")
+        if self.interface == "Grasp" and self.effort is None:
+            raise ValueError("a Grasp action needs an effort, in N")
+
+    @property
+    def is_franka_hand(self) -> bool:
+        return re.search(FRANKA_HAND_ACTION, self.action) is not None
+
+    @property
+    def interface(self) -> str:
+        """The action's type. The Franka Hand's GripperCommand would let go of most things."""
+        return self.action_type or ("Grasp" if self.is_franka_hand else "GripperCommand")
+
+    @property
+    def package(self) -> str:
+        """The ROS package that defines the action."""
+        return "franka_msgs" if self.interface == "Grasp" else "control_msgs"
+
+    def beside_action(self, name: str) -> str:
+        """Another name in the action's namespace."""
+        namespace, slash, _ = self.action.rpartition("/")
+        return f"{namespace}{slash}{name}"
 
 
 @dataclass(frozen=True)
@@ -79,10 +114,13 @@ class RobotProfile:
 
     joints: Annotated[tuple[Joint, ...], Field(min_length=1, max_length=32)]
     hardware: bool = False
+    mock: bool = False  # ros2_control's mock components or Gazebo, under the driver's names
     namespace: str = "/"
     base_frame: str = "world"
     state_topic: str = "joint_states"
     state_rate: Annotated[float, Field(ge=10, le=10_000)] = 100.0  # Hz
+    reports_commands: bool = False  # in place of the measured angles
+    max_torque_rate: Positive | None = None  # Nm/s
     command_topic: str = "effort_controller/commands"
     start_pose: tuple[Number, ...] = ()  # rad, zeros if empty
     tool: Tool | None = None
@@ -95,6 +133,9 @@ class RobotProfile:
     remap: dict[str, str] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
+        if self.mock:
+            object.__setattr__(self, "contact", None)
+            object.__setattr__(self, "safety", replace(self.safety, states_jitter=False))
         if len(set(self.joint_names)) < len(self.joints):
             raise ValueError("two joints have one name. Give each its own")
         if len(self.start_pose) not in (0, len(self.joints)):
@@ -104,10 +145,7 @@ class RobotProfile:
                 raise ValueError(f"start_pose puts {joint.name} outside its limits. Correct either")
             if not math.isclose(math.hypot(*joint.axis), 1, abs_tol=1e-3):
                 raise ValueError(f"the axis of {joint.name} must have length 1")
-        if self.contact and not self.contact.is_wrench:
-            joints = len(self.joints)
-            if len(self.contact.max_joint_torques) != joints:
-                raise ValueError(f"contact needs {joints} max_joint_torques, one for each joint")
+        self._check_contact()
         self._check_names()
         if self.hardware or self.takes_positions:
             self._check_position_control()
@@ -130,11 +168,29 @@ class RobotProfile:
         return self.tool is not None
 
     @property
+    def controller(self) -> str:
+        """The name of the controller that takes the commands."""
+        return self.command_topic.rpartition("/")[0].rpartition("/")[2]
+
+    @property
     def finger_topic(self) -> str:
         """Where the gripper's joint is reported."""
         if self.gripper and self.gripper.state_topic:
             return self.gripper.state_topic
         return self.state_topic
+
+    def _check_contact(self) -> None:
+        contact = self.contact
+        joints = len(self.joints)
+        if contact and not contact.is_wrench and len(contact.max_joint_torques) != joints:
+            raise ValueError(f"contact needs {joints} max_joint_torques, one for each joint")
+        if contact and contact.topic == self.state_topic:
+            raise ValueError("contact needs a topic of external forces, and not state_topic")
+        if self.reports_commands and self.hardware and not (contact or self.mock):
+            raise ValueError(
+                "only a contact topic shows that an arm with reports_commands is blocked. "
+                "Give one, or have the driver measure and set reports_commands: false"
+            )
 
     def _check_names(self) -> None:
         gripper = [self.gripper.action, self.finger_topic] if self.gripper else []

@@ -10,6 +10,7 @@ import numpy as np
 
 from arm_core.robot.kinematics import Kinematics
 from arm_core.robot.profile import RobotProfile
+from arm_core.robot.table_clearance import start_pose_problem
 from arm_core.support.errors import InputError
 from arm_core.support.lookup import profile_path, user_path
 from arm_core.support.settings_files import parse, read_yaml
@@ -25,6 +26,9 @@ def load_robot(name: str) -> RobotProfile:
         if not (np.less(box.lowest, hand) & np.less(hand, box.highest)).all():
             where = f"outside the workspace, at {hand.round(3).tolist()}"
             raise InputError(f"{path}: start_pose puts the hand {where}. Correct either.")
+    problem = start_pose_problem(robot)
+    if problem:
+        raise InputError(f"{path}: {problem}.")
     return robot
 
 

@@ -1,0 +1,3 @@
+# For a rehearsal with ros2_control's mock hardware, or with Gazebo.
+extends: iiwa
+mock: true
