@@ -7,6 +7,7 @@ import sys
 import time
 from typing import Any
 
+from diagnostic_msgs.msg import DiagnosticArray
 from rcl_interfaces.srv import GetParameters
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
@@ -15,14 +16,21 @@ from rclpy.qos import QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import JointState
 
 from arm_core.spaces.arm_interface import ArmInterface
+from arm_core.support import topic_names as names
 from arm_core.support.stopping import StopRequest
+from arm_sim_bridge.ros.contact_messages import watch_contact
 from arm_sim_bridge.ros.graph import controllers, graph_problems
 from arm_sim_bridge.ros.messages import nanoseconds
 from arm_sim_bridge.ros.node_lifecycle import number_parameter, run_node
 from arm_sim_bridge.ros.node_parameters import read_interface
 from arm_sim_bridge.ros.quick_spin import QuickSpinner
 from arm_sim_bridge.ros.sensors import Sensors
-from arm_sim_bridge.safety.profile_check import ProfileCheck, controller_parameters
+from arm_sim_bridge.safety.profile_check import (
+    CONTROLLER_REPORT,
+    EFFORT_INTERFACE,
+    ProfileCheck,
+    controller_parameters,
+)
 
 POLL_SECONDS = 0.05
 FIND_SECONDS = 8.0
@@ -46,6 +54,12 @@ class CheckNode:
         self._clock_offset = 0.0  # s by which the states' clock is ahead of this machine's
         topic = self._robot.state_topic
         node.create_subscription(JointState, topic, self._on_state, EVERY_STATE_QOS)
+        self._contact = watch_contact(node, self._robot)
+        self._controller_reports: list[dict[str, str]] = []
+        # ros2_control reports on the global topic, and the stand-in in its namespace.
+        is_simulated = node.get_namespace().startswith("/sim/")
+        topic = names.DIAGNOSTICS if is_simulated else f"/{names.DIAGNOSTICS}"
+        node.create_subscription(DiagnosticArray, topic, self._on_diagnostics, EVERY_STATE_QOS)
 
     def run(self, stop: StopRequest, expected_hz: float) -> ProfileCheck:
         check = self._check
@@ -56,10 +70,15 @@ class CheckNode:
         if self._sensors.stamp >= 0:
             check.facts["clock"] = f"{self._clock_offset:+,.2f} s from this machine's"
             check.check_angles(self._sensors.angles)
-        found = controllers(self._node, self._robot)
+        listeners = controllers(self._node, self._robot)
+        # Beside the controller, a tool such as `ros2 topic echo` may listen.
+        found = [name for name in listeners if name.endswith(f"/{self._robot.controller}")]
+        found = found or listeners
         check.facts["controller"] = ", ".join(found) or "none"
+        check.check_activity(self._controller_reports)
         for controller in found:
             self._check_controller(controller)
+        self._check_gripper()
         return check
 
     def _listen(self, stop: StopRequest) -> None:
@@ -77,20 +96,31 @@ class CheckNode:
             # The first half is left for the stream to settle.
             if now > deadline - LISTEN_SECONDS / 2:
                 self._check.note(self._sensors.problems(now))
+                self._check.check_contact(now, self._contact)
 
     def _has_found_everything(self) -> bool:
         """DDS finds each node separately, and now and then one of them seconds after the rest."""
         has_controller = bool(controllers(self._node, self._robot))
-        return bool(self._stamps) and has_controller and self._sensors.has_heard_the_scene
+        has_contact = self._contact is None or self._contact.problem(time.monotonic()) is None
+        has_arm = bool(self._stamps) and has_controller and has_contact
+        return has_arm and self._sensors.has_heard_the_scene
 
     def _check_controller(self, controller: str) -> None:
         client = self._node.create_client(GetParameters, f"{controller}/get_parameters")
         for name, expected in controller_parameters(self._robot).items():
             value = self._ask_parameter(client, name)
-            if value != expected:
-                self._check.note([f"{controller} has {name} {value}, not {expected}"])
+            self._check.check_parameter(controller, name, value, expected)
             if value is None:
                 break
+
+    def _check_gripper(self) -> None:
+        gripper = self._robot.gripper
+        if gripper is None:
+            return
+        client = self._node.create_client(GetParameters, gripper.beside_action("get_parameters"))
+        is_askable = gripper.interface == "ParallelGripperCommand" and client.service_is_ready()
+        effort_interface = self._ask_parameter(client, EFFORT_INTERFACE) if is_askable else None
+        self._check.check_gripper(effort_interface)
 
     def _ask_parameter(self, client: Any, name: str) -> Any:
         """None if there is no answer, or no such parameter."""
@@ -109,6 +139,11 @@ class CheckNode:
         self._stamps.append(stamp)
         self._joint_names = message.name
         self._clock_offset = (stamp - time.time_ns()) / 1e9
+
+    def _on_diagnostics(self, message: DiagnosticArray) -> None:
+        for status in message.status:
+            if status.name.endswith(CONTROLLER_REPORT):
+                self._controller_reports.append({pair.key: pair.value for pair in status.values})
 
 
 def check(node: Node, executor: SingleThreadedExecutor, stop: StopRequest) -> None:

@@ -8,14 +8,18 @@ import time
 from diagnostic_msgs.msg import DiagnosticStatus, KeyValue
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
+from rclpy.qos import DurabilityPolicy, QoSProfile
 from sensor_msgs.msg import JointState
 from std_msgs.msg import Empty, String
 
 from arm_core.robot.profile import RobotProfile
 from arm_core.spaces.arm_interface import DEFAULT_RATE, LOWEST_RATE
 from arm_core.support import topic_names as names
+from arm_core.support.arrays import Array
 from arm_core.support.errors import InputError
 from arm_core.support.stopping import StopRequest
+from arm_sim_bridge.ros.contact_messages import watch_contact
+from arm_sim_bridge.ros.endless_output import EndlessOutput
 from arm_sim_bridge.ros.graph import graph_problems
 from arm_sim_bridge.ros.messages import (
     LATEST_QOS,
@@ -29,12 +33,14 @@ from arm_sim_bridge.ros.node_lifecycle import number_parameter, run_node
 from arm_sim_bridge.ros.node_parameters import parameter, read_robot
 from arm_sim_bridge.ros.quick_spin import QuickSpinner
 from arm_sim_bridge.ros.requests import Requests
+from arm_sim_bridge.safety.driver_description import mock_problem
 from arm_sim_bridge.safety.guard import Guard, Mode
 
 POLL_SECONDS = 0.005
 REPORT_SECONDS = 0.05
 LAST_WORD_SECONDS = 0.1  # for the last messages to leave before the process does
 LONGEST_REASON = 200  # characters
+LATCHED_QOS = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 
 
 class GuardNode:
@@ -46,7 +52,14 @@ class GuardNode:
         controller = ControllerOutput(node, robot)
         grip = controller.grip if has_gripper else None
         state_topic = node.resolve_topic_name(robot.state_topic)
-        self._guard = Guard(robot, control_hz, state_topic, controller.move, grip)
+        move = controller.move
+        if any(joint.wraps for joint in robot.joints):
+            self._endless_output = EndlessOutput(controller.publisher, robot)
+            move = self._move_endless_joints
+        self._guard = Guard(robot, control_hz, state_topic, move, grip, watch_contact(node, robot))
+        self._state = JointState()  # the last that could be read
+        self._state_picker = JointPicker(robot.joint_names)
+        self._description_problem: str | None = None
         self._state_reader = StateReader(robot)
         self._command_picker = JointPicker(command_names(robot, has_gripper))
         self._commanded_at = 0.0
@@ -58,6 +71,8 @@ class GuardNode:
         node.create_subscription(JointState, names.COMMAND, self._on_command, LATEST_QOS)
         node.create_subscription(String, names.GUARD_FAULT, self._on_fault, 10)
         node.create_subscription(Empty, names.PAGE_HEARTBEAT, self._on_page, LATEST_QOS)
+        if robot.mock:
+            node.create_subscription(String, "robot_description", self._on_urdf, LATCHED_QOS)
         # Stops are taken first, and cancel the requests that were sent before them.
         self._handlers = {
             names.STOP: self._guard.request_stop,
@@ -87,9 +102,19 @@ class GuardNode:
     def _on_state(self, message: JointState) -> None:
         now = time.monotonic()
         try:
-            self._guard.take_state(now, self._state_reader.read(message))
+            reading = self._state_reader.read(message)
         except InputError as error:
             self._guard.reject_state(now, str(error))
+        else:
+            self._state = message
+            self._guard.take_state(now, reading)
+
+    def _move_endless_joints(self, target: Array, seconds: float) -> None:
+        reported = self._state_picker.pick(self._state, "position")
+        self._endless_output.move(reported, self._guard.desired(time.monotonic()), target, seconds)
+
+    def _on_urdf(self, message: String) -> None:
+        self._description_problem = mock_problem(message.data)
 
     def _on_command(self, message: JointState) -> None:
         now = time.monotonic()
@@ -122,6 +147,8 @@ class GuardNode:
         if now - self._reported_at > REPORT_SECONDS or self._guard.mode != self._reported_mode:
             for problem in graph_problems(self._node, self._robot, own_publishers=1):
                 self._guard.fault(now, problem)
+            if self._description_problem:
+                self._guard.fault(now, self._description_problem)
             self._report(now)
 
     def _report(self, now: float) -> None:

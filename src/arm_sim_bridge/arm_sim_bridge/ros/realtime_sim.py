@@ -36,8 +36,7 @@ class RealtimeSim:
         self._rng = np.random.default_rng(seed)
         self._simulator = Simulator(task, arms=1, timestep=timestep)
         self._simulator.reset(self._rng)
-        kind = TrajectoryController if robot.takes_positions else EffortController
-        self._controller: TrajectoryController | EffortController = kind(node, self._simulator)
+        self._controller = self._make_controller()
         self._nanoseconds = 0  # It goes on through resets, so that the clock never runs backwards.
         self._lost_seconds = 0.0  # by which the simulation has fallen behind for good
 
@@ -65,10 +64,17 @@ class RealtimeSim:
             self._lost_seconds += lost
             if time.monotonic() >= due:
                 due += timestep / speed
-                self._controller.control(self._nanoseconds / 1e9)
-                self._simulator.step_physics()
-                self._nanoseconds += round(timestep * 1e9)
+                self._step()
                 self._publish(late=time.monotonic() > due)
+
+    def _make_controller(self) -> TrajectoryController | EffortController:
+        kind = TrajectoryController if self._task.robot.takes_positions else EffortController
+        return kind(self._node, self._simulator)
+
+    def _step(self) -> None:
+        self._controller.control(self._nanoseconds / 1e9)
+        self._simulator.step_physics()
+        self._nanoseconds += round(self._simulator.timestep * 1e9)
 
     def _joint_publisher(self, topic: str) -> Publisher:
         return self._node.create_publisher(JointState, topic, 10)

@@ -13,6 +13,7 @@ from arm_core.robot.limits import Ramp
 from arm_core.spaces.arm_interface import joint_indices
 from arm_core.spaces.layout import POSITION
 from arm_core.support import topic_names as names
+from arm_core.support.arrays import Array
 from arm_sim_bridge.ros.messages import LATEST_QOS, nanoseconds
 from arm_sim_bridge.sim.drives import ServoDrive
 from arm_sim_bridge.sim.simulator import Simulator
@@ -44,7 +45,10 @@ class EffortController:
 
 
 class TrajectoryController:
-    """As `joint_trajectory_controller` with `interpolate_from_desired_state`, for one point."""
+    """As `joint_trajectory_controller` with `interpolate_from_desired_state`, for one point.
+
+    Another point may come first, at time zero. The move then starts there.
+    """
 
     delay = 0.0  # s, before a command takes effect
 
@@ -70,28 +74,41 @@ class TrajectoryController:
         while self._pending and self._pending[0][0] <= now:
             _, act = self._pending.popleft()
             act()
-        angles, speeds = self._ramp.sample(now + self._simulator.timestep / 2)
-        self._drive.follow(angles, speeds)
+        self._drive.follow(*self.desired(now + self._simulator.timestep / 2))
+
+    def desired(self, now: float) -> tuple[Array, Array]:
+        """Angles (rad) and speeds (rad/s)."""
+        return self._ramp.sample(now)
 
     def _on_command(self, command: JointTrajectory) -> None:
         joints = self._simulator.task.robot.joint_names
-        point = command.points[0] if len(command.points) == 1 else None
+        points = command.points
+        times = [nanoseconds(point.time_from_start) / 1e9 for point in points]
+        has_start = len(points) == 2 and 0 == times[0] < times[1]
         if (
-            point is None
+            len(points) != 1 + has_start
             or sorted(command.joint_names) != sorted(joints)
-            or len(point.positions) != len(joints)
-            or any(point.velocities)
-            or not np.isfinite(point.positions).all()
+            or any(len(point.positions) != len(joints) for point in points)
+            or any(points[-1].velocities)
+            or not np.isfinite([point.positions for point in points]).all()
         ):
             cause = f"Command ignored. Send one point at rest, with finite positions of {joints}."
             self._node.get_logger().error(cause, throttle_duration_sec=1)
             return
-        target = np.array(point.positions)[joint_indices(command.joint_names, joints)]
-        seconds = nanoseconds(point.time_from_start) / 1e9
-        self._later(lambda: self._ramp.aim(target, self._now, seconds))
+        order = joint_indices(command.joint_names, joints)
+        poses = np.array([point.positions for point in points])[:, order]
+        self._later(partial(self._aim, poses[0] if has_start else None, poses[-1], times[-1]))
+
+    def _aim(self, start: Array | None, target: Array, seconds: float) -> None:
+        if start is not None:
+            self._ramp = Ramp(start)
+        self._ramp.aim(target, self._now, seconds)
 
     def _on_gripper(self, value: Float64) -> None:
-        self._later(partial(self._drive.grip, np.array([value.data])))
+        self._later(partial(self._grip, value.data))
+
+    def _grip(self, value: float) -> None:
+        self._drive.grip(np.array([value]))
 
     def _later(self, act: Callable[[], None]) -> None:
         self._pending.append((self._now + self.delay, act))

@@ -11,37 +11,52 @@ from sensor_msgs.msg import JointState
 
 from arm_core.spaces.layout import POSITION, VELOCITY
 from arm_core.support.arrays import Array
+from arm_sim_bridge.ros.contact_messages import ContactPublisher
 from arm_sim_bridge.ros.messages import LATEST_QOS
 from arm_sim_bridge.ros.realtime_sim import EFFORT, RealtimeSim
-from arm_sim_bridge.ros.sim_controllers import TrajectoryController
-from arm_sim_bridge.safety.profile_check import controller_parameters
+from arm_sim_bridge.ros.standin_controller import StandinController
+from arm_sim_bridge.safety.winding import as_reported
+from arm_sim_bridge.sim.driver_habits import ContactSensor
 from arm_sim_bridge.tasks.task import Fields, Task
 
 NOISE = {POSITION: 5e-5, VELOCITY: 3e-3, EFFORT: 0.02}  # rad, rad/s, Nm
 POSE_NOISE = 5e-4  # m
 POSE_HZ = 60
 FINGER_HZ = 15
+CONTACT_HZ = 100
 LATE_STATE_SECONDS = 0.01
+COMMANDS = "commanded joints"  # their angles and speeds, which some drivers report as measured
 EXTRA_JOINTS = ["rail_joint", "camera_pan_joint"]
 
 
 class Standin(RealtimeSim):
     """Half of the delay is on the states and half on the commands. A reset leaves the arm."""
 
+    _controller: StandinController
+
     def __init__(self, node: Node, task: Task, seed: int, rate: float, delay: float) -> None:
         """`rate` is of the joint states, in Hz, and `delay` is in seconds."""
         super().__init__(node, task, seed, timestep=1 / rate)
-        assert isinstance(self._controller, TrajectoryController)
         self._controller.delay = delay / 2
         self._noise = self._rng.spawn(1)[0]
         self._delayed: deque[tuple[int, Fields]] = deque(maxlen=round(rate * delay / 2) + 1)
         self._epoch: int | None = None  # the wall clock's time at the first step, in ns
-        self._next_due = {POSE_HZ: 0.0, FINGER_HZ: 0.0}
+        self._next_due = dict.fromkeys((POSE_HZ, FINGER_HZ, CONTACT_HZ), 0.0)
         self._published_at = 0.0
         self._order: Array | None = None
         node.destroy_publisher(self._clock)
-        for name, value in controller_parameters(task.robot).items():
-            node.declare_parameter(name, value)
+        self._contact: ContactSensor | None = None
+        if task.robot.contact:
+            self._contact = ContactSensor(self._simulator, self._noise)
+            self._contact_publisher = ContactPublisher(node, task.robot)
+
+    def _make_controller(self) -> StandinController:
+        return StandinController(self._node, self._simulator)
+
+    def _step(self) -> None:
+        super()._step()
+        if self._contact:
+            self._contact.feel()
 
     def _joint_publisher(self, topic: str) -> Publisher:
         # By default it would warn of each listener that asks for reliable delivery.
@@ -50,11 +65,14 @@ class Standin(RealtimeSim):
 
     def _reset(self) -> None:
         self._simulator.reset_scene(self._rng)
+        self._controller.reset_gripper()
         self._delayed.clear()
 
     def _publish(self, late: bool) -> None:
         fields = {name: rows[0] for name, rows in self._simulator.measure().items()}
         fields[EFFORT] = self._simulator.drive.torques[0].copy()
+        if self._task.robot.reports_commands or self._task.robot.mock:
+            fields[COMMANDS] = np.array(self._controller.desired(self._nanoseconds / 1e9))
         self._delayed.append((self._wall_stamp(), fields))
         # While it catches up it publishes less often, which is what lets it catch up.
         hurried = late and time.monotonic() - self._published_at < LATE_STATE_SECONDS
@@ -68,8 +86,18 @@ class Standin(RealtimeSim):
             self._publish_scene(stamp, seen, bool(self._task.success(true)))
         if self._is_due(FINGER_HZ):
             self._publish_fingers(stamp, fields)
+        if self._contact and self._is_due(CONTACT_HZ):
+            self._contact_publisher.publish(stamp, self._contact.read())
+        self._publish_joints(stamp, fields | self._reported(fields))
+
+    def _reported(self, fields: Fields) -> Fields:
+        """The joints' angles, speeds and efforts."""
         noisy = {name: self._noise.normal(fields[name], spread) for name, spread in NOISE.items()}
-        self._publish_joints(stamp, fields | noisy)
+        if COMMANDS in fields:
+            noisy[POSITION], noisy[VELOCITY] = fields[COMMANDS]
+        if self._task.robot.mock:
+            noisy[EFFORT] = np.zeros_like(noisy[EFFORT])
+        return noisy
 
     def _wall_stamp(self) -> int:
         """Drivers stamp with the wall clock, which goes on while the simulation loses time."""
@@ -84,9 +112,10 @@ class Standin(RealtimeSim):
         return is_due
 
     def _send_joints(self, stamp: int, joints: list[str], columns: Array) -> None:
-        for index, joint in enumerate(self._task.robot.joints):
-            if joint.wraps:
-                columns[0, index] = (columns[0, index] + np.pi) % (2 * np.pi) - np.pi
+        robot = self._task.robot
+        if any(joint.wraps for joint in robot.joints):
+            angles = columns[0, : len(robot.joints)]
+            angles[:] = as_reported(robot, angles)
         joints = joints + EXTRA_JOINTS
         extra_columns = np.full((3, len(EXTRA_JOINTS)), np.nan)
         extra_columns[0] = 0  # Only their positions are measured.

@@ -13,6 +13,7 @@ import numpy as np
 from arm_core.robot.limits import Limiter, Ramp
 from arm_core.robot.profile import RobotProfile, Safety
 from arm_core.support.arrays import Array
+from arm_sim_bridge.safety.contact_watch import ContactWatch
 from arm_sim_bridge.safety.state_watch import Reading, StateWatch
 from arm_sim_bridge.safety.trusted_pose import TrustedPose, nearest_between
 
@@ -51,8 +52,9 @@ class Guard:
         state_topic: str,
         move: Callable[[Array, float], None],
         grip: Callable[[float], None] | None,
+        contact: ContactWatch | None = None,
     ) -> None:
-        """`move` takes a target and the seconds in which to reach it."""
+        """`move` takes a target and the seconds in which to reach it. `contact` is fed outside."""
         self.mode = Mode.DISARMED
         self.reason = "it has not been armed"
         self._robot = robot
@@ -60,6 +62,7 @@ class Guard:
         self._period = 1 / control_hz
         self._move = move
         self._grip = grip
+        self._contact = contact
         self._states = StateWatch(robot.safety, state_topic)
         self._pose = TrustedPose(robot)
         self._limiter = Limiter(robot, self._period)
@@ -115,6 +118,8 @@ class Guard:
         if refusal:
             return refusal
 
+        if self._contact:
+            self._contact.allow_present_load()
         angles = self._pose.angles
         self._ramp = Ramp(angles)
         self._reached = angles
@@ -171,7 +176,7 @@ class Guard:
         has_arrived = _distance(self._reached, self._ramp.target) < STALL_MOTION
         if has_arrived or self._state_problem(now):
             return
-        distance = _distance(self._reached, self._desired(now))
+        distance = _distance(self._reached, self.desired(now))
         seconds = max(self._period, distance / self._safety.homing_speed)
         self._send(now, self._reached, seconds)
 
@@ -195,14 +200,16 @@ class Guard:
             self._take_homing_step(now)
         elif _distance(start, self._pose.angles) < AT_START:
             if now - self._came_nearer_at > SETTLE_SECONDS:
-                self.mode = Mode.READY
+                self._finish_homing(now)
             return
         if now - self._came_nearer_at > STUCK_SECONDS:
-            self.stop(now, "the start pose cannot be reached within the limits and the workspace")
+            self.stop(now, "the limits, the workspace or the table bar the way to the start pose")
 
     def obstacle(self, now: float) -> str | None:
         """What would refuse arming now."""
         problem = self._state_problem(now)
+        if problem is None and self._contact:
+            problem = self._contact.problem(now)
         if problem:
             return problem
         if self._is_recent(now, self._faulted_at):
@@ -213,9 +220,16 @@ class Guard:
             return "the page's node is silent, so its Stop button would not work"
         return None
 
+    def desired(self, now: float) -> Array:
+        """Where the controller wants the arm at this moment."""
+        angles, _ = self._ramp.sample(now)
+        return angles
+
     def _stop_on_obstacle(self, now: float) -> None:
         if self.mode != Mode.DISARMED:
             problem = self.obstacle(now)
+            if problem is None and self._contact:
+                problem = self._contact.excess()
             if problem:
                 self.stop(now, problem)
 
@@ -228,7 +242,7 @@ class Guard:
 
     def _tracking_problem(self, now: float) -> str | None:
         angles = self._pose.angles
-        error = _distance(self._desired(now), angles)
+        error = _distance(self.desired(now), angles)
         if error > STRAYED_STEPS * self._safety.max_step:
             return (
                 f"the arm is {error:.2f} rad from its target, so something else moves it "
@@ -261,6 +275,14 @@ class Guard:
         self._next_homing_step_at = leaves_at
         self._came_nearer_at = leaves_at
 
+    def _finish_homing(self, now: float) -> None:
+        """Here the arm is at rest and holds nothing, so any force is the sensor's own."""
+        problem = self._contact.tare() if self._contact else None
+        if problem:
+            self.stop(now, problem)
+        else:
+            self.mode = Mode.READY
+
     def _take_homing_step(self, now: float) -> None:
         start = self._robot.start
         before = self._ramp.target
@@ -278,7 +300,7 @@ class Guard:
             self._came_nearer_at = now
 
     def _limit(self, now: float, target: Array) -> Array:
-        return self._limiter.limit(target, self._pose.angles, self._desired(now))
+        return self._limiter.limit(target, self._pose.angles, self.desired(now))
 
     def _send(self, now: float, target: Array, seconds: float) -> None:
         """The only way to the controller."""
@@ -288,11 +310,6 @@ class Guard:
         self._move(target, seconds)
         self._ramp.aim(target, now, seconds)
         self._pose.expect(now, target, seconds)
-
-    def _desired(self, now: float) -> Array:
-        """Where the controller wants the arm at this moment."""
-        angles, _ = self._ramp.sample(now)
-        return angles
 
     def _is_recent(self, now: float, moment: float) -> bool:
         return now - moment <= self._safety.timeout

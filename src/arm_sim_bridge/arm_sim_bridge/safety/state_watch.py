@@ -69,5 +69,8 @@ class StateWatch:
         if self.arrived_at < recent:
             return f"{self.topic} has stopped"
         if self._changed_at < recent:
-            return f"{self.topic} is frozen: it repeats its values under new stamps"
+            return (
+                f"{self.topic} is frozen: it repeats its values under new stamps. "
+                "Mock hardware does so, and needs a mock profile"
+            )
         return None

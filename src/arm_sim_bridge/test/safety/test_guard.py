@@ -7,9 +7,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from arm_core.robot.limits import Ramp
+from arm_core.robot.contact import Table
+from arm_core.robot.limits import Limiter, Ramp
 from arm_core.robot.profile_files import load_robot
 from arm_core.spaces.arm_interface import unwrap
+from arm_core.support.lookup import HARDWARE_NAMES
+from arm_sim_bridge.safety.contact_watch import ContactWatch
+from arm_sim_bridge.safety.driver_description import mock_problem
 from arm_sim_bridge.safety.guard import Guard, Mode
 from arm_sim_bridge.safety.state_watch import Reading
 
@@ -38,7 +42,8 @@ def off_by(error):
 class Bench:
     """An arm that follows its controller wherever it is sent, and a sensor that can be spoilt."""
 
-    def __init__(self, robot=FR3, offset=0.0, sensor=truth):
+    def __init__(self, robot=FR3, offset=0.0, sensor=truth, force=None):
+        """`force` gives the N that a contact topic reads at some angles, or None for silence."""
         self.robot = robot
         self.now = 100.0
         self.clock_offset = 0.0
@@ -50,7 +55,10 @@ class Bench:
         self.has_page = False
         self.sent = []
         self.largest_step = 0.0  # from where the arm really was
-        self.guard = Guard(robot, 1 / PERIOD, "states", self.move, None)
+        self.force = force
+        self.contact = ContactWatch(robot, "wrench") if force else None
+        self.jitters = True
+        self.guard = Guard(robot, 1 / PERIOD, "states", self.move, None, self.contact)
         self.run(0.3)
 
     @property
@@ -70,7 +78,10 @@ class Bench:
         if measured is not None:
             self.reading = unwrap(self.robot, measured)
             # The other values of a state jitter, even when its angles are wrong.
-            self.guard.take_state(self.now, Reading(self.stamp, self.reading, b"%f" % self.now))
+            content = b"%f" % self.now if self.jitters else self.reading.tobytes()
+            self.guard.take_state(self.now, Reading(self.stamp, self.reading, content))
+        if self.force and self.force(self.angles) is not None:
+            self.contact.take(self.now, self.stamp, np.r_[self.force(self.angles), np.zeros(5)])
         self.guard.hear_commander(self.now, "policy")
         if self.has_page:
             self.guard.hear_page(self.now)
@@ -257,6 +268,92 @@ def test_a_page_that_falls_silent_stops_it_within_the_time_out():
     bench.has_page = False
     assert "page's node is silent" in bench.run(FR3.safety.timeout + TICK, delta=0).guard.reason
     assert "page's node is silent" in bench.ask_to_arm()
+
+
+def wall(at, side=1, offset=0.0):
+    """In the first joint's way, with 1 N for each mrad."""
+    return lambda angles: offset + 1000 * max(side * (angles[0] - at), 0)
+
+
+@pytest.mark.parametrize("offset", [0, 30, -30])
+def test_pressing_stops_it_whatever_the_sensors_offset_and_arming_frees_it(offset):
+    bench = Bench(IIWA, force=wall(0.1, offset=offset)).armed()
+    bench.run(3, delta=0.005 * FIRST_JOINT)
+    assert "presses on something: wrench reads 4" in bench.guard.reason
+    assert bench.angles[0] == pytest.approx(0.143, abs=0.003)
+    assert bench.armed(1).guard.mode == Mode.READY
+
+
+def test_a_way_home_that_presses_harder_stops_it_however_often_it_is_armed():
+    bench = Bench(IIWA, offset=0.5 * FIRST_JOINT, force=wall(0.4, side=-1))
+    for _ in range(5):
+        bench.ask_to_arm()
+        bench.run(1)
+    assert "Guide the arm free" in bench.ask_to_arm()
+    assert bench.angles[0] > 0.31
+    bench.force = wall(9)
+    assert bench.run(0.2).armed(2).guard.mode == Mode.READY
+
+
+def test_an_arm_that_is_pressed_at_its_start_pose_does_not_take_that_for_zero():
+    bench = Bench(force=lambda _: 55).armed()
+    assert "reads 55.0 N (limit 40) at rest" in bench.guard.reason
+    assert bench.run(0.3, delta=0.01).sent == []
+
+
+@pytest.mark.parametrize(
+    ("value", "cause"), [(None, "is stale"), (np.nan, "holds NaN"), (1e308, "holds NaN")]
+)
+def test_a_silent_or_spoilt_contact_topic_is_a_fault_until_it_is_sound(value, cause):
+    bench = Bench(force=wall(9)).in_mode(Mode.RUNNING)
+    bench.force = lambda _: value
+    assert f"wrench {cause}" in bench.run(0.3, delta=0).guard.reason
+    assert cause in bench.ask_to_arm()
+    bench.force = wall(9)
+    assert bench.run(0.1).armed(1).guard.mode == Mode.READY
+
+
+def test_the_fr3_may_tap_but_neither_press_nor_hammer():
+    def knock(bench, seconds):
+        for force, duration in ((150, seconds), (0, 0.15)):
+            bench.force = lambda _, force=force: force
+            bench.run(duration)
+        return bench.guard.mode
+
+    bench = Bench(force=wall(9)).armed()
+    assert [knock(bench, 0.1), knock(bench, 0.1)] == [Mode.READY, Mode.DISARMED]
+    assert knock(Bench(force=wall(9)).armed(), 0.22) == Mode.DISARMED
+
+
+def test_the_way_home_stays_above_the_table():
+    robot = replace(FR3, table=Table(height=0.3))
+    limiter = Limiter(robot, PERIOD)
+    away = np.array([-1.6, 0.7, 1.8, -2.4, -1.7, 0.7, 0.8]) - FR3.start
+    assert limiter.outside(FR3.start + away) == 0
+    assert limiter.outside(FR3.start + away / 2) > 0.02
+    bench = Bench(robot, offset=away).armed(7)
+    assert bench.guard.mode == Mode.READY
+    assert limiter.violations(np.array(bench.sent))[:, 1:].max() < 1e-3
+
+
+@pytest.mark.parametrize("name", HARDWARE_NAMES)
+def test_mock_hardware_is_led_to_its_start_pose_and_a_real_driver_is_called_frozen(name):
+    mock = load_robot(f"{name}_mock")
+    # Only the Frankas' descriptions start mock hardware anywhere but at zeros.
+    offset = 0.1 if name in ("fr3", "panda") else -mock.start
+    benches = [Bench(robot, offset) for robot in (mock, load_robot(name))]
+    for bench in benches:
+        bench.jitters = False
+        bench.run(0.3)
+    assert benches[0].armed(12).guard.mode == Mode.READY
+    assert "is frozen" in benches[1].ask_to_arm()
+
+
+def test_a_mock_profile_is_refused_on_a_real_driver():
+    urdf = "<robot><ros2_control><hardware><plugin>{}</plugin></hardware></ros2_control></robot>"
+    assert mock_problem(urdf.format("mock_components/GenericSystem")) is None
+    assert mock_problem(urdf.format("gz_ros2_control/GazeboSimSystem")) is None
+    assert "runs kortex_driver/Kortex" in mock_problem(urdf.format("kortex_driver/Kortex"))
 
 
 def joint_changes(least, most):

@@ -16,11 +16,12 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
-from geometry_msgs.msg import PoseStamped
+from geometry_msgs.msg import PoseStamped, WrenchStamped
 from rcl_interfaces.srv import SetParameters
 from rclpy.parameter import Parameter
-from rclpy.qos import qos_profile_sensor_data
+from rclpy.qos import DurabilityPolicy, QoSProfile, qos_profile_sensor_data
 from sensor_msgs.msg import JointState
+from std_msgs.msg import String
 from std_srvs.srv import Trigger
 from trajectory_msgs.msg import JointTrajectory
 from websockets.sync.client import connect
@@ -202,6 +203,40 @@ def test_spoilt_states_each_stop_the_arm_until_it_is_armed_again(moving):
         moving.get_moving()
 
 
+def test_a_force_or_a_silent_contact_topic_stops_the_arm(rig):
+    rig.profile.write_text(f"{PROFILE}contact: {{topic: wrist_sensor}}")
+    wrenches = rig.node.create_publisher(WrenchStamped, "/wrist_sensor", 1)
+    wrench = WrenchStamped()
+    wrench.wrench.force.z = -25.0  # the weight of a tool
+    timer = rig.node.create_timer(0.02, lambda: wrenches.publish(wrench))
+    rig.start_guard()
+    rig.start_policy()
+    rig.get_moving()
+    wrench.wrench.force.z = 20.0
+    rig.assert_stopped("presses on something: /wrist_sensor reads 45.0 N")
+    rig.get_moving()
+    timer.cancel()
+    rig.assert_stopped("wrist_sensor is stale")
+
+
+def test_a_mock_profile_takes_exact_repeats_but_not_a_real_driver(rig):
+    def as_mock_hardware(state):
+        state.position = np.round(state.position, 3).tolist()
+        state.velocity = state.effort = [0.0] * len(state.name)
+        return state
+
+    rig.spoil = as_mock_hardware
+    rig.profile.write_text(f"{PROFILE.replace('fr3', 'fr3_mock')}contact: {{topic: silent}}")
+    rig.start_guard()
+    rig.start_policy()
+    rig.get_moving()
+    latched = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+    hardware = "<hardware><plugin>franka_hardware/FrankaHardwareInterface</plugin></hardware>"
+    urdf = String(data=f"<robot><ros2_control>{hardware}</ros2_control></robot>")
+    rig.node.create_publisher(String, "/robot_description", latched).publish(urdf)
+    rig.assert_stopped("the profile is for mock hardware")
+
+
 def test_a_killed_policy_stops_the_arm_and_a_new_one_does_not_start_it(moving):
     moving.server.kill()
     moving.assert_stopped("commander is silent")
@@ -247,7 +282,7 @@ def test_a_second_commander_a_nan_command_and_a_stop_request_each_stop_the_arm(m
 
 def test_a_restarted_driver_is_not_moved(moving):
     moving.driver.kill()
-    moving.assert_stopped("relayed_states has stopped|no controller listens|object is stale")
+    moving.assert_stopped("relayed_states has stopped|no controller listens|is stale")
     moving.angle = None
     moving.start_driver()
     moving.wait_until(lambda: moving.angle is not None)
@@ -344,8 +379,18 @@ def test_a_pose_that_is_missing_or_wrong_holds_the_arm(rig, trgail):
         pose.pose.position.x = tracker.x
         poses.publish(pose)
 
+    def activate(is_active):
+        parameter = Parameter("controller_active", value=is_active).to_parameter_msg()
+        rig.call(
+            SetParameters, "/standin/set_parameters", SetParameters.Request(parameters=[parameter])
+        )
+
+    activate(False)
     check = trgail("check", "--robot", rig.profile, "--task", "franka_push")
     assert check.wait() == 1
+    activate(True)
+    assert "MISMATCH    fr3_arm_controller is inactive" in check.output
+    assert re.search(r"contact .*_frame reads \d\.\d N \(limit 40\)", check.output)
     assert "MISMATCH    /tracker/puck is silent" in check.output
     assert "/standin" in check.output
     job = trgail("run", rig.policy, "--robot", rig.profile)
@@ -376,6 +421,7 @@ def test_a_pose_that_is_missing_or_wrong_holds_the_arm(rig, trgail):
     timer.reset()
     assert check.wait() == 1
     assert "silent" not in check.output
+    assert "inactive" not in check.output
     assert "MISMATCH    /tracker/puck is stamped 30 s ahead of the joint states" in check.output
 
 

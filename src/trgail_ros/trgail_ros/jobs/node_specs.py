@@ -10,8 +10,12 @@ from pathlib import Path
 from arm_core.support.errors import InputError
 from trgail_ros.options.rules import ROS_NAME
 
+MIDDLEWARE = "RMW_IMPLEMENTATION"
 DISCOVERY = "ROS_AUTOMATIC_DISCOVERY_RANGE"
 LOCAL_ONLY = {DISCOVERY: "LOCALHOST", "ROS_STATIC_PEERS": ""}
+# Zenoh ignores the discovery range, and needs a router, which may lead to other machines.
+if "zenoh" in os.environ.get(MIDDLEWARE, ""):
+    LOCAL_ONLY[MIDDLEWARE] = "rmw_fastrtps_cpp"
 FAST_DDS_2_PROFILE = "FASTRTPS_DEFAULT_PROFILES_FILE"
 FAST_DDS_3_PROFILE = "FASTDDS_DEFAULT_PROFILES_FILE"
 FIRST_RCLPY_WITH_FAST_DDS_3 = 9  # Kilted's
