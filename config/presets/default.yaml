@@ -62,7 +62,7 @@ tasks:
     arms: 64
     policy_layers: [128, 128]
     critic_layers: [128, 128]
-    clone_updates: 4000
+    clone_updates: 8000
     clone_noise: 0.05
     cloned_spread: 0.3
     discount: 0.995

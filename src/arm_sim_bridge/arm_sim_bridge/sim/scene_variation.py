@@ -48,7 +48,9 @@ class SceneVariation:
         self._scaled_geoms = []
         if variation.varies("object_scale") and OBJECT in task.poses:
             own_geoms = np.flatnonzero(model.geom_bodyid == model.body(OBJECT).id)
-            self._scaled_geoms = [geom for geom in own_geoms if mjtGeom(model.geom_type[geom]) in WIDTHS]
+            self._scaled_geoms = [
+                geom for geom in own_geoms if mjtGeom(model.geom_type[geom]) in WIDTHS
+            ]
 
     def vary_start(self, fields: Fields, rng: np.random.Generator) -> Fields:
         """The start `fields`, with the hand and the goal moved."""

@@ -51,9 +51,7 @@ class FrankaPeg(Task):
 
     def goal_distance(self, fields: Fields) -> Array:
         """From the peg's lower end to where it counts as inserted."""
-        peg = fields["object"]
-        axis = rotations.rotate(peg[..., 3:], (0, 0, 1))
-        end = peg[..., :3] - HALF_HEIGHT * axis * np.sign(axis[..., 2:])
+        end = _lower_end(fields["object"])
         aside = np.maximum(distance(end[..., :2], fields["goal"][..., :2]) - 2 * PLAY, 0)
         above = np.maximum(end[..., 2] - (DEPTH - INSERTED), 0)
         return np.hypot(aside, above)
@@ -63,7 +61,6 @@ class FrankaPeg(Task):
         hand = fields["hand"]
         peg = fields["object"]
         hole = fields["goal"]
-        hand_yaw = rotations.yaw_of(hand[3:])
 
         is_holding = self.finger_gap(fields) < GRIPPING_GAP and distance(hand[:3], peg[:3]) < 0.05
         if not is_holding:
@@ -72,10 +69,10 @@ class FrankaPeg(Task):
             hover = min(3 * max(aside - 0.008, 0), 0.1)
             has_arrived = aside < 0.012 and hand[2] < GRASP_HEIGHT + 0.02
             place = np.r_[peg[:2], hand[2] + 0.5 * (GRASP_HEIGHT + hover - hand[2])]
-            return hand_pointing_down(place, hand_yaw + turn), float(has_arrived)
+            return hand_pointing_down(place, rotations.yaw_of(hand[3:]) + turn), float(has_arrived)
 
         turn = _nearest_quarter_turn(peg, hole)
-        to_hole = (hole - peg)[:2]
+        to_hole = (hole[:3] - _lower_end(peg))[:2]
         aside = float(np.linalg.norm(to_hole)) + HALF_WIDTH * abs(turn)
         end_height = peg[2] - HALF_HEIGHT
         is_inside = aside < 2 * PLAY and end_height < DEPTH - 0.002
@@ -88,7 +85,14 @@ class FrankaPeg(Task):
         # It moves sideways only as far as it has lifted the peg, until it is over the hole.
         share = 1 if aside < 0.01 else np.clip((end_height - 0.01) / 0.025, 0, 1)
         place = hand[:3] + np.r_[0.6 * share * to_hole, rise]
-        return hand_pointing_down(place, hand_yaw + share * turn), 1
+        to_upright = np.cross(rotations.rotate(peg[3:], (0, 0, 1)), (0, 0, 1))
+        rotation = rotations.from_vector(0.5 * to_upright + (0, 0, share * turn))
+        return np.r_[place, rotations.multiply(rotation, hand[3:])], 1
+
+
+def _lower_end(peg: Array) -> Array:
+    axis = rotations.rotate(peg[..., 3:], (0, 0, 1))
+    return peg[..., :3] - HALF_HEIGHT * axis * np.sign(axis[..., 2:])
 
 
 def _nearest_quarter_turn(start: Array, end: Array) -> float:

@@ -16,6 +16,7 @@ HALF_HEIGHT = 0.06
 MOST_HEADING = np.pi / 3  # of the neck, from straight ahead
 UPRIGHT = 0.1  # rad
 CLEAR_OF_BOTTLE = 0.1  # from the hand
+PAD_RADIUS = 0.005
 GRASP_TILT = 0.3  # rad toward the bottle's foot, so that the hand ends above the horizontal
 GRIPPING_GAP = 2 * RADIUS + 0.0036  # between the fingers
 
@@ -44,6 +45,10 @@ class FrankaUpright(Task):
         spec.body("object").add_geom(type=cylinder, rgba=OBJECT_COLOUR, **neck)
         parts.touch(spec, [bottle, *parts.fingers(spec)], [spec.geom("table")], friction=0.5)
         parts.touch(spec, [spec.geom("palm"), *parts.fingers(spec)], [bottle], friction=1.0)
+        for pair in spec.pairs[-2:]:
+            # Rubber pads touch in a patch and not in a point, so the bottle does not pivot freely.
+            pair.condim = 4
+            pair.friction[2] = PAD_RADIUS
         return spec
 
     def draw_start(self, rng: np.random.Generator, arms: int) -> Fields:

@@ -35,6 +35,9 @@ def add_finger_motors(spec: mujoco.MjSpec) -> None:
     """Their controls are forces in N, which close the fingers."""
     for name in FINGER_SIDES:
         spec.add_actuator(target=name, trntype=mujoco.mjtTrn.mjTRN_JOINT)
+    # One drive moves both. Else the stronger finger would push what they hold to one side.
+    left, right = FINGER_SIDES
+    spec.add_equality(type=mujoco.mjtEq.mjEQ_JOINT, name1=left, name2=right).data[:2] = (0, 1)
 
 
 def add_rod(hand: mujoco.MjsBody, scale: float) -> None:

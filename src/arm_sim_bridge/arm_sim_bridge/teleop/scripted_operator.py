@@ -35,7 +35,7 @@ class ScriptedOperator:
             fields["object"][:3] += self._error
         place, gripper = run_script(self._task, fields)
         distance = np.linalg.norm(place[:3] - fields["hand"][:3])
-        unsteadiness = min(self._care * max(distance / CAREFUL_WITHIN, STEADIEST), 1)
+        unsteadiness = np.clip(distance / CAREFUL_WITHIN, min(STEADIEST * self._care, 1), 1)
         place[:3] += unsteadiness * self._rng.normal(0, self._tremor, 3)
         if len(place) > 3:
             shake = unsteadiness * self._rng.normal(0, TURN_TREMOR * self._tremor, 3)
