@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from arm_core.datasets.checks.validation import image_fields
+from arm_core.datasets.checks.validation import check_fields, image_fields
 from arm_core.datasets.episode import Episode
 from arm_core.spaces.fields import Field
 from arm_core.spaces.layout import Layout, mismatches
@@ -78,4 +78,8 @@ def for_task(
     recorded = episodes[0].task
     if recorded and Path(recorded).name != Path(task).name:
         raise InputError(f"holds demos of {recorded}, not {task}. Use --task {recorded}.")
-    return [replace(episode, layout=layout, task=task) for episode in episodes]
+    fitted = [replace(episode, layout=layout, task=task) for episode in episodes]
+    if layout.oriented:
+        for episode in fitted:
+            check_fields(episode)
+    return fitted

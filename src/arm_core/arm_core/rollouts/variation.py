@@ -41,6 +41,7 @@ class Variation:
     pose_noise: Amount = 0.0  # m, on each axis
     pose_delay: Amount = 0.0  # s
     pose_dropout: Amount = 0.0  # the share of steps on which the last pose is repeated
+    forbid_taps: bool = False  # whether any force over the limit stops the arm, however short
 
     def __post_init__(self) -> None:
         for name, (least, most) in LIMITS.items():

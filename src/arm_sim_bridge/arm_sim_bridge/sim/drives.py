@@ -64,12 +64,16 @@ class ServoDrive:
         self._target = self._angles.copy()
         self._previous_target = self._target
         self._forces: ContactForces | None = None
+        self._tap_seconds = 0.0
+        self._seconds_over_limit = np.zeros(batch.nsim)
         self._is_stopped = np.zeros(batch.nsim, bool)
 
-    def stop_at_contact(self) -> None:
+    def stop_at_contact(self, allows_taps: bool) -> None:
         """From now on, as the guard does, hold an arm whose force has been over the limit."""
-        if self._interface.robot.contact:
-            self._forces = ContactForces(self._batch, self._interface.robot)
+        robot = self._interface.robot
+        if robot.contact:
+            self._forces = ContactForces(self._batch, robot)
+            self._tap_seconds = robot.contact.tap_seconds if allows_taps else 0.0
 
     def measure(self) -> dict[str, Array]:
         """The gripper's closure (arms, 1), from 0 to 1, if there is a gripper."""
@@ -84,6 +88,7 @@ class ServoDrive:
         self._fingers[:] = self._gripper.travel_at(fields.get(GRIPPER, 0))
         self._target = self._angles.copy()
         self._previous_target = self._target
+        self._seconds_over_limit[:] = 0
         self._is_stopped[:] = False
         self.follow(self._target, np.zeros_like(self._target))
         self.grip(np.zeros(batch.nsim))
@@ -130,4 +135,6 @@ class ServoDrive:
         self._target = target
         contact = self._interface.robot.contact
         if self._forces and contact:
-            self._is_stopped |= contact.load(self._forces.readings(external_torques)) > 1
+            is_over = contact.load(self._forces.readings(external_torques)) > 1
+            self._seconds_over_limit += is_over * self._period
+            self._is_stopped |= is_over & (self._seconds_over_limit >= self._tap_seconds - 1e-9)

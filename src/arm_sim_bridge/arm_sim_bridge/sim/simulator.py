@@ -15,6 +15,7 @@ from arm_core.support.errors import InputError, TrgailError
 from arm_core.support.setting_types import MAX_ARMS
 from arm_sim_bridge.sim.drives import ServoDrive, TorqueDrive
 from arm_sim_bridge.sim.scene_variation import SceneVariation, prepare_scene
+from arm_sim_bridge.tasks.meshes import add_meshes
 from arm_sim_bridge.tasks.task import Fields, Task
 
 ARMS_PER_THREAD = 8  # with fewer, waking a thread costs more than it saves
@@ -54,6 +55,8 @@ class Simulator:
         scene.option.timestep = self.timestep
         if variation:
             prepare_scene(scene, task, variation)
+        if keep_looks:
+            add_meshes(scene, task.robot)
         if threads == 0:
             threads = min(usable_cores(), max(arms // ARMS_PER_THREAD, 1))
         self.batch = Batch(scene.compile(), arms, threads)
@@ -65,7 +68,7 @@ class Simulator:
         drive_class = ServoDrive if task.robot.takes_positions else TorqueDrive
         self.drive: ServoDrive | TorqueDrive = drive_class(self.batch, interface, substeps)
         if isinstance(self.drive, ServoDrive) and (variation or task.stops_at_contact):
-            self.drive.stop_at_contact()
+            self.drive.stop_at_contact(allows_taps=not (variation and variation.forbid_taps))
         self._variation = SceneVariation(self.batch, task, variation) if variation else None
 
         # Live views. As in the published recordings, poses are one substep behind the angles.

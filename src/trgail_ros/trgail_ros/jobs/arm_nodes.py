@@ -6,6 +6,7 @@ import re
 from arm_core.robot.profile import RELATIVE_NAME
 from arm_core.spaces.layout import GRIPPER
 from arm_core.support.errors import InputError, TrgailError
+from arm_core.transforms.sources import require_tf2_msgs
 from arm_sim_bridge.setups.setup import ArmSetup, Place
 from trgail_ros.jobs.node_specs import LOCAL_ONLY, NodeSpec, Parameters, sim_namespace
 from trgail_ros.options.base import PageOptions
@@ -32,6 +33,7 @@ class ArmNodes:
         self._is_hardware = setup.place == Place.HARDWARE
         self._has_gripper = GRIPPER in setup.layout.columns
         if self._is_hardware:
+            require_tf2_msgs(setup.robot, setup.interface.measured_poses)
             chosen = setup.robot.namespace if namespace is None else namespace
             self.namespace = _hardware_namespace(chosen)
         else:
@@ -96,11 +98,13 @@ class ArmNodes:
         if self.setup.is_guarded:
             guard = robot | {"rate": self.setup.interface.rate, "gripper": self._has_gripper}
             specs.append(self.node(BRIDGE, "guard", guard))
-        if self._is_hardware and self._has_gripper:
-            if importlib.util.find_spec("control_msgs") is None:
+        gripper = self.setup.robot.gripper
+        if self._is_hardware and self._has_gripper and gripper:
+            if importlib.util.find_spec(gripper.package) is not None:
+                specs.append(self.node(BRIDGE, "gripper", robot))
+            elif not self.setup.robot.mock:
                 remedy = "Source a ROS that has it."
-                raise InputError(f"The gripper's action needs control_msgs. {remedy}")
-            specs.append(self.node(BRIDGE, "gripper", robot))
+                raise InputError(f"The gripper's action needs {gripper.package}. {remedy}")
         return specs
 
 

@@ -22,7 +22,7 @@ from trgail_ros.options.rules import (
 @dataclass(kw_only=True)
 class ArmOptions(Options):
     robot: Annotated[str | None, RobotName()] = None
-    """standin, a shipped profile or a profile's path. By default, the task's simulator."""
+    """standin, or a profile such as fr3, fr3_mock or a file. By default, the task's simulator."""
     arm: Annotated[str | None, ArmName()] = None
     """Simulate this arm in place of the task's own: ur5e, xarm7 or another profile."""
     namespace: str | None = None
