@@ -64,7 +64,7 @@ def _text(arm: ImportedArm, folder: Path) -> str:
             "",
             "gripper:",
             f"  action: {gripper.action}  # fill in",
-            f"  action_type: {gripper.action_type}  # fill in: this, or ParallelGripperCommand",
+            f"  action_type: {gripper.interface}  # fill in: this, or ParallelGripperCommand",
             f"  joint: {_flow(gripper.joint)}",
             f"  open: {_flow(gripper.open)}",
             f"  closed: {_flow(gripper.closed)}",
