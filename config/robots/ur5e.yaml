@@ -18,7 +18,7 @@ gripper:
   joint: robotiq_85_left_knuckle_joint
   open: 0
   closed: 0.7929
-  effort: 40
+  # The driver ignores a goal's effort, and grips with gripper_force_multiplier (half of 235 N).
   fingers: {opening: 0.085, gaps: [0.0663, 0.0452, 0.0229], speed: 0.15, force: 40, size: [0.022, 0.012, 0.073],
             mass: 0.13, overhang: 0.009, palm_size: [0.075, 0.085, 0.101], palm_mass: 0.67}
 joints:

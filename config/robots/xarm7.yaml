@@ -18,7 +18,7 @@ gripper:
   joint: drive_joint
   open: 0
   closed: 0.85
-  effort: 30  # the driver ignores it
+  # The driver ignores a goal's effort.
   fingers: {opening: 0.086, gaps: [0.067, 0.0456, 0.023], speed: 0.1, force: 30, size: [0.032, 0.012, 0.071],
             mass: 0.105, overhang: 0.0025, palm_size: [0.075, 0.102, 0.103], palm_mass: 0.54}
 joints:

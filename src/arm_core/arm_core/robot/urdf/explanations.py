@@ -83,4 +83,6 @@ def of_bounds(chain: Chain, foot: Array) -> str:
     mount = chain.joints[0].parent
     if foot.any() and mount != chain.base:
         guess += f" The arm is not at the origin of {chain.base}. For tasks, give --base {mount}."
+    if foot[2] < 0:
+        guess += f" The simulator's table is at the height of {chain.base}, above this one."
     return guess

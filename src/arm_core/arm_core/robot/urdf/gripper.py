@@ -44,8 +44,14 @@ def describe_gripper(
         force=significant(force, 2),
         overhang=round(float(depth), 4) if tips.has_shapes else overhang_of(tips),
     )
-    action = "gripper_controller/gripper_cmd"
-    return Gripper(action, mechanism.driver.name, opened, closed, fingers.force, fingers=fingers)
+    return Gripper(
+        action="gripper_controller/gripper_cmd",
+        joint=mechanism.driver.name,
+        open=opened,
+        closed=closed,
+        effort=fingers.force,
+        fingers=fingers,
+    )
 
 
 def overhang_of(tips: Fingertips) -> float:

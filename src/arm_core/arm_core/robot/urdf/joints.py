@@ -49,13 +49,13 @@ def describe_joints(
         torque = _max_torque(source, holding_torque, found)
         xyz, rpy = xyz_and_rpy(frame)
         joint = Joint(
-            source.name,
-            _limits(source, found),
-            torque,
-            _max_speed(source, found),
-            as_vector(source.axis, decimals=9),
-            xyz,
-            rpy,
+            name=source.name,
+            limits=_limits(source, found),
+            max_torque=torque,
+            max_speed=_max_speed(source, found),
+            axis=as_vector(source.axis, decimals=9),
+            xyz=xyz,
+            rpy=rpy,
             wraps=source.type == "continuous",
             armature=significant(torque / MOTOR_ACCELERATION, 2),
             link=link,

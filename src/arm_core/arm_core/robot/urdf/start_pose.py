@@ -8,6 +8,7 @@ from arm_core.robot import rotations
 from arm_core.robot.inverse_kinematics import InverseKinematics
 from arm_core.robot.kinematics import Kinematics
 from arm_core.robot.profile import RobotProfile, Safety
+from arm_core.robot.urdf.values import as_vector
 from arm_core.support.arrays import Array
 
 FR3_HAND = np.array([0.307, 0, 0.487])  # m
@@ -40,7 +41,9 @@ class StartSearch:
         self._length = length
         self._lower, self._upper = np.array([joint.limits for joint in robot.joints]).T
         self._middle = (self._lower + self._upper) / 2
-        self._robot = replace(robot, safety=Safety(max_step=0.3))
+        # The solver's damping is in m², so it is given an arm of the FR3's size.
+        self._enlargement = FR3_LENGTH / length
+        self._enlarged = _enlarged(robot, self._enlargement)
         self._kinematics = Kinematics(robot)
         self._rng = np.random.default_rng(0)
 
@@ -80,11 +83,12 @@ class StartSearch:
     def _solve(self, places: Array, angles: Array, posture: Array) -> Array:
         """From `angles`, point down at `places`. Spare joints go toward `posture`."""
         posture = posture.clip(self._lower, self._upper)
-        solver = InverseKinematics(replace(self._robot, start_pose=tuple(posture.tolist())))
+        solver = InverseKinematics(replace(self._enlarged, start_pose=tuple(posture.tolist())))
         for _ in range(STEPS):
-            hand = self._kinematics.hand_pose(angles)
+            hand = solver.kinematics.hand_pose(angles)
             turn = rotations.turn_between(hand[..., 3:], POINTING_DOWN)
-            angles = angles + solver.step(angles, places - hand[..., :3], turn)
+            shift = self._enlargement * places - hand[..., :3]
+            angles = angles + solver.step(angles, shift, turn)
         whole_turns = np.round((angles - self._middle) / (2 * np.pi))
         return angles - 2 * np.pi * whole_turns
 
@@ -110,7 +114,7 @@ class StartSearch:
         near_table = (1 - heights.min(1) / 0.1).clip(0)
         faults = near_limit + near_singularity + 2 * near_table + _is_elbow_down(joints)
 
-        is_exact = (miss < 1e-3) & (turn < 3e-3) & (faults == 0)
+        is_exact = (miss < 2e-3) & (turn < UPRIGHT) & (faults == 0)
         from_middle = np.abs(angles - self._middle)
         winding = from_middle.mean(1) + from_middle[:, 0] / 2  # The base should face the work.
         # A wrist that reaches past the hand folds back under the forearm, which it can hit.
@@ -120,6 +124,14 @@ class StartSearch:
         cost = 2 * miss + pointing + faults + 0.5 * style - is_exact
         best = cost.argmin()
         return Start(angles[best], place, cost[best], bool(is_exact[best]), tilt[best])
+
+
+def _enlarged(robot: RobotProfile, factor: float) -> RobotProfile:
+    """With long steps too, since this arm only exists in the search."""
+    assert robot.tool
+    joints = [replace(joint, xyz=as_vector(factor * np.array(joint.xyz))) for joint in robot.joints]
+    tool = replace(robot.tool, xyz=as_vector(factor * np.array(robot.tool.xyz)))
+    return replace(robot, joints=tuple(joints), tool=tool, safety=Safety(max_step=0.3))
 
 
 def _is_elbow_down(joints: Array) -> Array:
