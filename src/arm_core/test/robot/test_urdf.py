@@ -91,7 +91,7 @@ def imported(tmp_path):
         found = import_arm(path, **options)
         out = tmp_path / f"{len(list(tmp_path.iterdir()))}.yaml"
         write_profile(found, out)
-        assert load_robot(str(out)).joints == found.robot.joints
+        assert load_robot(str(out)) == found.robot
         return load_robot(str(out)), " ".join(found.findings + found.guesses)
 
     return run

@@ -78,8 +78,10 @@ def of_given_tip(tip: Hand, hand: Hand) -> list[str]:
     return [f"{tip.link} {' and '.join(differences)}. {remedy}"]
 
 
-def of_bounds(chain: Chain, foot: Array) -> str:
+def of_bounds(robot: RobotProfile, chain: Chain, foot: Array) -> str:
     guess = "The workspace and the table follow from the arm's length. Fit them to your cell."
+    if not robot.table:
+        guess = "The workspace follows from the arm's length. The arm starts too low for a table."
     mount = chain.joints[0].parent
     if foot.any() and mount != chain.base:
         guess += f" The arm is not at the origin of {chain.base}. For tasks, give --base {mount}."

@@ -9,6 +9,7 @@ import numpy as np
 from arm_core.robot.contact import Table
 from arm_core.robot.kinematics import Kinematics
 from arm_core.robot.profile import RobotProfile, Tool, Workspace
+from arm_core.robot.table_clearance import start_pose_problem
 from arm_core.robot.urdf import explanations
 from arm_core.robot.urdf.chain import Chain, find_chain
 from arm_core.robot.urdf.fingertips import Fingertips
@@ -99,7 +100,7 @@ class _Importer:
         self.findings.append(explanations.of_start(robot, start))
         if self._tip:
             self.guesses += explanations.of_given_tip(self._tip, hand)
-        self.guesses.append(explanations.of_bounds(self._chain, self._foot))
+        self.guesses.append(explanations.of_bounds(robot, self._chain, self._foot))
         return robot
 
     def _draft(self, hand: Hand, guesses: list[str]) -> RobotProfile:
@@ -145,7 +146,8 @@ class _Importer:
             radius = min(0.055 * self._length, clearance / 2)
             table = Table(round(floor, 3), link_radius=significant(radius, 2))
         workspace = Workspace(as_vector(lowest, decimals=3), as_vector(highest, decimals=3))
-        return replace(robot, workspace=workspace, table=table)
+        robot = replace(robot, workspace=workspace, table=table)
+        return replace(robot, table=None) if start_pose_problem(robot) else robot
 
     def _find_fingertips(self) -> Fingertips | None:
         try:

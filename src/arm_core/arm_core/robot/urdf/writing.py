@@ -64,7 +64,7 @@ def _text(arm: ImportedArm, folder: Path) -> str:
             "",
             "gripper:",
             f"  action: {gripper.action}  # fill in",
-            f"  action_type: {gripper.interface}  # fill in: this, ParallelGripperCommand or Grasp",
+            "  # action_type: ParallelGripperCommand  # fill in, if it is no GripperCommand",
             f"  joint: {_flow(gripper.joint)}",
             f"  open: {_flow(gripper.open)}",
             f"  closed: {_flow(gripper.closed)}",
