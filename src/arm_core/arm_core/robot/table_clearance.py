@@ -80,7 +80,7 @@ def start_pose_problem(robot: RobotProfile) -> str | None:
 def _corners(fingers: Fingers) -> Array:
     """Of the fingertips and the palm (12, 3), in the hand's frame."""
     width, thickness, length = fingers.size
-    reach = fingers.stroke + thickness
+    reach = fingers.opening / 2 + thickness
     tips = product((-width / 2, width / 2), (-reach, reach), [fingers.overhang])
     palm_x, palm_y, palm_z = fingers.palm_size
     front = fingers.overhang - length
