@@ -1,4 +1,4 @@
-"""A benchmark's own node, on this machine alone and in a simulated job's namespace."""
+"""A benchmark's own node, on this machine alone and in a namespace of its own."""
 
 import os
 import time
@@ -9,11 +9,11 @@ from std_srvs.srv import Trigger
 
 
 class Probe:
-    def __init__(self):
+    def __init__(self, prefix="/sim"):
         os.environ |= {"ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST", "ROS_STATIC_PEERS": ""}
         rclpy.init(args=[])
         self.name = f"benchmark_{os.getpid()}"
-        self.namespace = f"/sim/{self.name}"
+        self.namespace = f"{prefix}/{self.name}"
         self.node = rclpy.create_node("probe", namespace=self.namespace)
         self._clients = {}
         self.executor = SingleThreadedExecutor()
