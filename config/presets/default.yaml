@@ -62,15 +62,16 @@ tasks:
     arms: 64
     policy_layers: [128, 128]
     critic_layers: [128, 128]
-    clone_updates: 8000
+    clone_updates: 4000
     clone_noise: 0.05
-    cloned_spread: 0.3
-    discount: 0.995
-    max_kl: 0.04
+    cloned_spread: 0.5
+    discount: 0.99
+    max_kl: 0.06
     kl_tightening: 0.006
     policy_epochs: 5
     critic_epochs: 4
     critic_warmup: 2
+    cut_short: true
     actions: hand
     # A task adds the ranges of its object's size and of its goal.
     vary:

@@ -14,6 +14,7 @@ discriminator_noise: 0
 gradient_penalty: 0
 actions: joint
 vary: null
+cut_short: false
 
 # The paper gives none of these, so they are PPO's usual ones.
 activation: tanh

@@ -10,7 +10,11 @@ from torch import Tensor, nn
 from arm_core.datasets.episode import Episode
 from arm_core.policy.network import PolicyNetwork
 from arm_core.policy.optimiser import Adam
+from arm_core.spaces.hand_view import HAND_VELOCITY
 from arm_core.support.arrays import Array
+
+# The hand's velocity gives away the last action, and a clone that copies that never corrects it.
+VELOCITY_NOISE = 2.0
 
 
 @dataclass(frozen=True)
@@ -80,6 +84,8 @@ class Cloner(nn.Module):
         if policy.architecture.takes_beta:
             noise.append(schedule.beta_noise)
         self._noise = torch.tensor(noise, device=steps.device)
+        if policy.layout.moves_hand:
+            self._noise[policy.features.of_field(HAND_VELOCITY)] = VELOCITY_NOISE
 
     def fit(
         self,

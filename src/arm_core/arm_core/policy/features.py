@@ -94,6 +94,10 @@ class Features(nn.Module):
         sample = _unscaled(layout, projection, _close_ups(layout), observations)
         return cls(layout, projection, Standardiser.fit(sample))
 
+    def of_field(self, name: str) -> Tensor:
+        """The indices of the linear features that come from this field."""
+        return self.projection[self.layout.columns[name]].any(0).nonzero()[:, 0]
+
     def forward(self, observations: Tensor) -> Tensor:
         if self.width == self.projection.shape[1]:  # Nothing is derived, as on the paper's arm.
             unscaled = observations @ self.projection

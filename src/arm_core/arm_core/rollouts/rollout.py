@@ -13,6 +13,9 @@ from arm_core.support.arrays import Array
 type Act = Callable[[Array], Array]
 """From observations (arms, obs_dim) to actions (arms, action_dim)."""
 
+type IsEnough = Callable[[list[Step]], bool]
+"""Whether to leave the episodes after these steps, before their end."""
+
 
 @dataclass(frozen=True)
 class Rollout:
@@ -49,13 +52,15 @@ def roll_out(env: Environment, act: Act, seed: int) -> Rollout:
     return finish_episode(env, act, env.reset(seed))
 
 
-def finish_episode(env: Environment, act: Act, first_observations: Array) -> Rollout:
+def finish_episode(
+    env: Environment, act: Act, first_observations: Array, is_enough: IsEnough = lambda _: False
+) -> Rollout:
     """Run the episode that a reset has just begun."""
     observations = [first_observations]
     truth = [env.truth]
     actions = []
     steps: list[Step] = []
-    while not (steps and steps[-1].ended):
+    while not (steps and (steps[-1].ended or is_enough(steps))):
         actions.append(act(observations[-1]))
         steps.append(env.step(actions[-1]))
         observations.append(steps[-1].observations)

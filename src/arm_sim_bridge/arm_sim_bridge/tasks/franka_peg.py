@@ -31,8 +31,15 @@ class FrankaPeg(Task):
     movable = True
     tolerance = PLAY
     stops_at_contact = True
-    # No policy finds a hole of this play from a pose that is a centimetre wrong.
-    varied = {"goal_offset": (0, 0.03), "pose_bias": (0, 0.0005), "pose_noise": (0, 0.0005)}  # noqa: RUF012
+    # A fit this close needs a fine tracker, and joints that answer small steps.
+    varied = {  # noqa: RUF012
+        "object_mass": (0.5, 2),
+        "joint_friction": (0, 0.3),
+        "goal_offset": (0, 0.03),
+        "pose_bias": (0, 0.0005),
+        "pose_noise": (0, 0.0005),
+        "pose_delay": (0, 0.05),
+    }
 
     def scene(self) -> mujoco.MjSpec:
         spec = self.arm_on_table()

@@ -60,18 +60,14 @@ class Settings:
     discriminator_learning_rate: Annotated[Positive, Field(alias="discriminator_rate")]
     gradient_penalty: NonNegative
 
-    # A run that was stored without these had joint actions and a nominal scene.
+    # A run that was stored without these had these values.
     actions: Literal["joint", "hand"] = "joint"
     vary: Variation | None = None
+    cut_short: bool = False
 
     def identity(self) -> dict[str, Any]:
-        """As plain data, which is the same as it was before `actions` and `vary` existed."""
-        plain = to_plain(self)
-        if self.actions == "joint":
-            del plain["actions"]
-        if self.vary is None:
-            del plain["vary"]
-        return plain
+        """As plain data, without the later keys where they are at their defaults."""
+        return to_plain(self, with_defaults=False)
 
 
 @dataclass(frozen=True)

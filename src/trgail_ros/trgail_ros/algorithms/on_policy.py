@@ -14,7 +14,7 @@ from arm_core.datasets.episode import Episode
 from arm_core.policy.cloner import stack_steps
 from arm_core.policy.layers import move_toward, seeded_generator, seeded_weights
 from arm_core.policy.network import PolicyNetwork
-from arm_core.rollouts import Environment, Rollout, roll_out
+from arm_core.rollouts import Environment, Rollout, Step, finish_episode, roll_out
 from arm_core.support.arrays import Array
 from arm_core.support.seeds import Stream, derive_seed
 from trgail_ros.algorithms.discriminator import Discriminator, state_action_pairs, trgail_reward
@@ -26,6 +26,8 @@ type Metrics = dict[str, float]
 
 CACHED_ROWS = 2048  # A network runs twice as fast on pieces that stay in the processor's cache.
 RANDOM_ACTION_SPREAD = 0.3  # of the actions' bounds
+WHOLE_EPISODES_EVERY = 4  # iterations, so that a policy also learns to leave its success alone
+SETTLING_STEPS = 10
 
 
 @dataclass(frozen=True)
@@ -112,7 +114,11 @@ class OnPolicyTrgail(nn.Module):
             actions.append(action)
             return policy.actions.restore(action).numpy()
 
-        rollout = roll_out(self._env, explore, derive_seed(self._seed, Stream.TRAINING, iteration))
+        first = self._env.reset(derive_seed(self._seed, Stream.TRAINING, iteration))
+        may_cut = self._settings.cut_short and iteration % WHOLE_EPISODES_EVERY != 0
+        rollout = finish_episode(
+            self._env, explore, first, lambda steps: may_cut and _has_settled(steps)
+        )
         features.append(policy.features(torch.from_numpy(rollout.observations[-1])))
         return Experience(rollout, torch.stack(features), torch.stack(means), torch.stack(actions))
 
@@ -195,6 +201,15 @@ class OnPolicyTrgail(nn.Module):
             return (RANDOM_ACTION_SPREAD * env.highest * noise).astype(np.float32)
 
         return roll_out(env, act, seed).episodes(env.layout)
+
+
+def _has_settled(steps: list[Step]) -> bool:
+    """Whether many arms have succeeded and hardly any more do. The rest would teach little."""
+    if len(steps) <= SETTLING_STEPS:
+        return False
+    success = steps[-1].success.mean()
+    gain = success - steps[-1 - SETTLING_STEPS].success.mean()
+    return bool(success >= 0.25 and gain < 0.1 * success)
 
 
 @torch.no_grad()
