@@ -19,6 +19,7 @@ SEEDS = 64  # for one place
 PLACES = 400  # tried at once, where the FR3's does not suit
 STEPS = 150
 UPRIGHT = 0.01  # rad from pointing down
+FACING_AWAY = 2.8  # rad of the first joint, at which the arm reaches over its own back
 ROOM = 0.3  # rad, that a joint should keep from its limits
 # The least that the hand should move in its worst direction, in arm lengths for each rad.
 LEAST_MOBILITY = 0.06
@@ -112,10 +113,11 @@ class StartSearch:
             np.column_stack([joints[:, 2:, 2], frames[:, 2, 3]]) - self._foot[2]
         ) / self._length
         near_table = (1 - heights.min(1) / 0.1).clip(0)
-        faults = near_limit + near_singularity + 2 * near_table + _is_elbow_down(joints)
+        from_middle = np.abs(angles - self._middle)
+        is_contorted = _is_elbow_down(joints) | (from_middle[:, 0] > FACING_AWAY)
+        faults = near_limit + near_singularity + 2 * near_table + is_contorted
 
         is_exact = (miss < 2e-3) & (turn < UPRIGHT) & (faults == 0)
-        from_middle = np.abs(angles - self._middle)
         winding = from_middle.mean(1) + from_middle[:, 0] / 2  # The base should face the work.
         # A wrist that reaches past the hand folds back under the forearm, which it can hit.
         overreach = (joints[:, :, 0].max(1) - frames[:, 0, 3]).clip(0) / self._length
