@@ -22,6 +22,7 @@ from synergy_bc_ros.cloning.splitting import split
 UPDATES_PER_ROUND = 100
 UPDATES_PER_MEASUREMENT = 500
 MEASURED_STEPS = 4096
+WIDE_SPREAD = 4.0  # of the demos' standard deviations, which is more than any fit learns
 MOST_STEPS_FOR_SCALES = 1_000_000
 # A second thread gains a fifth, and costs many times that if it has to wait for a busy core.
 CORES_FOR_TWO_THREADS = 4
@@ -96,14 +97,30 @@ class Fit:
             self.run_round()
 
     def _measure(self) -> Row:
-        """The negative log likelihoods, each time of the same steps."""
+        """The negative log likelihoods and the actions' errors, each time of the same steps."""
         losses = {}
         for part, steps in self._steps.items():
             generator = seeded_generator(self._seed, Stream.VALIDATION, 0, self._device)
             losses[part] = self._cloner.measure_loss(steps, MEASURED_STEPS, generator)
+            generator = seeded_generator(self._seed, Stream.VALIDATION, 0, self._device)
+            losses[f"{part}_error"] = self._action_error(steps, generator)
         if not math.isfinite(losses["training"]):
             raise TrgailError("Cloning has diverged. Start a new run with a lower 'rate'.")
         return losses
+
+    @torch.no_grad()
+    def _action_error(self, steps: DemoSteps, generator: torch.Generator) -> float:
+        """Its root mean square, in standard deviations of the demos' actions.
+
+        Under a fixed spread the likelihood gives just that, whichever the network is. The loss
+        also depends on the learned spread, which narrows with the error on the training steps.
+        """
+        inputs, actions, within = steps.draw(MEASURED_STEPS, generator)
+        likelihoods = self.policy.log_likelihood(inputs, actions, WIDE_SPREAD)
+        if within is not None:
+            likelihoods = likelihoods[within]
+        half_square = -likelihoods.mean().item() / actions.shape[-1] - math.log(WIDE_SPREAD)
+        return WIDE_SPREAD * math.sqrt(2 * max(half_square, 0))
 
 
 def _network(
