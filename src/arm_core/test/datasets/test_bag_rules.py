@@ -10,7 +10,7 @@ from arm_core import load_episodes
 from arm_core.datasets.bags.episodes.gripper import closed_steps
 from arm_core.datasets.bags.marks import Take
 from arm_core.datasets.bags.options import BagOptions
-from arm_core.datasets.bags.reading import NoTakesError, read_bag, read_takes_since
+from arm_core.datasets.bags.reading import NoTakesError, read_bag, read_session
 from arm_core.datasets.notes import Notes
 from arm_core.robot.profile_files import load_robot
 from arm_core.spaces.arm_interface import arm_layout
@@ -584,7 +584,7 @@ def test_the_page_reads_only_the_takes_after_a_byte(bag, tmp_path):
     path = tmp_path / "takes.mcap"
     ends = record_takes(bag, path, [0, 60])
     for since, names in ((0, ["take 1", "take 2"]), (ends[0], ["take 2"]), (ends[1], [])):
-        assert [take.name for take in read_takes_since(path, since)] == names
+        assert [take.parts[0].name for take in read_session(path, since).takes] == names
 
 
 def test_a_hole_cuts_a_take_except_in_format_1_whose_digests_must_hold(bag, tmp_path):

@@ -1,4 +1,7 @@
-"""Records one arm's takes. Parameters: the `bag` folder, `robot`, and the `layout` as JSON."""
+"""Records one arm's takes.
+
+Parameters: the `bag` folder, the name of this session's `file`, `robot`, and the `layout` as JSON.
+"""
 
 import json
 import time
@@ -27,11 +30,13 @@ from arm_sim_bridge.teleop.take_recorder import Message, TakeRecorder
 
 POLL_SECONDS = 0.02
 REPORT_SECONDS = 0.2
+LINGER_SECONDS = 0.7  # after Ctrl-C, for the teleop node to end the take that is under way
+LAST_WORD_SECONDS = 0.05  # for the last report to leave before the process does
 DEPTH = 20_000  # messages that may wait while the disk does
 
 
 class RecorderNode:
-    def __init__(self, node: Node, interface: ArmInterface, folder: Path) -> None:
+    def __init__(self, node: Node, interface: ArmInterface, folder: Path, file: str) -> None:
         self._node = node
         robot = interface.robot
         resolve = node.resolve_topic_name
@@ -50,7 +55,7 @@ class RecorderNode:
         kinds = {self._marks: String, self._commands: JointState, success: Bool} | sensed
 
         types = {topic: _type_name(kind) for topic, kind in kinds.items()}
-        self._bag = BagWriter(folder, types, latched=[self._poses.tf_static])
+        self._bag = BagWriter(folder, types, latched=[self._poses.tf_static], file=file)
         held_topics = {success, *sensed} - {states, self._poses.tf}
         self._takes = TakeRecorder(self._bag, held_topics)
         self._subscriptions: dict[str, Any] = {}
@@ -58,21 +63,33 @@ class RecorderNode:
             self._subscribe(topic, kind, ReliabilityPolicy.RELIABLE)
         self._teleop = node.create_subscription(String, names.TELEOP_STATE, _ignore, 1)
         self._reports = node.create_publisher(String, names.RECORDER_STATE, 1)
+        self._reported_at = 0.0
 
     def serve(self, stop: StopRequest) -> None:
-        reported_at = 0.0
         while not stop.requested:
-            time.sleep(POLL_SECONDS)
-            taken_until = time.time_ns()
-            self._take_waiting()
-            self._pause_if_stopped()
-            has_saved = self._takes.tend(taken_until)
-            if has_saved or time.monotonic() - reported_at > REPORT_SECONDS:
-                reported_at = time.monotonic()
-                self._match_publishers()
-                self._report()
+            self._poll()
         self._take_waiting()
-        self._bag.close()
+        was_busy = self._takes.is_busy
+        deadline = time.monotonic() + LINGER_SECONDS
+        while self._takes.is_busy and time.monotonic() < deadline:
+            self._poll()
+        self._takes.close()
+        if was_busy:
+            self._report()
+            time.sleep(LAST_WORD_SECONDS)
+
+    def _poll(self) -> None:
+        time.sleep(POLL_SECONDS)
+        saved_size = self._takes.saved_size
+        taken_until = time.time_ns()
+        self._take_waiting()
+        self._pause_if_stopped()
+        self._takes.tend(taken_until)
+        has_saved = self._takes.saved_size != saved_size
+        if has_saved or time.monotonic() - self._reported_at > REPORT_SECONDS:
+            self._reported_at = time.monotonic()
+            self._match_publishers()
+            self._report()
 
     def _subscribe(self, topic: str, kind: type, reliability: ReliabilityPolicy) -> None:
         qos = QoSProfile(depth=DEPTH, reliability=reliability)
@@ -159,11 +176,11 @@ def record(node: Node, executor: SingleThreadedExecutor, stop: StopRequest) -> N
     folder = Path(parameter(node, "bag", ""))
     interface = read_interface(node)
     try:
-        RecorderNode(node, interface, folder).serve(stop)
+        RecorderNode(node, interface, folder, parameter(node, "file", "")).serve(stop)
     except OSError as error:
         raise TrgailError(
             f"{folder}: cannot be written ({error.strerror}). The takes that were kept still "
-            "load. Check the disk, and record more into another --out."
+            "load. Check the disk, and record more."
         ) from error
 
 

@@ -1,6 +1,7 @@
 """Drives one arm by hand, and marks each take.
 
-Parameters: the `layout` as JSON, `task`, and those of `node_parameters.connect`.
+Parameters: the `layout` as JSON, `task`, the number of the bag's `last_take`, and those of
+`node_parameters.connect`.
 """
 
 import json
@@ -25,7 +26,7 @@ from arm_core.support.arrays import Array
 from arm_core.support.stopping import StopRequest
 from arm_sim_bridge.ros.messages import LATEST_QOS
 from arm_sim_bridge.ros.node_lifecycle import run_node
-from arm_sim_bridge.ros.node_parameters import connect, read_layout, read_optional_task
+from arm_sim_bridge.ros.node_parameters import connect, parameter, read_layout, read_optional_task
 from arm_sim_bridge.ros.realtime_env import RealtimeEnv
 from arm_sim_bridge.ros.requests import Request, Requests
 from arm_sim_bridge.safety.terminal import say
@@ -38,7 +39,11 @@ if TYPE_CHECKING:
 
 REPORT_SECONDS = 0.1
 SAVE_SECONDS = 10.0  # for the recorder to confirm a take
+LAST_SAVE_SECONDS = 0.8  # the same, when the job is ending
+SETTLE_SECONDS = 1.5  # at most, before a pause
+AT_REST = 0.003  # the most that any observed value changes in a step
 FEWEST_STEPS = 2
+UNDER_WAY = (Phase.RECORDING, Phase.PAUSED, Phase.STOPPED)
 NO_RECORDER = "the recorder has stopped"
 
 
@@ -46,6 +51,7 @@ NO_RECORDER = "the recorder has stopped"
 class Ending:
     event: str  # of the mark
     outcome: bool | None = None
+    removed: bool = False
 
 
 ENDINGS = {
@@ -69,10 +75,13 @@ class TeleopNode:
         self._steering = Steering(interface, task)
         self._input = hand_input.HandInput(1 / interface.rate)
         self._recorder = RecorderStatus()
-        self._take = Take(0, 0, 0, None, task_name, interface.layout, interface.robot)
+        last_take = parameter(node, "last_take", 0)
+        self._take = Take(last_take, 0, 0, None, task_name, interface.layout, interface.robot)
         self._phase = Phase.PREPARING
         self._steps = 0
         self._is_asked_to_start = False
+        self._gripper_at_rest = 0.0
+        self._pause_asked_at: float | None = None
         self._ending: Ending | None = None
         self._ending_request: Request | None = None  # answered once the take's fate is known
 
@@ -85,16 +94,21 @@ class TeleopNode:
         node.create_subscription(Joy, names.JOY, self._on_joy, LATEST_QOS)
         node.create_subscription(Float64, names.GRIP, self._on_gripper, 10)
         node.create_subscription(String, names.RECORDER_STATE, self._on_recorder, 1)
-        self._requests = Requests(node, [names.START, *ENDINGS])
+        self._requests = Requests(node, [names.START, names.PAUSE, *ENDINGS])
         env.listen(poll=self._poll)
 
     def serve(self) -> None:
-        while True:
-            self._prepare()
-            self._env.wait(lambda: self._wants_to_move() or self._cannot_record())
-            if not self._cannot_record():
-                self._record()
-                self._finish()
+        try:
+            while True:
+                self._prepare()
+                self._env.wait(lambda: self._wants_to_move() or self._cannot_record())
+                if not self._cannot_record():
+                    self._record()
+                    self._finish()
+        except KeyboardInterrupt:
+            if self._phase in UNDER_WAY:
+                self._set_aside()
+            raise
 
     def _prepare(self) -> None:
         self._phase = Phase.PREPARING
@@ -104,28 +118,65 @@ class TeleopNode:
         self._input.reset()
         self._steps = 0
         self._is_asked_to_start = False
+        self._gripper_at_rest = self._input.gripper
         self._ending = None
         self._phase = Phase.READY
 
     def _record(self) -> None:
-        """Drive the arm until the take has an ending, or the recorder is gone."""
+        """Until the take has an ending, or the recorder is gone."""
+        env = self._env
+        observations = env.begin()
+        number = self._take.number + 1
+        self._take = replace(self._take, number=number, first=env.stamp, pauses=())
+        self._drive(observations, "start")
+        while not (self._ending or env.stopped or self._cannot_record()):
+            self._phase = Phase.PAUSED
+            self._marks.publish(String(data=self._take.mark("pause")))
+            env.wait(lambda: self._ending or self._wants_to_move() or self._cannot_record())
+            if self._wants_to_move() and not (self._ending or self._cannot_record()):
+                observations = env.begin()
+                pauses = (*self._take.pauses, (self._take.last, env.stamp))
+                self._take = replace(self._take, pauses=pauses)
+                self._drive(observations, "resume")
+
+        if self._has_recorder() and not self._ending:
+            self._phase = Phase.STOPPED
+            say(f"Stopped: {env.stopped or env.interruption()}. Keep or discard the take.")
+            env.wait(lambda: self._ending or not self._has_recorder())
+
+    def _drive(self, observations: Array, event: str) -> None:
+        """Step until something ends that, or the scene has come to rest for a pause."""
         env = self._env
         self._phase = Phase.RECORDING
-        observations = env.begin()
-        self._take = replace(self._take, number=self._take.number + 1, first=env.stamp)
-        self._marks.publish(String(data=self._take.mark("start")))
+        self._marks.publish(String(data=self._take.mark(event)))
         self._steering.forget()
-        while self._has_recorder() and not (self._ending or env.stopped):
-            observations = env.step(self._action(observations[0])[None]).observations
-            if not env.stopped:
-                self._steps += 1
-        self._take = replace(self._take, last=env.stamp)
-        env.end()
+        self._pause_asked_at = None
+        try:
+            while self._has_recorder() and not (self._ending or env.stopped):
+                before = observations
+                observations = env.step(self._action(before[0])[None]).observations
+                if not env.stopped:
+                    self._steps += 1
+                if self._may_pause(np.abs(observations - before).max()):
+                    break
+        finally:
+            self._take = replace(self._take, last=env.stamp)
+            env.end()
+        self._is_asked_to_start = False
+        self._gripper_at_rest = self._input.gripper
 
-        if env.stopped and not self._ending:
-            self._phase = Phase.STOPPED
-            say(f"Stopped: {env.stopped}. Keep or discard the take.")
-            env.wait(lambda: self._ending or not self._has_recorder())
+    def _may_pause(self, change: float) -> bool:
+        """The steps on both sides of a pause are joined, so nothing may move across it."""
+        if self._pause_asked_at is None:
+            return False
+        now = time.monotonic()
+        waited = now - self._pause_asked_at
+        if not self._input.is_active(now):
+            return change < AT_REST or waited > SETTLE_SECONDS
+        # An input that was on its way has lapsed by now, so somebody is still driving.
+        if waited > 2 * hand_input.LAPSE_SECONDS:
+            self._pause_asked_at = None
+        return False
 
     def _finish(self) -> None:
         """Mark the take's end. It is called kept only when the recorder has it on the disk."""
@@ -141,21 +192,41 @@ class TeleopNode:
         if ending.event == "discard":
             self._announce("discarded", has_failed=False)
             return
-
-        is_saved = False
         try:
-            is_saved = self._env.wait(
-                lambda: self._recorder.has_saved(self._take.number), SAVE_SECONDS
-            )
-        finally:  # A recorder that fails ends the job, and with it this wait.
-            if is_saved:
-                self._announce("kept", has_failed=False)
-            else:
-                self._announce("may be lost: the recorder has not confirmed it", has_failed=True)
+            self._env.wait(self._is_saved, SAVE_SECONDS)
+        except KeyboardInterrupt:  # A recorder that fails ends the job, and with it this wait.
+            self._env.linger(self._is_saved, LAST_SAVE_SECONDS)
+            raise
+        finally:
+            self._announce_if_saved("kept")
+
+    def _set_aside(self) -> None:
+        """Nobody has judged the take that Ctrl-C cut short, so it is saved but is no demo."""
+        ending = self._ending
+        fate = "kept"
+        if ending is None and self._steps >= FEWEST_STEPS:
+            ending = Ending("keep", removed=True)
+            fate = "cut short, and saved as removed. To use it, restore it in the page"
+        if ending is None or ending.event == "discard":
+            self._mark_end(ENDINGS[names.DISCARD])
+            self._announce("discarded", has_failed=False)
+            return
+        self._mark_end(ending)
+        self._env.linger(self._is_saved, LAST_SAVE_SECONDS)
+        self._announce_if_saved(fate)
 
     def _mark_end(self, ending: Ending) -> None:
-        take = replace(self._take, outcome=ending.outcome)
+        take = replace(self._take, outcome=ending.outcome, removed=ending.removed)
         self._marks.publish(String(data=take.mark(ending.event)))
+
+    def _is_saved(self) -> bool:
+        return self._recorder.has_saved(self._take.number)
+
+    def _announce_if_saved(self, fate: str) -> None:
+        if self._is_saved():
+            self._announce(fate, has_failed=False)
+        else:
+            self._announce("may be lost: the recorder has not confirmed it", has_failed=True)
 
     def _announce(self, fate: str, has_failed: bool) -> None:
         say(f"Take {self._take.number}: {fate}.")
@@ -172,7 +243,8 @@ class TeleopNode:
 
     def _wants_to_move(self) -> bool:
         is_steered = self._input.is_active(time.monotonic())
-        return is_steered or self._is_asked_to_start or self._input.gripper > 0
+        is_gripping = self._input.gripper != self._gripper_at_rest
+        return is_steered or is_gripping or self._is_asked_to_start
 
     def _action(self, observation: Array) -> Array:
         angles = observation[self._interface.layout.columns[POSITION]]
@@ -185,6 +257,9 @@ class TeleopNode:
             if request.name == names.START:
                 request.answer(self._ask_to_start())
                 continue
+            if request.name == names.PAUSE:
+                request.answer(self._ask_to_pause())
+                continue
             refusal = self._ask_to_end(request.name)
             if refusal:
                 request.answer(refusal)
@@ -192,13 +267,20 @@ class TeleopNode:
                 self._ending_request = request
 
     def _ask_to_start(self) -> str | None:
-        if self._phase != Phase.READY:
+        if self._phase not in (Phase.READY, Phase.PAUSED):
             return f"it is {self._phase}, not ready"
         self._is_asked_to_start = True
         return None
 
+    def _ask_to_pause(self) -> str | None:
+        if self._phase not in UNDER_WAY:
+            return "no take is under way"
+        self._input.release()
+        self._pause_asked_at = time.monotonic()
+        return None
+
     def _ask_to_end(self, service: str) -> str | None:
-        if self._phase not in (Phase.RECORDING, Phase.STOPPED) or self._ending:
+        if self._phase not in UNDER_WAY or self._ending:
             return "no take is under way"
         if service != names.DISCARD and self._steps < FEWEST_STEPS:
             return "the take is empty"

@@ -8,7 +8,7 @@ from functools import partial
 import numpy as np
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
-from std_msgs.msg import Bool
+from std_msgs.msg import Bool, String
 from std_srvs.srv import Trigger
 
 from arm_core.rollouts.environment import Environment, Ready, Step, always_ready
@@ -19,6 +19,7 @@ from arm_core.support.arrays import Array
 from arm_core.support.errors import TrgailError
 from arm_core.support.stopping import StopRequest
 from arm_sim_bridge.ros.command_links import GuardLink, Link, SimLink
+from arm_sim_bridge.ros.episode_log import EpisodeLog, Outcome
 from arm_sim_bridge.ros.quick_spin import QuickSpinner
 from arm_sim_bridge.ros.sensors import SIM_TIMEOUT, Sensors
 from arm_sim_bridge.safety.guard import REQUEST_SECONDS, Mode
@@ -27,7 +28,8 @@ from arm_sim_bridge.safety.terminal import Terminal, say
 POLL_SECONDS = 0.01
 SETTLE_SECONDS = 0.15  # after a reset, before its poses are expected
 PATIENCE_SECONDS = 2.0  # before saying what is being waited for
-LATE_PRESS_SECONDS = 1.0
+LATE_PRESS_SECONDS = 1.0  # for which the arm stays where an episode has left it
+REPORT_SECONDS = 0.2
 
 
 class RealtimeEnv(Environment):
@@ -50,7 +52,7 @@ class RealtimeEnv(Environment):
         self.problem: str | None = None  # with what is sensed
         self.stopped: str | None = None  # why the last step was cut short
         self.stamp = 0  # of the last observation
-        self.episodes = 0
+        self.log = EpisodeLog()
         self.periods = 0
         self.missed_periods = 0
 
@@ -65,14 +67,21 @@ class RealtimeEnv(Environment):
         self._steps = 0
         self._observation = np.zeros(0, np.float32)
         self._takes_presses = False
+        self._reported_at = 0.0
 
         self._sensors = Sensors(node, interface, self.guarded)
         self.link: Link = GuardLink(node, interface) if self.guarded else SimLink(node, interface)
         self._resets = node.create_client(Trigger, names.RESET)
+        self._reports = node.create_publisher(String, names.EPISODE_STATE, 1)
         node.create_subscription(Bool, names.SUCCESS, self._on_success, 10)
         self._terminal = Terminal()
         self._keys: dict[str, Callable[[], None]] = {"a": self._arm_by_key}
         self.listen()
+
+    @property
+    def episodes(self) -> int:
+        """How many have begun."""
+        return self.log.episode
 
     @property
     def has_judge(self) -> bool:
@@ -90,7 +99,7 @@ class RealtimeEnv(Environment):
         while not self._prepare(ready):
             pass
         self.success = False
-        self.episodes += 1
+        self.log.begin(time.monotonic())
         return self.begin()
 
     def begin(self) -> Array:
@@ -109,6 +118,7 @@ class RealtimeEnv(Environment):
     def step(self, actions: Array) -> Step:
         self.stopped = self._act(actions[0])
         if self.stopped:
+            self._end_episode(Outcome.STOPPED)
             self.halt(self.stopped)
             no_success = np.zeros(1, bool)
             rewards = np.zeros(1, np.float32)
@@ -122,6 +132,7 @@ class RealtimeEnv(Environment):
             ended = ended or self.success
         if ended:
             self._sensors.set_in_episode(False)
+            self._end_episode(self._outcome())
         success = np.array([self.success])
         return Step(observations, success.astype(np.float32), success, ended)
 
@@ -133,6 +144,12 @@ class RealtimeEnv(Environment):
         """Success is then one press by a person, on the topic or a key, and ends the episode."""
         self._takes_presses = True
         self._keys["s"] = partial(self._on_success, Bool(data=True))
+
+    def was_pressed_late(self, episode: int, seconds: float = 0.0) -> bool:
+        """Whether success was pressed after that episode had ended. Waits `seconds` for it."""
+        if seconds:
+            self.wait(lambda: episode in self.log.late_successes, seconds)
+        return episode in self.log.late_successes
 
     def halt(self, reason: str) -> None:
         """Have the guard stop the arm, and wait until it has."""
@@ -166,12 +183,21 @@ class RealtimeEnv(Environment):
             # Chores go first, so that nothing delays the answer to a state that has come.
             if self._poll:
                 self._poll()
+            if time.monotonic() - self._reported_at > REPORT_SECONDS:
+                self._report()
             if not self._spinner.serve():
                 self._spinner.take(POLL_SECONDS)
             self.problem = self._sensor_problem()
             self.link.tend(time.monotonic(), self.problem)
             self._read_key()
         return True
+
+    def linger(self, done: Callable[[], object], seconds: float) -> bool:
+        """After Ctrl-C, only listen. False if `seconds` pass before `done`."""
+        deadline = time.monotonic() + seconds
+        while not done() and time.monotonic() < deadline:
+            self._spinner.take(POLL_SECONDS)
+        return bool(done())
 
     def interruption(self) -> str | None:
         """Why the arm cannot be commanded now."""
@@ -189,6 +215,19 @@ class RealtimeEnv(Environment):
         self._steps += 1
         self.wait(lambda: self._sensors.stamp >= self._due - self._early or self.interruption())
         return self.interruption()
+
+    def _outcome(self) -> Outcome:
+        if self.success:
+            return Outcome.SUCCESS
+        return Outcome.FAILURE if self._takes_presses or self.has_judge else Outcome.UNJUDGED
+
+    def _end_episode(self, outcome: Outcome) -> None:
+        self.log.end(outcome)
+        self._report()
+
+    def _report(self) -> None:
+        self._reported_at = time.monotonic()
+        self._reports.publish(String(data=self.log.to_json(self._reported_at, self._steps)))
 
     def _observe(self) -> Array:
         self._observation = self._sensors.observation()
@@ -280,5 +319,15 @@ class RealtimeEnv(Environment):
             self.link.request(names.ARM)
 
     def _on_success(self, message: Bool) -> None:
-        was_pressed = self._takes_presses and self.success
-        self.success = message.data or was_pressed
+        if not self._takes_presses:
+            self.success = message.data
+        elif message.data:
+            self._take_press()
+
+    def _take_press(self) -> None:
+        late_before = len(self.log.late_successes)
+        if self.log.press(time.monotonic()):
+            self.success = True
+        elif len(self.log.late_successes) > late_before:
+            say(f"That press counts for episode {max(self.log.late_successes)}.")
+        self._report()

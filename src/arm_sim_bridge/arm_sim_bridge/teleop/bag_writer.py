@@ -3,10 +3,10 @@
 Each flush ends a chunk, and a reader needs no index to go through whole chunks.
 """
 
-import copy
+import errno
 import os
-from collections import Counter
 from collections.abc import Collection, Mapping
+from contextlib import suppress
 from pathlib import Path
 
 from mcap.data_stream import RecordBuilder
@@ -14,11 +14,12 @@ from mcap.records import Channel, Schema
 from mcap.writer import CompressionType, Writer
 from rosbags.typesys import Stores, get_typestore
 
-from arm_core.support.atomic_files import write_atomically
-from arm_core.support.settings_files import to_yaml
+from arm_core.datasets.bags.sessions import LIBRARY
+from arm_core.support.errors import naming
+from arm_sim_bridge.teleop.bag_folder import BagFolder
+from arm_sim_bridge.teleop.bag_metadata import write_metadata
 
-METADATA_VERSION = 8
-# Reliable and transient local, in the numbers by which that version names them.
+# Reliable and transient local, in the numbers by which rosbag2 names them.
 LATCHED_QOS = """- history: 1
   depth: 100
   reliability: 1
@@ -31,30 +32,33 @@ LATCHED_QOS = """- history: 1
 
 
 def file_of(folder: Path) -> Path:
-    """The MCAP file of the bag in `folder`."""
+    """The first MCAP file of a new bag in `folder`."""
     return folder / f"{folder.name}_0.mcap"
 
 
 class BagWriter:
     def __init__(
-        self, folder: Path, types: Mapping[str, str], latched: Collection[str] = ()
+        self, folder: Path, types: Mapping[str, str], latched: Collection[str] = (), file: str = ""
     ) -> None:
         """`types` gives each topic's type, such as sensor_msgs/msg/JointState.
 
-        `ros2 bag play` offers the `latched` topics to subscribers that come late.
+        `ros2 bag play` offers the `latched` topics to subscribers that come late. `file` is
+        the name of the file, if it is not the bag's first.
         """
         self._offered_qos = {topic: LATCHED_QOS if topic in latched else "" for topic in types}
-        self.counts: Counter[str] = Counter()
-        self._types = types
         self._typestore = get_typestore(Stores.ROS2_JAZZY)
-        self._first_time = 0
+        self._is_empty = True
         self._last_time = 0
 
-        self._path = file_of(folder)
+        self._name = file or file_of(folder).name
+        self._has_made_folder = not folder.exists()
         folder.mkdir(parents=True, exist_ok=True)
-        self._file = self._path.open("xb")
+        self._folder = BagFolder(folder)
+        with naming(str(folder)):
+            self._folder.lock()
+        self._file = (folder / self._name).open("xb")
         self._writer = Writer(self._file, compression=CompressionType.NONE)
-        self._writer.start(profile="ros2", library="trgail")
+        self._writer.start(profile="ros2", library=LIBRARY)
         self._channels = {topic: self._declare(topic, kind) for topic, kind in types.items()}
         self.flush(to_disk=True)
 
@@ -62,9 +66,8 @@ class BagWriter:
         """`received` is in ns of the wall clock, and `raw` is the serialised message."""
         # A file that was never closed has no index, and its readers need the times in order.
         self._last_time = max(self._last_time, received)
-        self._first_time = self._first_time or received
         self._writer.add_message(self._channels[topic], self._last_time, raw, self._last_time)
-        self.counts[topic] += 1
+        self._is_empty = False
 
     @property
     def size(self) -> int:
@@ -76,13 +79,23 @@ class BagWriter:
         self._writer.flush()
         if to_disk:
             os.fsync(self._file.fileno())
+            if os.fstat(self._file.fileno()).st_nlink == 0:
+                raise OSError(errno.ENOENT, "it was deleted, or moved to another disk")
 
     def close(self) -> None:
-        """Write the index, and rosbag2's metadata.yaml."""
+        """Write the index, and rosbag2's metadata.yaml. A session with no take leaves nothing."""
         self._writer.finish()
         self.flush(to_disk=True)
         self._file.close()
-        write_atomically(self._path.with_name("metadata.yaml"), to_yaml(self._metadata()))
+        folder = self._folder.path
+        if self._is_empty:
+            (folder / self._name).unlink()
+            if self._has_made_folder:
+                with suppress(OSError):  # The user has put something into it.
+                    folder.rmdir()
+        else:
+            write_metadata(folder)
+        self._folder.close()
 
     def _declare(self, topic: str, kind: str) -> int:
         """Returns the topic's channel."""
@@ -100,37 +113,3 @@ class BagWriter:
         ).write(records)
         self._file.write(records.end())
         return channel
-
-    def _metadata(self) -> dict[str, object]:
-        extent = {
-            "starting_time": {"nanoseconds_since_epoch": self._first_time},
-            "duration": {"nanoseconds": self._last_time - self._first_time},
-            "message_count": self.counts.total(),
-        }
-        topics = [
-            {
-                "topic_metadata": {
-                    "name": topic,
-                    "type": kind,
-                    "serialization_format": "cdr",
-                    "offered_qos_profiles": self._offered_qos[topic],
-                    "type_description_hash": self._typestore.hash_rihs01(kind),
-                },
-                "message_count": self.counts[topic],
-            }
-            for topic, kind in self._types.items()
-        ]
-        information = {
-            "version": METADATA_VERSION,
-            "storage_identifier": "mcap",
-            **extent,
-            "topics_with_message_count": topics,
-            "compression_format": "",
-            "compression_mode": "",
-            "relative_file_paths": [self._path.name],
-            # A copy, since YAML would write the same object as an alias.
-            "files": [{"path": self._path.name, **copy.deepcopy(extent)}],
-            "custom_data": None,
-            "ros_distro": "jazzy",
-        }
-        return {"rosbag2_bagfile_information": information}

@@ -14,6 +14,7 @@ class Phase(StrEnum):
     PREPARING = "preparing"
     READY = "ready"
     RECORDING = "recording"
+    PAUSED = "paused"  # The take goes on with the next input.
     STOPPED = "stopped"  # The take waits to be kept or discarded.
     SAVING = "saving"
 
@@ -25,7 +26,7 @@ class RecorderReport:
     ready: bool = False  # It has heard every topic that a take needs.
     marks: int = 0  # on the disk
     saved_take: int = 0  # the number of the last take that is on the disk, with its ending
-    ended_at: int = 0  # the byte of the file at which that take ends
+    ended_at: int = 0  # the byte of the file at which that take, or a later amendment, ends
 
     def to_json(self) -> str:
         return json.dumps(asdict(self))

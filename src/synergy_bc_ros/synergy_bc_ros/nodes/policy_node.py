@@ -13,7 +13,6 @@ from rclpy.node import Node
 from rclpy.parameter import Parameter
 
 from arm_core.policy.policy_file import Policy, load_policy
-from arm_core.rollouts.environment import Step
 from arm_core.support.errors import InputError
 from arm_core.support.stopping import StopRequest
 from arm_sim_bridge.ros.messages import Diagnostics
@@ -49,14 +48,7 @@ class PolicyNode:
             observations = step.observations
             if step.ended:
                 break
-        say(f"Episode {self._env.episodes}: {self._ending(step)}.")
-
-    def _ending(self, last: Step) -> str:
-        if last.stopped:
-            return "stopped"
-        if last.success[0]:
-            return "success"
-        return "failure" if self._env.has_judge else "over"
+        say(f"Episode {self._env.episodes}: {self._env.log.last_outcome}.")
 
     def _check(self, changes: list[Parameter]) -> SetParametersResult:
         try:

@@ -138,7 +138,7 @@ def test_launched_teleop_serves_its_page_and_closes_its_bag(launch, tmp_path, br
     page.goto(re.search(r"Open (http\S+)", job.output)[1])
     page.click("#start")
     page.wait_for_timeout(1500)
-    page.click("#keep-success")
+    page.click("#keep-failure")
     page.wait_for_selector("#takes tr")
     job.press_ctrl_c()
     job.wait()

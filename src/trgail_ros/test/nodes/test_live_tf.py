@@ -13,7 +13,7 @@ from std_msgs.msg import String
 from std_srvs.srv import Trigger
 
 from arm_core import load_episodes
-from arm_core.datasets.bags.reading import read_takes_since
+from arm_core.datasets.bags.reading import read_session
 
 HAS_TF = importlib.util.find_spec("tf2_msgs") is not None
 PROFILE = """
@@ -115,7 +115,7 @@ def test_takes_hold_the_static_transforms_and_a_lost_frame_stops_the_arm(
     assert "Traceback" not in job.output
 
     takes = load_episodes(tmp_path / "bag")
-    (last_alone,) = read_takes_since(tmp_path / "bag/bag_0.mcap", ends[0])
+    (last_alone,) = read_session(tmp_path / "bag/bag_0.mcap", ends[0]).takes[0].parts
     assert [take.name for take in takes] == ["take 1", "take 2"]
     for take in (*takes, last_alone):
         fields = take.layout.split(take.observations)

@@ -21,10 +21,12 @@ from trgail_ros.jobs.node_specs import (
     SECONDS_TO_WRITE_REPORT,
     NodeSpec,
 )
+from trgail_ros.page import job_news
 
 PR_SET_PDEATHSIG = 1
 POLL_SECONDS = 0.05
 NO_SIGNAL = 0
+PAGE = "page"
 
 type Process = subprocess.Popen[bytes]
 
@@ -50,8 +52,7 @@ def supervise[R](
             raise Interrupted(result)
         spec, status = ended
         if status != 0:
-            error = node_outcomes.read_error(outcomes, spec.name)
-            raise NodeError(error or _describe_end(spec, status), result)
+            raise NodeError(_cause(spec, status, outcomes), result)
         return result
 
 
@@ -61,13 +62,15 @@ def _run(
     """The node that ended the job and its exit status, or None after Ctrl-C."""
     processes: list[Process] = []
     try:
-        for spec in specs:
-            processes.append(_start(spec, outcomes))
-        ended = _await_end(specs, processes, stop)
+        ended = _start_and_await_end(specs, processes, outcomes, stop)
         if ended is None:
             _signal_until_ended(processes, signal.SIGINT, SECONDS_TO_WRITE_REPORT)
             return None
         spec, status = ended
+        ending = job_news.JobEnding("finished")
+        if status:
+            ending = job_news.JobEnding("crashed", _cause(spec, status, outcomes))
+        job_news.announce_ending(outcomes, ending)
         was_killed = status < 0
         if was_killed:
             print(f"trgail: {_describe_end(spec, status)}", file=sys.stderr, flush=True)
@@ -82,16 +85,26 @@ def _run(
             process.wait()
 
 
-def _await_end(
-    specs: Sequence[NodeSpec], processes: Sequence[Process], stop: StopRequest
+def _start_and_await_end(
+    specs: Sequence[NodeSpec], processes: list[Process], outcomes: Path, stop: StopRequest
 ) -> tuple[NodeSpec, int] | None:
+    """Each process is added to `processes`. If there is a page, the others wait until it is up."""
+    pages = [spec for spec in specs if spec.name == PAGE]
+    specs = pages + [spec for spec in specs if spec.name != PAGE]
     while not stop.requested:
-        for spec, process in zip(specs, processes, strict=True):
+        is_page_up = not pages or job_news.is_listening(outcomes)
+        for spec in (specs if is_page_up else pages)[len(processes) :]:
+            processes.append(_start(spec, outcomes))
+        for spec, process in zip(specs, processes, strict=False):
             status = process.poll()
             if status is not None and (status != 0 or spec.ends_job):
                 return None if stop.requested else (spec, status)
         time.sleep(POLL_SECONDS)
     return None
+
+
+def _cause(spec: NodeSpec, status: int, outcomes: Path) -> str:
+    return node_outcomes.read_error(outcomes, spec.name) or _describe_end(spec, status)
 
 
 def _describe_end(spec: NodeSpec, status: int) -> str:

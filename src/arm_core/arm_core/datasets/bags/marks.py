@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 
 from arm_core.robot.profile import RobotProfile
 from arm_core.spaces.layout import Layout, upgrade_format_1
@@ -24,10 +24,36 @@ class Take:
     task: str | None
     layout: Layout
     robot: RobotProfile
+    pauses: tuple[tuple[int, int], ...] = ()  # the stamps between which it has no steps
+    removed: bool = False  # It is on the disk, and is no demo.
 
     def mark(self, event: str) -> str:
-        """`event` is start, keep or discard."""
+        """`event` is start, pause, resume, keep or discard."""
         return json.dumps({VERSION_KEY: FORMAT_VERSION, "event": event, **asdict(self)})
+
+
+@dataclass(frozen=True)
+class Amendment:
+    """A later change of mind about a kept take. What is None stays as it was."""
+
+    number: int
+    outcome: bool | None = None
+    removed: bool | None = None
+
+    def mark(self) -> str:
+        return json.dumps({VERSION_KEY: FORMAT_VERSION, "event": "amend", **asdict(self)})
+
+
+def amended(take: Take, amendments: Iterable[Amendment]) -> Take:
+    """The last word holds."""
+    for amendment in amendments:
+        if amendment.number != take.number:
+            continue
+        if amendment.outcome is not None:
+            take = replace(take, outcome=amendment.outcome)
+        if amendment.removed is not None:
+            take = replace(take, removed=amendment.removed)
+    return take
 
 
 @dataclass
@@ -36,6 +62,7 @@ class Marks:
 
     version: int = FORMAT_VERSION
     kept: list[Take] = field(default_factory=list)
+    amendments: list[Amendment] = field(default_factory=list)  # also of earlier jobs' takes
     discarded: int = 0
     unended: int = 0  # takes that were begun, and neither kept nor discarded
 
@@ -60,6 +87,8 @@ def read_marks(texts: Iterable[str]) -> Marks:
             marks.discarded += 1
         elif event == "keep":
             marks.kept.append(parse(Take, content, "a mark"))
+        elif event == "amend":
+            marks.amendments.append(parse(Amendment, content, "a mark"))
     if marks.version > FORMAT_VERSION:
         raise InputError("was recorded by a newer trgail. Upgrade trgail to read it.")
     marks.unended = max(started - len(marks.kept) - marks.discarded, 0)

@@ -3,13 +3,16 @@
 import math
 import time
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
+from typing import Protocol, runtime_checkable
 
 import numpy as np
 import torch
 
 from arm_core.datasets.episode import Episode
 from arm_core.rollouts import Environment, finish_episode
+from arm_core.rollouts.environment import Wrapper
 from arm_core.runs.learner import State
 from arm_core.support.seeds import Stream, derive_seed
 from arm_sim_bridge.setups.setup import ArmSetup
@@ -21,6 +24,12 @@ from trgail_ros.training.trgail.trainer import Trainer
 
 SUSPECT_SECONDS = 1.0  # before the guard stops, in which the arm may not have followed
 COLLAPSE = 0.25  # A policy whose success is this far below the best so far is not kept.
+LAST_PRESS_SECONDS = 3.0  # for which a run waits, after a last episode that had no press
+
+
+@runtime_checkable
+class TakesLatePresses(Protocol):
+    def was_pressed_late(self, episode: int, seconds: float = 0.0) -> bool: ...
 
 
 class ReplayTrainer(Trainer):
@@ -45,6 +54,8 @@ class ReplayTrainer(Trainer):
             env, demos, config.settings, config.replay, config.seed, policy
         )
         self._next_reset: BackgroundReset | None = None
+        self._episodes_run = 0  # by this process, as the arm numbers them
+        self._unpressed: tuple[int, Episode] | None = None  # the last one, while a press may come
         super().__init__(config, setup, self._algorithm, stored)
         if config.robot:
             self.checkpoint_seconds = 0  # Every episode on an arm is dear.
@@ -59,13 +70,26 @@ class ReplayTrainer(Trainer):
             self._algorithm.start(check_stop)
             self._keep_policy_unless_collapsed()
             return
-        episode = self._explore()
-        if episode is None:
-            return
-        self._algorithm.remember(episode, pressed=self.config.press and bool(episode.outcome))
-        if self.history.steps + len(episode) < self.config.budget:
-            self._next_reset = self._begin_reset()
-        self._learn_from(episode)
+        started = time.perf_counter()
+        try:
+            episode = self._explore()
+        except KeyboardInterrupt:
+            if self._take_late_press():
+                return  # The runner saves that, and then stops.
+            raise
+        self._take_late_press()
+        self.history.arm_seconds += time.perf_counter() - started
+        if episode is not None:
+            self._algorithm.remember(episode, pressed=self.config.press and bool(episode.outcome))
+            if self.history.steps + len(episode) < self.config.budget:
+                self._next_reset = self._begin_reset()
+            self._learn_from(episode)
+            if self.config.press and episode.outcome is False:
+                self._unpressed = (self._episodes_run, episode)
+        self.history.training_seconds += time.perf_counter() - started
+        if self.is_finished:
+            with suppress(KeyboardInterrupt):
+                self._take_late_press(LAST_PRESS_SECONDS)
 
     def close(self) -> None:
         if self._next_reset:
@@ -81,6 +105,7 @@ class ReplayTrainer(Trainer):
         self._next_reset = None
         explorer = self._algorithm.explorer()
         rollout = finish_episode(self._env, explorer, reset.finish())
+        self._episodes_run += 1
         (episode,) = rollout.episodes(self._env.layout)
         self._true_observations = rollout.true_observations
         if not rollout.stopped:
@@ -88,16 +113,37 @@ class ReplayTrainer(Trainer):
         trusted_steps = len(episode) - math.ceil(SUSPECT_SECONDS * self.setup.interface.rate)
         return _first_steps(episode, trusted_steps) if trusted_steps > 0 else None
 
+    def _take_late_press(self, seconds: float = 0.0) -> bool:
+        """Make a success of the last episode that was learned from, if it was pressed after all."""
+        unpressed = self._unpressed
+        self._unpressed = None
+        arm = self._env
+        while isinstance(arm, Wrapper):
+            arm = arm._inner
+        if unpressed is None or not isinstance(arm, TakesLatePresses):
+            return False
+        number, episode = unpressed
+        if not arm.was_pressed_late(number, seconds):
+            return False
+
+        success = np.arange(len(episode)) == len(episode) - 1
+        self._algorithm.episodes.pop()
+        self._algorithm.remember(replace(episode, success=success, outcome=True), pressed=True)
+        history = self.history
+        history.iterations[-1]["success"] = 1.0
+        if history.validations.pop() is history.best:
+            history.best_success_by_step = torch.tensor(success[:, None])
+        self._keep_policy_unless_collapsed()
+        return True
+
     def _learn_from(self, episode: Episode) -> None:
         history = self.history
-        started = time.perf_counter()
         metrics = self._algorithm.update()
         self._record_iteration(len(episode), {"success": float(bool(episode.outcome)), **metrics})
         if self._keep_policy_unless_collapsed():
             assert episode.success is not None
             history.best_observations = torch.tensor(self._true_observations[: len(episode) + 1])
             history.best_success_by_step = torch.tensor(episode.success[:, None])
-        history.training_seconds += time.perf_counter() - started
 
     def _keep_policy_unless_collapsed(self) -> bool:
         """Returns whether the newest policy was kept."""

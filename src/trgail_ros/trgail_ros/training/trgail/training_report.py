@@ -1,6 +1,7 @@
 """A run's report: learning curves and an animation of the policy that was kept."""
 
 import io
+from contextlib import closing
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -12,7 +13,8 @@ from arm_core.runs.learner import Row
 from arm_core.support.html_reports import to_png, write_page
 from arm_core.support.settings_files import to_plain
 from arm_sim_bridge.setups.setup import ArmSetup
-from arm_sim_bridge.sim.drawing import draw_frames
+from arm_sim_bridge.sim.drawing import Drawing
+from arm_sim_bridge.sim.renderer import NoGlError
 from arm_sim_bridge.tasks.bare_arm import pictured
 from trgail_ros.training.trgail.history import History
 from trgail_ros.training.trgail.run_config import RunConfig
@@ -22,6 +24,26 @@ SHARED_CURVES = {
     "reward": "Reward per step",
     "discriminator_loss": "Discriminator's loss (0.69: cannot tell)",
 }
+# The replay learner has no use for these settings.
+ONLY_PPO = (
+    "arms",
+    "stop_at",
+    "keep",
+    "averaging",
+    "cloned_spread",
+    "fresh_spread",
+    "critic_warmup",
+    "gae_lambda",
+    "clip",
+    "entropy",
+    "max_kl",
+    "kl_tightening",
+    "minibatch",
+    "policy_epochs",
+    "critic_epochs",
+    "policy_rate",
+    "critic_rate",
+)
 
 
 def write_training_report(
@@ -29,7 +51,18 @@ def write_training_report(
 ) -> None:
     settings = to_plain(config.settings) | {"arms": config.arms}
     if config.replay:
+        settings = {key: value for key, value in settings.items() if key not in ONLY_PPO}
         settings |= to_plain(config.replay)
+    animation = None
+    no_animation = ""
+    # The renderer starts while the curves are plotted.
+    with closing(Drawing(pictured(setup.task, setup.interface))) as drawing:
+        curves = to_png(_curves(history, replays=config.replay is not None))
+        if history.best_observations is not None:
+            try:
+                animation = _animation(drawing, history)
+            except NoGlError as error:
+                no_animation = str(error)
     write_page(
         folder.report,
         "trgail_ros",
@@ -39,8 +72,9 @@ def write_training_report(
         settings=settings,
         history=history,
         summary=summary,
-        curves=to_png(_curves(history, replays=config.replay is not None)),
-        animation=None if history.best_observations is None else _animation(setup, history),
+        curves=curves,
+        animation=animation,
+        no_animation=no_animation,
     )
 
 
@@ -75,9 +109,8 @@ def _series(rows: list[Row], name: str) -> tuple[list[float], list[float]]:
     return [row["steps"] for row in rows], [row[name] for row in rows]
 
 
-def _animation(setup: ArmSetup, history: History) -> bytes:
+def _animation(drawing: Drawing, history: History) -> bytes:
     """The stored episodes, one after another in real time, as a GIF."""
-    task = pictured(setup.task, setup.interface)
     success_by_step = np.asarray(history.best_success_by_step)
     # Counted back from the last step, by which an episode is judged.
     shown = slice((len(success_by_step) - 1) % STEPS_PER_FRAME, None, STEPS_PER_FRAME)
@@ -85,13 +118,13 @@ def _animation(setup: ArmSetup, history: History) -> bytes:
 
     frames: list[Image.Image] = []
     for index, observations in enumerate(episodes):
-        pictures = draw_frames(task, observations)
+        pictures = map(drawing.overview, observations)
         for picture, is_achieved in zip(pictures, success_by_step[shown, index], strict=True):
             label = f"episode {index + 1}: success" if is_achieved else f"episode {index + 1}"
             colour = "green" if is_achieved else "gray"
             ImageDraw.Draw(picture).text((8, 6), label, colour, font_size=15)
             frames.append(picture.quantize(64, Image.Quantize.FASTOCTREE))
     buffer = io.BytesIO()
-    milliseconds = 1000 * STEPS_PER_FRAME / setup.interface.rate
+    milliseconds = 1000 * STEPS_PER_FRAME / drawing.task.rate
     frames[0].save(buffer, "GIF", append_images=frames[1:], duration=milliseconds, loop=0)
     return buffer.getvalue()

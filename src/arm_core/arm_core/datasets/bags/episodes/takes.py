@@ -1,15 +1,15 @@
 """The kept takes of a bag of `trgail teleop`."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from arm_core.datasets.bags.episodes.steps import Origin, Stepper
 from arm_core.datasets.bags.files.messages import SECOND
 from arm_core.datasets.bags.files.streams import Bag
-from arm_core.datasets.bags.marks import VERSION_KEY, Take, read_marks
+from arm_core.datasets.bags.marks import VERSION_KEY, Marks, Take
 from arm_core.datasets.bags.options import BagOptions
-from arm_core.datasets.bags.stretches import Stretch, without
+from arm_core.datasets.bags.stretches import Hole, Stretch, without
 from arm_core.datasets.bags.topic_notes import TopicNotes
 from arm_core.datasets.episode import Episode
 from arm_core.support.arrays import Array
@@ -19,6 +19,19 @@ from arm_core.support.topic_names import MARKS
 # In format 1, a step across a gap that is longer than both of these is left out.
 FORMAT_1_GAP = SECOND // 2
 FORMAT_1_GAP_PERIODS = 3
+
+
+@dataclass(frozen=True)
+class RecordedTake:
+    take: Take
+    parts: list[Episode]  # one, unless the recorder lost some of it
+
+    def episodes(self) -> list[Episode]:
+        """With the outcome that a person has given it, if any."""
+        *earlier, last = [replace(part, task=self.take.task) for part in self.parts]
+        if self.take.outcome is not None:
+            last = replace(last, outcome=self.take.outcome)
+        return [*earlier, last]
 
 
 def marks_topic(bag: Bag) -> str | None:
@@ -32,15 +45,15 @@ def marks_topic(bag: Bag) -> str | None:
     return next(iter(marked + empty), None)
 
 
-def kept_takes(bag: Bag, topic: str, notes: TopicNotes) -> list[Episode]:
-    marks = read_marks(bag.marks[topic])
+def recorded_takes(bag: Bag, topic: str, marks: Marks, notes: TopicNotes) -> list[RecordedTake]:
+    """Those that were kept, as they were then."""
     notes.use(topic, "the takes")
     for count, reason in ((marks.discarded, "discarded"), (marks.unended, "begun and never kept")):
         if count:
             notes.leave_out_part("1 take" if count == 1 else f"{count} takes", reason)
 
     origin = Origin.FORMAT_1_TAKES if marks.version == 1 else Origin.TAKES
-    episodes = []
+    recorded = []
     stepper = None
     for take in marks.kept:
         if stepper is None or stepper.layout != take.layout:
@@ -51,13 +64,11 @@ def kept_takes(bag: Bag, topic: str, notes: TopicNotes) -> list[Episode]:
                 "its clock runs backwards, as if the arm was restarted. Split the bag."
             )
         parts = _episodes_of(take, stepper, origin)
-        if not parts:
+        if parts:
+            recorded.append(RecordedTake(take, parts))
+        else:
             notes.leave_out_part(f"take {take.number}", "it was not recorded whole")
-            continue
-        if take.outcome is not None:
-            parts[-1] = replace(parts[-1], outcome=take.outcome)
-        episodes += [replace(part, task=take.task) for part in parts]
-    return episodes
+    return recorded
 
 
 def _episodes_of(take: Take, stepper: Stepper, origin: Origin) -> list[Episode]:
@@ -70,7 +81,7 @@ def _episodes_of(take: Take, stepper: Stepper, origin: Origin) -> list[Episode]:
     if not heard or take.first < heard[0].first or take.last - SECOND / stepper.rate > whole.last:
         return []
     if origin == Origin.TAKES:
-        return stepper.episodes(Stretch(take.first, take.last), name)
+        return _across_pauses(take, stepper, name)
 
     # Stored runs hold a digest of their demos, so these are not cut or filled as later ones are.
     first = take.first
@@ -80,6 +91,34 @@ def _episodes_of(take: Take, stepper: Stepper, origin: Origin) -> list[Episode]:
     if len(times) < 2:
         return []
     return [_without_gaps(stepper.episode(name, times, heard[0].first), times, stepper)]
+
+
+def _across_pauses(take: Take, stepper: Stepper, name: str) -> list[Episode]:
+    """The arm rests before a pause, so the steps on both sides of it make one episode."""
+    pauses = [Hole(Stretch(*pause), "paused") for pause in take.pauses]
+    stretches = without(Stretch(take.first, take.last), pauses)
+    found = [stepper.episodes(stretch, name) for stretch in stretches]
+    parts = [part for episodes in found for part in episodes]
+    if not pauses or not parts:
+        return parts
+    if any(len(episodes) > 1 for episodes in found):
+        return [
+            replace(
+                part,
+                name=f"{name}, part {number}",
+                outcome=part.outcome if number == len(parts) else None,
+            )
+            for number, part in enumerate(parts, start=1)
+        ]
+    successes = [part.success for part in parts if part.success is not None]
+    joined = replace(
+        parts[-1],
+        observations=np.concatenate([part.observations for part in parts]),
+        actions=np.concatenate([part.actions for part in parts]),
+        success=np.concatenate(successes) if len(successes) == len(parts) else None,
+        cautions=tuple(dict.fromkeys(caution for part in parts for caution in part.cautions)),
+    )
+    return [joined]
 
 
 def _without_gaps(episode: Episode, times: Array, stepper: Stepper) -> Episode:
