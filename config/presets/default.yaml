@@ -81,7 +81,7 @@ tasks:
       gripper_speed: [0.7, 2]
       gripper_bias: [0, 0.04]
       start_offset: [0, 0.06]
-      pose_bias: [0, 0.015]
+      pose_bias: [0, 0.013]
       pose_noise: [0, 0.005]
       pose_delay: [0, 0.15]
       pose_dropout: [0, 0.2]

@@ -12,7 +12,7 @@ GOAL_RADIUS = 0.05  # m
 class FrankaTask(Task):
     square_centre: tuple[float, float, float]
     movable = True
-    varied = {"object_scale": (0.7, 1.3), "goal_offset": (0.0, 0.13)}  # noqa: RUF012
+    varied = {"object_scale": (0.75, 1.25), "goal_offset": (0.0, 0.12)}  # noqa: RUF012
 
     def draw_start(self, rng: np.random.Generator, arms: int) -> Fields:
         offsets = rng.uniform(-SQUARE_SIDE / 2, SQUARE_SIDE / 2, (arms, 3)) * (1, 1, 0)

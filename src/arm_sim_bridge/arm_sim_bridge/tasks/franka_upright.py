@@ -34,7 +34,7 @@ class FrankaUpright(Task):
     horizon = 140
     stops_at_contact = True
     movable = True
-    varied = {"object_scale": (0.7, 1.3)}  # noqa: RUF012
+    varied = {"object_scale": (0.75, 1.25)}  # noqa: RUF012
 
     def scene(self) -> mujoco.MjSpec:
         spec = self.arm_on_table()

@@ -15,6 +15,7 @@ from arm_core.policy.cloner import stack_steps
 from arm_core.policy.layers import move_toward, seeded_generator, seeded_weights
 from arm_core.policy.network import PolicyNetwork
 from arm_core.rollouts import Environment, Rollout, Step, finish_episode, roll_out
+from arm_core.spaces.layout import GRIPPER
 from arm_core.support.arrays import Array
 from arm_core.support.seeds import Stream, derive_seed
 from trgail_ros.algorithms.discriminator import Discriminator, state_action_pairs, trgail_reward
@@ -28,6 +29,7 @@ CACHED_ROWS = 2048  # A network runs twice as fast on pieces that stay in the pr
 RANDOM_ACTION_SPREAD = 0.3  # of the actions' bounds
 WHOLE_EPISODES_EVERY = 4  # iterations, so that a policy also learns to leave its success alone
 SETTLING_STEPS = 10
+GRIPPER_SPREAD = 0.25  # With more, it would open by chance and drop what it holds.
 
 
 @dataclass(frozen=True)
@@ -89,6 +91,8 @@ class OnPolicyTrgail(nn.Module):
             clone_demos(self.policy, self._demos, self._settings, self._seed, check_stop)
             spread = self._settings.cloned_spread
         nn.init.constant_(self.policy.log_std, math.log(spread))
+        if self._starts_by_cloning and GRIPPER in self.policy.layout.columns:
+            nn.init.constant_(self.policy.log_std[-1:], math.log(min(spread, GRIPPER_SPREAD)))
         self.averaged.load_state_dict(self.policy.state_dict())
 
     @torch.inference_mode()
