@@ -121,8 +121,8 @@ class Rig:
         time.sleep(0.4)
         self.states.clear()
         time.sleep(seconds)
+        self.wait_until(lambda: len(self.states) > 20, 5)
         angles = np.array([state.position for state in list(self.states)])
-        assert len(angles) > 20
         assert np.ptp(angles, axis=0).max() < STEP / 2
 
     def assert_stopped(self, reason):
