@@ -7,7 +7,8 @@ SHELL ["/bin/bash", "-o", "pipefail", "-c"]
 # ROS's repository keeps only the newest version of each package, so none can be pinned.
 # hadolint ignore=DL3008
 RUN apt-get update \
-    && apt-get install -y --no-install-recommends python3-venv "ros-${ROS_DISTRO}-control-msgs" \
+    && apt-get install -y --no-install-recommends python3-venv libegl1 libgl1-mesa-dri \
+        "ros-${ROS_DISTRO}-control-msgs" "ros-${ROS_DISTRO}-tf2-msgs" \
     && rm -rf /var/lib/apt/lists/*
 
 WORKDIR /opt/trgail

@@ -57,8 +57,8 @@ tasks:
     max_kl: 0.012
   # A grasp or a push is precise to a centimetre, so the clone is finer and explores less.
   franka_push: &position_control
-    max_steps: 1500000
-    stop_at: 0.99
+    max_steps: 2000000
+    stop_at: 0.98
     arms: 64
     policy_layers: [128, 128]
     critic_layers: [128, 128]
@@ -67,17 +67,21 @@ tasks:
     cloned_spread: 0.5
     discount: 0.99
     max_kl: 0.06
-    kl_tightening: 0.006
+    kl_tightening: 0.003
     policy_epochs: 5
     critic_epochs: 4
     critic_warmup: 2
     cut_short: true
+    spread_decay: 0.003
+    averaging: 0.85
     actions: hand
     # A task adds the ranges of its object's size and of its goal.
     vary:
       object_mass: [0.25, 4]
       friction: [0.7, 1.4]
       joint_friction: [0, 1.5]
+      gravity_error: [0, 0.06]
+      servo_lag: [0, 0.08]
       gripper_speed: [0.7, 2]
       gripper_bias: [0, 0.04]
       start_offset: [0, 0.06]

@@ -67,13 +67,13 @@ class Wrapper(Environment):
 
     def __init__(self, inner: Environment, layout: Layout, lowest: Array, highest: Array) -> None:
         super().__init__(layout, inner.arms, lowest, highest)
-        self._inner = inner
+        self.inner = inner
         self._inner_observations = np.zeros((inner.arms, inner.layout.obs_dim), np.float32)
 
     @property
     def truth(self) -> Array:
-        inner_truth = self._inner.truth
+        inner_truth = self.inner.truth
         return self._inner_observations if inner_truth is None else inner_truth
 
     def close(self) -> None:
-        self._inner.close()
+        self.inner.close()

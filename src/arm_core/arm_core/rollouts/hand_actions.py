@@ -15,12 +15,12 @@ class WithHandActions(Wrapper):
         self._view = view
 
     def reset(self, seed: int, ready: Ready = always_ready) -> Array:
-        self._inner_observations = self._inner.reset(seed, ready)
+        self._inner_observations = self.inner.reset(seed, ready)
         return self._view.observe(self._inner_observations)
 
     def step(self, actions: Array) -> Step:
         arm_actions = self._view.arm_actions(np.asarray(actions), self._inner_observations)
-        step = self._inner.step(arm_actions)
+        step = self.inner.step(arm_actions)
         self._inner_observations = step.observations
         return replace(step, observations=self._view.observe(step.observations))
 

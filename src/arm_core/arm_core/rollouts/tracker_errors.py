@@ -99,12 +99,12 @@ class WithTrackerErrors(Wrapper):
         self._new_errors = partial(MeasurementErrors, inner.layout, tracked, variation)
 
     def reset(self, seed: int, ready: Ready = always_ready) -> Array:
-        self._inner_observations = self._inner.reset(seed, ready)
+        self._inner_observations = self.inner.reset(seed, ready)
         (rng,) = np.random.default_rng(seed).spawn(1)
         self._errors = self._new_errors(rng, self._inner_observations)
         return self._errors.measure(self._inner_observations)
 
     def step(self, actions: Array) -> Step:
-        step = self._inner.step(actions)
+        step = self.inner.step(actions)
         self._inner_observations = step.observations
         return replace(step, observations=self._errors.measure(step.observations))

@@ -14,6 +14,8 @@ LIMITS = {
     "object_mass": (0.01, 100),
     "friction": (0.1, 10),
     "joint_friction": (0, 50),
+    "gravity_error": (0, 1),
+    "servo_lag": (0, 0.5),
     "gripper_speed": (0.1, 10),
     "gripper_bias": (0, 0.5),
     "start_offset": (0, 0.3),
@@ -33,6 +35,8 @@ class Variation:
     object_mass: Amount = 1.0
     friction: Amount = 1.0
     joint_friction: Amount = 0.0  # Nm
+    gravity_error: Amount = 0.0  # the share of the arm's weight that is not compensated, either way
+    servo_lag: Amount = 0.0  # s by which the joints follow a steady motion
     gripper_speed: Amount = 1.0
     gripper_bias: Amount = 0.0  # of its closure, either way
     start_offset: Amount = 0.0  # m, of the hand

@@ -1,6 +1,6 @@
 """Our tasks as Gymnasium environments, for `gymnasium.make` and `make_vec`."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import gymnasium
 import numpy as np
@@ -12,6 +12,9 @@ from arm_core.support.arrays import Array
 from arm_core.support.errors import InputError
 from arm_sim_bridge.setups.task_loading import load_named_task
 from arm_sim_bridge.sim.environment import SimulatedArms
+
+if TYPE_CHECKING:
+    from arm_sim_bridge.sim.drawing import Drawing
 
 type Info = dict[str, Any]
 
@@ -55,6 +58,7 @@ class ArmEnv(gymnasium.Env[Array, Array]):
         self._vector = ArmVectorEnv(task)
         self.task = self._vector.task
         self.render_mode = render_mode
+        self._drawing: Drawing | None = None
         self.observation_space = self._vector.single_observation_space
         self.action_space = self._vector.single_action_space
 
@@ -72,6 +76,12 @@ class ArmEnv(gymnasium.Env[Array, Array]):
         return self._observation, float(rewards[0]), False, bool(truncated[0]), success
 
     def render(self) -> Any:
-        from arm_sim_bridge.sim.drawing import draw_frames
+        from arm_sim_bridge.sim.drawing import Drawing
 
-        return np.asarray(draw_frames(self.task, self._observation[None])[0])
+        self._drawing = self._drawing or Drawing(self.task)
+        return np.asarray(self._drawing.overview(self._observation))
+
+    def close(self) -> None:
+        if self._drawing:
+            self._drawing.close()
+            self._drawing = None

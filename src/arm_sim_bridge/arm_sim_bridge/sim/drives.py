@@ -59,7 +59,8 @@ class ServoDrive:
 
         # MuJoCo's servo takes no desired speed. A target that is D/P seconds ahead does the same.
         bias = batch.model.actuator_biasprm[:joints]
-        self._lead_seconds = bias[:, 2] / bias[:, 1]
+        self._nominal_lead = bias[:, 2] / bias[:, 1]
+        self._lead_seconds = self._nominal_lead
         self._delay = np.zeros((batch.nsim, 1))  # control periods
         self._target = self._angles.copy()
         self._previous_target = self._target
@@ -90,6 +91,7 @@ class ServoDrive:
         self._previous_target = self._target
         self._seconds_over_limit[:] = 0
         self._is_stopped[:] = False
+        self._lead_seconds = self._nominal_lead
         self.follow(self._target, np.zeros_like(self._target))
         self.grip(np.zeros(batch.nsim))
 
@@ -103,6 +105,13 @@ class ServoDrive:
         batch.expand("actuator_biasprm")[:] = model.actuator_biasprm * gain_factors
         batch.expand("pair_friction")[:] = model.pair_friction * friction_factors
         self._delay[:] = rng.uniform(0, MAX_DELAY, self._delay.shape) if rng else 0
+
+    def set_lag(self, seconds: Array) -> None:
+        """After `start`. The servos (arms, 1) then lead by less, or are damped more."""
+        response = np.maximum(self._nominal_lead, seconds)
+        bias = self._batch.expand("actuator_biasprm")[:, : self._interface.joints]
+        bias[..., 2] = bias[..., 1] * response
+        self._lead_seconds = response - seconds
 
     def follow(self, angles: Array, speeds: Array) -> None:
         """Set the desired angles (rad) and speeds (rad/s), each (arms, joints)."""

@@ -43,6 +43,7 @@ class SceneVariation:
         model = batch.model
         joints = len(task.robot.joints)
         is_of_arm = model.body_rootid == model.body_rootid[model.jnt_bodyid[0]]
+        self._links = np.flatnonzero(is_of_arm)
         self._objects = np.flatnonzero(~is_of_arm & (model.body_weldid > 0))
         self._finger_dofs = np.flatnonzero(is_of_arm[model.dof_bodyid])[joints:]
         self._scaled_geoms = []
@@ -85,6 +86,10 @@ class SceneVariation:
         if varies("joint_friction"):
             joints = len(self._task.robot.joints)
             batch.expand("dof_frictionloss")[:, :joints] = self._draw("joint_friction", rng)
+        if varies("gravity_error"):
+            errors = self._draw("gravity_error", rng) * rng.choice([-1, 1], (batch.nsim, 1))
+            compensation = model.body_gravcomp[self._links] * (1 + errors)
+            batch.expand("body_gravcomp")[:, self._links] = compensation
         if varies("gripper_speed"):
             damping = model.dof_damping[self._finger_dofs] / self._draw("gripper_speed", rng)
             batch.expand("dof_damping")[:, self._finger_dofs] = damping
@@ -104,6 +109,10 @@ class SceneVariation:
         drawn = pairs if self._task.robot.takes_positions else batch.model.pair_friction
         pairs[:] = drawn * factors
         batch.expand("geom_friction")[:] = batch.model.geom_friction * factors
+
+    def draw_servo_lag(self, rng: np.random.Generator) -> Array:
+        """(arms, 1), in s."""
+        return self._draw("servo_lag", rng)
 
     def rest_object(self) -> None:
         """Raise or lower a free object whose width is a part of its height, as a lying one's is."""

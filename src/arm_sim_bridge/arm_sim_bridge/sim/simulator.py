@@ -168,6 +168,8 @@ class Simulator:
                 name: np.where(is_poor[:, None], others[name], fields[name]) for name in fields
             }
         variation.vary_friction(rng)
+        if isinstance(self.drive, ServoDrive):
+            self.drive.set_lag(variation.draw_servo_lag(rng))
         return observations
 
     def _start(self, fields: Fields, rng: np.random.Generator | None) -> Array:

@@ -64,6 +64,7 @@ class Settings:
     actions: Literal["joint", "hand"] = "joint"
     vary: Variation | None = None
     cut_short: bool = False
+    spread_decay: Share = 0.0
 
     def identity(self) -> dict[str, Any]:
         """As plain data, without the later keys where they are at their defaults."""

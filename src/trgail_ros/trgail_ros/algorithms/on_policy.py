@@ -161,6 +161,9 @@ class OnPolicyTrgail(nn.Module):
                 iteration,
                 seeded_generator(self._seed, Stream.ACTOR, iteration),
             )
+        if settings.spread_decay:
+            with torch.no_grad():
+                policy.log_std -= settings.spread_decay
         move_toward(self.averaged, policy, 1 - settings.averaging)
         return metrics | other_updates.result()
 

@@ -88,6 +88,7 @@ def _publish(diagnostics: Diagnostics, trainer: "Trainer") -> None:
     status = trainer.status()
     points = [(row["steps"], row["success"]) for row in trainer.history.validations]
     values = {"steps": status.done, "budget": status.total, "validations": json.dumps(points)}
+    values["exploring"] = json.dumps(trainer.history.exploring_curve())
     diagnostics.publish(status.text, values)
 
 

@@ -119,7 +119,7 @@ class ReplayTrainer(Trainer):
         self._unpressed = None
         arm = self._env
         while isinstance(arm, Wrapper):
-            arm = arm._inner
+            arm = arm.inner
         if unpressed is None or not isinstance(arm, TakesLatePresses):
             return False
         number, episode = unpressed
