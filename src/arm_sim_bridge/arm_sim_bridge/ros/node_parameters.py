@@ -1,10 +1,12 @@
 """The one place where a node's parameters become its robot, its layout and its task."""
 
+from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 
+from arm_core.policy.start_ranges import StartRange
 from arm_core.robot.profile import RobotProfile
 from arm_core.robot.profile_files import load_robot
 from arm_core.spaces.arm_interface import ArmInterface, arm_layout_for, robot_mismatches
@@ -12,6 +14,7 @@ from arm_core.spaces.layout import Layout
 from arm_core.support.errors import InputError
 from arm_core.support.lookup import profile_path
 from arm_core.support.stopping import StopRequest
+from arm_sim_bridge.ros.range_checked_env import RangeCheckedEnv
 from arm_sim_bridge.ros.realtime_env import RealtimeEnv
 from arm_sim_bridge.setups.task_loading import give_arm, load_named_task
 
@@ -72,12 +75,21 @@ def read_optional_task(node: Node) -> "Task | None":
 
 
 def connect(
-    node: Node, executor: SingleThreadedExecutor, stop: StopRequest, layout: Layout
+    node: Node,
+    executor: SingleThreadedExecutor,
+    stop: StopRequest,
+    layout: Layout,
+    ranges: Mapping[str, StartRange] | None = None,
 ) -> RealtimeEnv:
-    """From `robot`, `horizon` (0: endless) and `guarded`, which outside /sim is always true."""
+    """From `robot`, `horizon` (0: endless) and `guarded`, which outside /sim is always true.
+
+    On a guarded arm, an episode begins only in a scene that is within the `ranges`.
+    """
     interface = read_interface(node, layout)
     horizon = parameter(node, "horizon", 0) or None
-    guarded = parameter(node, "guarded", True)
+    guarded = parameter(node, "guarded", True) or not node.get_namespace().startswith("/sim/")
+    if guarded and ranges:
+        return RangeCheckedEnv(node, executor, stop, interface, horizon, ranges)
     return RealtimeEnv(node, executor, stop, interface, horizon, guarded)
 
 
@@ -87,7 +99,14 @@ def connect_policy(
     """As `connect`, with the fields that the policy needs. It then takes the arm's observations."""
     robot = read_robot(node)
     _refuse(node, policy.observe_on(robot))
-    return connect(node, executor, stop, arm_layout_for(policy.layout, robot))
+    layout = arm_layout_for(policy.layout, robot)
+    return connect(node, executor, stop, layout, read_start_ranges(node, policy))
+
+
+def read_start_ranges(node: Node, policy: "Policy") -> Mapping[str, StartRange]:
+    """The policy's, unless the arm is simulated without a `task`, and its poses are mere marks."""
+    is_bare = node.get_namespace().startswith("/sim/") and not parameter(node, "task", "")
+    return {} if is_bare else policy.origin.starts
 
 
 def _refuse(node: Node, mismatches: list[str]) -> None:

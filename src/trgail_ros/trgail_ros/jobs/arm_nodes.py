@@ -2,12 +2,14 @@
 
 import importlib.util
 import re
+from pathlib import Path
 
 from arm_core.robot.profile import RELATIVE_NAME
 from arm_core.spaces.layout import GRIPPER
 from arm_core.support.errors import InputError, TrgailError
 from arm_core.transforms.sources import require_tf2_msgs
 from arm_sim_bridge.setups.setup import ArmSetup, Place
+from arm_sim_bridge.setups.standin_variation import standin_variation
 from trgail_ros.jobs.node_specs import LOCAL_ONLY, NodeSpec, Parameters, sim_namespace
 from trgail_ros.options.base import PageOptions
 
@@ -17,10 +19,15 @@ LOWEST_STANDIN_RATE = 100.0  # Hz, since its physics takes one step for each sta
 
 
 class ArmNodes:
-    """`seed` and `speed` are the simulator's."""
+    """`seed` and `speed` are the simulator's, and `vary` is the stand-in's."""
 
     def __init__(
-        self, setup: ArmSetup, namespace: str | None, seed: int = 0, speed: float = 1.0
+        self,
+        setup: ArmSetup,
+        namespace: str | None,
+        seed: int = 0,
+        speed: float = 1.0,
+        vary: Path | None = None,
     ) -> None:
         if importlib.util.find_spec("rclpy") is None:
             raise TrgailError(
@@ -30,7 +37,10 @@ class ArmNodes:
         self.setup = setup
         self._seed = seed
         self._speed = speed
+        self._vary = vary
         self._is_hardware = setup.place == Place.HARDWARE
+        if vary:
+            _check_variation(setup, vary)
         self._has_gripper = GRIPPER in setup.layout.columns
         if self._is_hardware:
             require_tf2_msgs(setup.robot, setup.interface.measured_poses)
@@ -88,7 +98,9 @@ class ArmNodes:
             return []
         parameters = self.setup_parameters | {"seed": self._seed}
         if self.setup.is_guarded:
-            return [self.node(BRIDGE, "standin", parameters | {"rate": self.state_rate})]
+            parameters["rate"] = self.state_rate
+            parameters["vary"] = str(self._vary.absolute()) if self._vary else ""
+            return [self.node(BRIDGE, "standin", parameters)]
         return [self.node(BRIDGE, "sim", parameters | {"speed": self._speed})]
 
     def behind_commander(self) -> list[NodeSpec]:
@@ -106,6 +118,12 @@ class ArmNodes:
                 remedy = "Source a ROS that has it."
                 raise InputError(f"The gripper's action needs {gripper.package}. {remedy}")
         return specs
+
+
+def _check_variation(setup: ArmSetup, file: Path) -> None:
+    if setup.place == Place.HARDWARE:
+        raise InputError("A real arm cannot be varied. Leave out --vary, or give --robot standin.")
+    standin_variation(setup.task, file)
 
 
 def _hardware_namespace(name: str) -> str:

@@ -6,12 +6,18 @@ from arm_sim_bridge.setups.setup import resolve_arm
 from trgail_ros.jobs.arm_nodes import BRIDGE, ArmNodes
 from trgail_ros.jobs.node_specs import NodeSpec
 from trgail_ros.options import Check
+from trgail_ros.training.evaluating.policy_setup import policy_on_arm
 
 
 def plan_nodes(options: Check) -> list[NodeSpec]:
-    setup = resolve_arm(options.task, options.robot, options.arm)
-    setup.check_runnable()
-    arm = ArmNodes(setup, options.namespace)
+    if options.policy:
+        _, setup = policy_on_arm(options.policy, options.task, options.robot, options.arm)
+    else:
+        setup = resolve_arm(options.task, options.robot, options.arm)
+        setup.check_runnable()
+    arm = ArmNodes(setup, options.namespace, vary=options.vary)
     print(f"Listening to {arm}. Nothing is commanded.", file=sys.stderr)
     parameters = arm.setup_parameters | {"rate": arm.state_rate}
+    if options.policy:
+        parameters["policy"] = str(options.policy.absolute())
     return [arm.node(BRIDGE, "check", parameters, ends_job=True), *arm.simulator()]

@@ -34,4 +34,4 @@ def _arm_for_policy(options: Run | Eval) -> tuple[ArmNodes, Parameters]:
     beta = policy.beta if options.beta is None else options.beta
     policy.check_beta(beta)
     parameters: Parameters = {"policy": str(options.policy.absolute()), "beta": beta}
-    return ArmNodes(setup, options.namespace, options.seed), parameters
+    return ArmNodes(setup, options.namespace, options.seed, vary=options.vary), parameters

@@ -26,7 +26,7 @@ def plan_nodes(options: Teleop) -> list[NodeSpec]:
     seed = options.seed
     if session.number:  # or it would show the scenes of the first session again
         seed = derive_seed(seed, Stream.RECORDING, session.number)
-    arm = ArmNodes(setup, options.namespace, seed, options.speed or SIMULATED_SPEED)
+    arm = ArmNodes(setup, options.namespace, seed, options.speed or SIMULATED_SPEED, options.vary)
 
     where: Parameters = {"bag": str(bag.absolute()), "file": session.file}
     specs = [

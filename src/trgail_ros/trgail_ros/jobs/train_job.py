@@ -16,7 +16,7 @@ from trgail_ros.training.trgail.run_config import RunConfig
 def plan_nodes(options: Train) -> list[NodeSpec]:
     plan = plan_training(options)
     config = plan.config
-    arm = ArmNodes(plan.setup, options.namespace, config.seed)
+    arm = ArmNodes(plan.setup, options.namespace, config.seed, vary=options.vary)
     others = arm.behind_commander() if config.replay else []
     if options.page:
         others.append(arm.page("train", options, {"press": config.press}))

@@ -16,6 +16,7 @@ from arm_core.support.node_outcomes import hand_over_result
 from arm_core.support.stopping import StopRequest
 from arm_sim_bridge.ros.node_lifecycle import number_parameter, run_node
 from arm_sim_bridge.ros.node_parameters import connect_policy, parameter
+from arm_sim_bridge.ros.range_checked_env import RangeCheckedEnv
 from arm_sim_bridge.ros.realtime_env import RealtimeEnv
 from arm_sim_bridge.safety.terminal import say
 from trgail_ros.training.evaluating.result import EvaluateResult
@@ -34,6 +35,8 @@ def measure(node: Node, executor: SingleThreadedExecutor, stop: StopRequest) -> 
                 rollouts.append(_run_episode(env, policy.start_episode(beta)))
                 say(f"Episode {len(rollouts)} of {episodes}: {_ending(rollouts[-1])}.")
         finally:
+            if isinstance(env, RangeCheckedEnv) and env.refused_scenes:
+                say(f"Scenes outside the policy's range, which do not count: {env.refused_scenes}.")
             # Episodes on an arm are dear, so those that are done count, however it ends.
             if rollouts:
                 result = replace(

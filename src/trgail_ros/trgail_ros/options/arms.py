@@ -8,6 +8,7 @@ from trgail_ros.options.base import Options, PageOptions
 from trgail_ros.options.rules import (
     BETA,
     EPISODES,
+    NEEDS_STANDIN,
     SEED,
     ArmName,
     Between,
@@ -27,6 +28,8 @@ class ArmOptions(Options):
     """Simulate this arm in place of the task's own: ur5e, xarm7 or another profile."""
     namespace: str | None = None
     """The driver's namespace, if not the profile's. A simulated arm's goes under /sim."""
+    vary: Annotated[Path | None, Exists(), NEEDS_STANDIN] = None
+    """A YAML file of the stand-in's differences from the nominal scene, in place of its own."""
 
 
 @dataclass
@@ -61,10 +64,8 @@ class Eval(ArmOptions):
     """Chooses the episodes. Training never draws them, whatever its seed."""
     beta: Annotated[float | None, BETA] = None
     """The synergy score to ask for. By default, the policy's own."""
-    vary: Annotated[Path | None, Exists(), NotWith("robot", "Only a simulator can be varied")] = (
-        None
-    )
-    """A YAML file of differences from the nominal scene, such as a tracker's errors."""
+    vary: Annotated[Path | None, Exists()] = field(default=None, kw_only=True)
+    """A YAML file of differences from the nominal scene, for the simulator or the stand-in."""
     sensitivity: Annotated[
         bool,
         NotWith("robot", "Only a simulator can be varied"),
@@ -121,3 +122,5 @@ class Check(ArmOptions):
     """standin, a shipped profile or a profile's path."""
     task: Annotated[str | None, TaskName()] = None
     """Check this task's poses and gripper too."""
+    policy: Annotated[Path | None, Exists()] = None
+    """Compare the trackers and the scene with what this policy was trained for."""

@@ -117,3 +117,4 @@ STEPS = Between(0, 10**11)
 EPISODES = Between(1, 1_000_000)
 RECORDED_DEMOS = Between(1, 20_000)  # about 1 GB
 BETA = Between(-1000, 1000)
+NEEDS_STANDIN = Needs("robot", "--vary is for the stand-in here. Add --robot standin.")

@@ -7,6 +7,7 @@ from typing import Annotated, Literal
 from trgail_ros.options.base import Options, PageOptions
 from trgail_ros.options.rules import (
     EPISODES,
+    NEEDS_STANDIN,
     RECORDED_DEMOS,
     SEED,
     STEPS,
@@ -49,6 +50,8 @@ class Train(PageOptions):
     """ppo takes many simulated arms. replay takes one, and is the default with --robot."""
     robot: Annotated[str | None, RobotName()] = None
     """Learn in real time on standin, or on the arm of a profile such as fr3."""
+    vary: Annotated[Path | None, Exists(), NEEDS_STANDIN] = None
+    """A YAML file of the stand-in's differences from the nominal scene, in place of its own."""
     arm: Annotated[str | None, ArmName()] = None
     """Simulate this arm in place of the task's own: ur5e, xarm7 or another profile."""
     actions: Literal["joint", "hand"] | None = None
