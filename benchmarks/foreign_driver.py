@@ -55,6 +55,10 @@ class ForeignDriver:
             while self._stalls and self._arm.fingers_have_stalled:
                 self._stalls.pop().set_result(None)
 
+    def close(self):
+        self._server.destroy()
+        self._probe.node.destroy_node()
+
     def _publish(self):
         measured = self._arm.measure()
         stamp = time.time_ns()

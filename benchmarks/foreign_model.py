@@ -56,6 +56,7 @@ def over_topics(path, setup, arm, episodes, seed):
                 driver.play(1)
         finally:
             job.terminate()
+            driver.close()
             rclpy.try_shutdown()
         if job.returncode:
             raise SystemExit(f"trgail eval ended with status {job.returncode}.")
