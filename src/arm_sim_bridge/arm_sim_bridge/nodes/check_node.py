@@ -1,10 +1,11 @@
 """Listens to an arm and reports what does not match its profile. It publishes no command.
 
-Parameters: `robot`, the expected state `rate`, and the `layout` as JSON.
+Parameters: `robot`, the expected state `rate`, the `layout` as JSON, and any `policy`.
 """
 
 import sys
 import time
+from collections.abc import Mapping
 from typing import Any
 
 from diagnostic_msgs.msg import DiagnosticArray
@@ -15,6 +16,9 @@ from rclpy.parameter import parameter_value_to_python
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import JointState
 
+from arm_core.policy.policy_file import load_policy
+from arm_core.policy.start_ranges import StartRange, start_problem
+from arm_core.rollouts.variation import Variation
 from arm_core.spaces.arm_interface import ArmInterface
 from arm_core.support import topic_names as names
 from arm_core.support.stopping import StopRequest
@@ -22,15 +26,17 @@ from arm_sim_bridge.ros.contact_messages import watch_contact
 from arm_sim_bridge.ros.graph import controllers, graph_problems
 from arm_sim_bridge.ros.messages import nanoseconds
 from arm_sim_bridge.ros.node_lifecycle import number_parameter, run_node
-from arm_sim_bridge.ros.node_parameters import read_interface
+from arm_sim_bridge.ros.node_parameters import parameter, read_interface, read_start_ranges
 from arm_sim_bridge.ros.quick_spin import QuickSpinner
 from arm_sim_bridge.ros.sensors import Sensors
+from arm_sim_bridge.ros.tracker_meters import TrackerMeters
 from arm_sim_bridge.safety.profile_check import (
     CONTROLLER_REPORT,
     EFFORT_INTERFACE,
     ProfileCheck,
     controller_parameters,
 )
+from arm_sim_bridge.safety.tracker_check import describe_training, tracker_mismatches
 
 POLL_SECONDS = 0.05
 FIND_SECONDS = 8.0
@@ -46,9 +52,11 @@ class CheckNode:
     ) -> None:
         self._node = node
         self._executor = executor
+        self._interface = interface
         self._robot = interface.robot
         self._check = ProfileCheck(interface.robot)
         self._sensors = Sensors(node, interface, guarded=True)
+        self._trackers = TrackerMeters(node, interface)
         self._stamps: list[int] = []
         self._joint_names: list[str] = []
         self._clock_offset = 0.0  # s by which the states' clock is ahead of this machine's
@@ -79,7 +87,25 @@ class CheckNode:
         for controller in found:
             self._check_controller(controller)
         self._check_gripper()
+        for name, quality in self._trackers.qualities().items():
+            check.facts[f"pose {name}"] = str(quality)
         return check
+
+    def compare_with_training(
+        self, variation: Variation | None, ranges: Mapping[str, StartRange]
+    ) -> None:
+        """After `run`."""
+        check = self._check
+        interface = self._interface
+        if interface.measured_poses:
+            check.facts["trained for"] = describe_training(variation)
+        for name, quality in self._trackers.qualities().items():
+            check.note(tracker_mismatches(name, quality, variation, interface.rate))
+        if self._sensors.has_heard_the_scene:
+            observation = self._sensors.observation()
+            for name, start in ranges.items():
+                problem = start_problem({name: start}, interface.layout, observation)
+                check.note(filter(None, [problem]))
 
     def _listen(self, stop: StopRequest) -> None:
         spinner = QuickSpinner(self._node, self._executor)
@@ -93,6 +119,7 @@ class CheckNode:
             stop.check()
             spinner.spin_once(POLL_SECONDS)
             now = time.monotonic()
+            self._trackers.sample(now)
             # The first half is left for the stream to settle.
             if now > deadline - LISTEN_SECONDS / 2:
                 self._check.note(self._sensors.problems(now))
@@ -137,6 +164,7 @@ class CheckNode:
     def _on_state(self, message: JointState) -> None:
         stamp = nanoseconds(message.header.stamp)
         self._stamps.append(stamp)
+        self._trackers.set_clock(time.monotonic(), stamp)
         self._joint_names = message.name
         self._clock_offset = (stamp - time.time_ns()) / 1e9
 
@@ -149,7 +177,12 @@ class CheckNode:
 def check(node: Node, executor: SingleThreadedExecutor, stop: StopRequest) -> None:
     interface = read_interface(node)
     expected_hz = number_parameter(node, "rate", interface.robot.state_rate)
-    result = CheckNode(node, executor, interface).run(stop, expected_hz)
+    path = parameter(node, "policy", "")
+    policy = load_policy(path) if path else None
+    checker = CheckNode(node, executor, interface)
+    result = checker.run(stop, expected_hz)
+    if policy:
+        checker.compare_with_training(policy.origin.variation, read_start_ranges(node, policy))
     print(result.report(), flush=True)
     if result.problems:
         sys.exit(1)

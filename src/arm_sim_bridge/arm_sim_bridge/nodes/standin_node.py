@@ -1,7 +1,10 @@
 """The hardware stand-in.
 
-Parameters: `task`, `robot`, `layout`, `seed`, `rate` in Hz and `delay` in seconds.
+Parameters: `task`, `robot`, `layout`, `seed`, `rate` in Hz, `delay` in seconds, and `vary`, a file
+of differences from the nominal scene. Without one, it plays an ordinary lab.
 """
+
+from pathlib import Path
 
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
@@ -11,6 +14,7 @@ from arm_core.support.stopping import StopRequest
 from arm_sim_bridge.ros.node_lifecycle import number_parameter, run_node
 from arm_sim_bridge.ros.node_parameters import parameter, read_simulated_task
 from arm_sim_bridge.ros.standin import Standin
+from arm_sim_bridge.setups.standin_variation import standin_variation
 
 
 def stand_in(node: Node, executor: SingleThreadedExecutor, stop: StopRequest) -> None:
@@ -22,7 +26,9 @@ def stand_in(node: Node, executor: SingleThreadedExecutor, stop: StopRequest) ->
         raise InputError(f"{task.name} takes torques, which no hardware gets. Choose another task.")
     if not (100 <= rate <= 2000 and 0 <= delay <= 1):
         raise InputError("Give a rate of 100 to 2,000 Hz and a delay of 0 to 1 s.")
-    Standin(node, task, seed, rate, delay).serve(executor, stop)
+    file = parameter(node, "vary", "")
+    variation = standin_variation(task, Path(file) if file else None)
+    Standin(node, task, seed, rate, delay, variation).serve(executor, stop)
 
 
 def main() -> None:

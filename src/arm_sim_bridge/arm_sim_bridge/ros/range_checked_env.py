@@ -54,9 +54,8 @@ class RangeCheckedEnv(RealtimeEnv):
         if problem:
             self.refused_scenes += 1
             self.halt(problem)  # A person's hands go into the scene next.
-            say(f"Not started: {problem}.")
             if self._resets.service_is_ready():
-                say(f"If it is still outside when you arm, {names.RESET} is called again.")
+                say(f"Not started. Put the scene right, or arming calls {names.RESET} again.")
         return problem is None
 
     def _await_arm(self) -> None:

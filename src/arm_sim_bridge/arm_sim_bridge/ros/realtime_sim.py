@@ -12,6 +12,7 @@ from sensor_msgs.msg import JointState
 from std_msgs.msg import Bool
 from std_srvs.srv import Trigger
 
+from arm_core.rollouts.variation import Variation
 from arm_core.spaces.layout import GRIPPER, POSITION, VELOCITY
 from arm_core.support import topic_names as names
 from arm_core.support.arrays import Array
@@ -29,12 +30,19 @@ EFFORT = "effort"
 class RealtimeSim:
     """It publishes everything after each step of the physics, with no noise or delay."""
 
-    def __init__(self, node: Node, task: Task, seed: int, timestep: float | None = None) -> None:
+    def __init__(
+        self,
+        node: Node,
+        task: Task,
+        seed: int,
+        timestep: float | None = None,
+        variation: Variation | None = None,
+    ) -> None:
         robot = task.robot
         self._node = node
         self._task = task
         self._rng = np.random.default_rng(seed)
-        self._simulator = Simulator(task, arms=1, timestep=timestep)
+        self._simulator = Simulator(task, arms=1, timestep=timestep, variation=variation)
         self._simulator.reset(self._rng)
         self._controller = self._make_controller()
         self._nanoseconds = 0  # It goes on through resets, so that the clock never runs backwards.
@@ -96,7 +104,8 @@ class RealtimeSim:
         set_time(clock.clock, self._nanoseconds)
         self._clock.publish(clock)
         # Joint states go last, so that whoever acts on them already has this tick's poses.
-        self._publish_scene(self._nanoseconds, fields, bool(self._task.success(fields)))
+        self._publish_poses(self._nanoseconds, fields)
+        self._publish_success(fields)
         self._publish_fingers(self._nanoseconds, fields)
         self._publish_joints(self._nanoseconds, fields)
 
@@ -105,17 +114,21 @@ class RealtimeSim:
         fields = task.layout.split(task.interface.observe(self._simulator.measure())[0])
         return fields | {EFFORT: self._simulator.drive.torques[0].copy()}
 
-    def _publish_scene(self, stamp: int, fields: Fields, success: bool) -> None:
+    def _publish_poses(self, stamp: int, fields: Fields) -> None:
         for name, publisher in self._poses.items():
             pose = PoseStamped()
             set_time(pose.header.stamp, stamp)
             pose.header.frame_id = self._task.robot.base_frame
             point = pose.pose.position
             point.x, point.y, point.z = fields[name][:3].tolist()
+            is_oriented = name in self._task.layout.oriented
+            quaternion = fields[name][3:] if is_oriented else self._simulator.orientations(name)[0]
             turn = pose.pose.orientation
-            turn.w, turn.x, turn.y, turn.z = self._simulator.orientations(name)[0].tolist()
+            turn.w, turn.x, turn.y, turn.z = quaternion.tolist()
             publisher.publish(pose)
-        self._success.publish(Bool(data=success))
+
+    def _publish_success(self, true: Fields) -> None:
+        self._success.publish(Bool(data=bool(self._task.success(true))))
 
     def _finger_position(self, fields: Fields) -> float:
         gripper = self._task.robot.gripper

@@ -9,7 +9,8 @@ from rclpy.node import Node
 from rclpy.publisher import Publisher
 from sensor_msgs.msg import JointState
 
-from arm_core.spaces.layout import POSITION, VELOCITY
+from arm_core.rollouts.variation import NOMINAL, Variation
+from arm_core.spaces.layout import GRIPPER, POSITION, VELOCITY
 from arm_core.support.arrays import Array
 from arm_sim_bridge.ros.contact_messages import ContactPublisher
 from arm_sim_bridge.ros.messages import LATEST_QOS
@@ -17,10 +18,10 @@ from arm_sim_bridge.ros.realtime_sim import EFFORT, RealtimeSim
 from arm_sim_bridge.ros.standin_controller import StandinController
 from arm_sim_bridge.safety.winding import as_reported
 from arm_sim_bridge.sim.driver_habits import ContactSensor
+from arm_sim_bridge.sim.standin_tracker import StandinTracker
 from arm_sim_bridge.tasks.task import Fields, Task
 
 NOISE = {POSITION: 5e-5, VELOCITY: 3e-3, EFFORT: 0.02}  # rad, rad/s, Nm
-POSE_NOISE = 5e-4  # m
 POSE_HZ = 60
 FINGER_HZ = 15
 CONTACT_HZ = 100
@@ -34,14 +35,29 @@ class Standin(RealtimeSim):
 
     _controller: StandinController
 
-    def __init__(self, node: Node, task: Task, seed: int, rate: float, delay: float) -> None:
-        """`rate` is of the joint states, in Hz, and `delay` is in seconds."""
-        super().__init__(node, task, seed, timestep=1 / rate)
+    def __init__(
+        self,
+        node: Node,
+        task: Task,
+        seed: int,
+        rate: float,
+        delay: float,
+        variation: Variation = NOMINAL,
+    ) -> None:
+        """`rate` is of the joint states, in Hz, and `delay` is in seconds.
+
+        Each reset draws a scene and a tracker from the `variation`.
+        """
+        super().__init__(node, task, seed, 1 / rate, None if variation == NOMINAL else variation)
         self._controller.delay = delay / 2
         self._noise = self._rng.spawn(1)[0]
         self._delayed: deque[tuple[int, Fields]] = deque(maxlen=round(rate * delay / 2) + 1)
+        self._steps_per_pose = round(rate / POSE_HZ)
+        self._steps_to_pose = 0
+        pose_hz = rate / self._steps_per_pose
+        self._tracker = StandinTracker(task.interface, variation, self._noise, pose_hz)
         self._epoch: int | None = None  # the wall clock's time at the first step, in ns
-        self._next_due = dict.fromkeys((POSE_HZ, FINGER_HZ, CONTACT_HZ), 0.0)
+        self._next_due = dict.fromkeys((FINGER_HZ, CONTACT_HZ), 0)
         self._published_at = 0.0
         self._order: Array | None = None
         node.destroy_publisher(self._clock)
@@ -66,6 +82,7 @@ class Standin(RealtimeSim):
     def _reset(self) -> None:
         self._simulator.reset_scene(self._rng)
         self._controller.reset_gripper()
+        self._tracker.reset()
         self._delayed.clear()
 
     def _publish(self, late: bool) -> None:
@@ -74,21 +91,33 @@ class Standin(RealtimeSim):
         if self._task.robot.reports_commands or self._task.robot.mock:
             fields[COMMANDS] = np.array(self._controller.desired(self._nanoseconds / 1e9))
         self._delayed.append((self._wall_stamp(), fields))
+        if len(self._delayed) != self._delayed.maxlen:
+            return
+        stamp, fields = self._delayed[0]
+        self._track(stamp, fields)
         # While it catches up it publishes less often, which is what lets it catch up.
-        hurried = late and time.monotonic() - self._published_at < LATE_STATE_SECONDS
-        if hurried or len(self._delayed) != self._delayed.maxlen:
+        if late and time.monotonic() - self._published_at < LATE_STATE_SECONDS:
             return
         self._published_at = time.monotonic()
-        stamp, fields = self._delayed[0]
-        if self._is_due(POSE_HZ):
-            true = self._task.layout.split(self._task.interface.observe(fields))
-            seen = {name: self._noise.normal(true[name][:3], POSE_NOISE) for name in self._poses}
-            self._publish_scene(stamp, seen, bool(self._task.success(true)))
-        if self._is_due(FINGER_HZ):
+        if GRIPPER in fields:
+            fields = fields | {GRIPPER: (fields[GRIPPER] + self._tracker.gripper_error).clip(0, 1)}
+        if self._is_due(FINGER_HZ, stamp):
             self._publish_fingers(stamp, fields)
-        if self._contact and self._is_due(CONTACT_HZ):
+        if self._contact and self._is_due(CONTACT_HZ, stamp):
             self._contact_publisher.publish(stamp, self._contact.read())
         self._publish_joints(stamp, fields | self._reported(fields))
+
+    def _track(self, stamp: int, fields: Fields) -> None:
+        """At even steps, even while catching up, since the tracker counts its delay in them."""
+        self._steps_to_pose -= 1
+        if self._steps_to_pose > 0:
+            return
+        self._steps_to_pose = self._steps_per_pose
+        true = self._task.interface.observe(fields)
+        sighting = self._tracker.look(stamp, true)
+        if sighting:
+            self._publish_poses(*sighting)
+        self._publish_success(self._task.layout.split(true))
 
     def _reported(self, fields: Fields) -> Fields:
         """The joints' angles, speeds and efforts."""
@@ -105,10 +134,11 @@ class Standin(RealtimeSim):
             self._epoch = time.time_ns()
         return self._epoch + self._nanoseconds + round(self._lost_seconds * 1e9)
 
-    def _is_due(self, rate: int) -> bool:
-        is_due = self._nanoseconds >= self._next_due[rate]
+    def _is_due(self, rate: int, stamp: int) -> bool:
+        """By the wall clock, so that a slow topic does not go stale on a busy machine."""
+        is_due = stamp >= self._next_due[rate]
         if is_due:
-            self._next_due[rate] = self._nanoseconds + 1e9 / rate
+            self._next_due[rate] = stamp + 1_000_000_000 // rate
         return is_due
 
     def _send_joints(self, stamp: int, joints: list[str], columns: Array) -> None:
