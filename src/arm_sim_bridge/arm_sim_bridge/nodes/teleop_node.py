@@ -322,6 +322,8 @@ class TeleopNode:
             "take": self._take.number,
             "steps": self._steps,
             "gripper": self._input.gripper,
+            "periods": self._env.periods,
+            "missed_periods": self._env.missed_periods,
         }
         self._reports.publish(String(data=json.dumps(state)))
 

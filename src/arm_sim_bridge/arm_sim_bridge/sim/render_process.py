@@ -25,8 +25,6 @@ HIDDEN_GROUP = 5
 class Painter:
     def __init__(self, model: mujoco.MjModel) -> None:
         visual = model.vis
-        visual.global_.offwidth = LARGEST_SIDE
-        visual.global_.offheight = LARGEST_SIDE
         # Without a GPU, shadow maps and multisampling each take longer than all the rest.
         visual.quality.shadowsize = 0
         visual.quality.offsamples = 0
@@ -54,6 +52,9 @@ class Painter:
     def paint(self, shot: Shot) -> Array:
         """(height, width, 3) bytes."""
         whole, _ = shot.views[0]
+        if (self._context.offWidth, self._context.offHeight) != (whole.width, whole.height):
+            mujoco.mjr_resizeOffscreen(whole.width, whole.height, self._context)
+            mujoco.mjr_setBuffer(mujoco.mjtFramebuffer.mjFB_OFFSCREEN, self._context)
         for camera, shown in shot.views:
             self._scene.ngeom = 0
             self._add_geoms(shot, shown)

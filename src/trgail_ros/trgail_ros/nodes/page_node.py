@@ -36,10 +36,11 @@ from trgail_ros.page import job_news
 from trgail_ros.page.goals import goal_of
 from trgail_ros.page.listening import listen
 from trgail_ros.page.reports import Reports
-from trgail_ros.page.server import FRAME_SECONDS, PageServer
+from trgail_ros.page.server import PageServer
 from trgail_ros.page.takes import KeptTakes
 from trgail_ros.page.view import SceneView
 
+LOOK_SECONDS = 1 / 30  # between two looks at the topics, so that every picture has a new state
 STALE_SECONDS = 0.5  # for which the joint states of one arm may be silent
 
 
@@ -78,8 +79,8 @@ class PageNode:
     def serve(
         self, server: PageServer, executor: SingleThreadedExecutor, stop: StopRequest
     ) -> None:
-        spinner = QuickSpinner(self._node, executor, FRAME_SECONDS)
-        patience = min(FRAME_SECONDS, heartbeat_seconds(self._interface.robot.safety))
+        spinner = QuickSpinner(self._node, executor, LOOK_SECONDS)
+        patience = min(LOOK_SECONDS, heartbeat_seconds(self._interface.robot.safety))
         due = 0.0
         while not stop.requested:
             # This loop passes on Stop, so the guard hears the page only while Stop works.
@@ -89,7 +90,7 @@ class PageNode:
                 self._controls.take(received)
             self._controls.watch_pages()
             if time.monotonic() >= due:
-                due = time.monotonic() + FRAME_SECONDS
+                due = time.monotonic() + LOOK_SECONDS
                 spinner.spin_once(0)
                 server.show(self._frame())
         spinner.take(0)

@@ -36,7 +36,8 @@ SAFE_HEADERS = {
     "Cache-Control": "no-store",
 }
 VIEW_PATH = "/view"  # after the key
-FRAME_SECONDS = 1 / 30
+FRAME_SECONDS = 1 / 20
+PICTURE_SECONDS = 1 / 25
 FAREWELL_SECONDS = 0.4
 MAX_MESSAGE_BYTES = 1000
 MAX_WAITING = 1000  # messages
@@ -160,7 +161,7 @@ class PageServer:
             except (AttributeError, LookupError, OverflowError, TypeError, ValueError):
                 return
             time.sleep(max(due - time.monotonic(), 0))
-            due = time.monotonic() + FRAME_SECONDS
+            due = max(due + PICTURE_SECONDS, time.monotonic() + PICTURE_SECONDS / 2)
             picture = self._view.picture(request, last)
             if picture is None or picture is last:
                 connection.send("{}")

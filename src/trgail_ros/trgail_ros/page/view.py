@@ -29,7 +29,7 @@ JPEG_QUALITY = 85
 UNSEEN = 2e-4  # m, a move that needs no new picture
 
 # The pixels for each of the page's follow the time that a picture takes.
-DRAWING_SECONDS = 0.025
+DRAWING_SECONDS = 0.02
 SHARPNESS_RANGE = (0.6, 2.0)
 
 
@@ -151,7 +151,7 @@ class SceneView:
 
     def _draw(self, views: list[tuple[Camera, Array]]) -> bytes:
         whole, _ = views[0]
-        factor = min(self._sharpness, LARGEST_SIDE / max(whole.width, whole.height))
+        factor = min(round(self._sharpness, 1), LARGEST_SIDE / max(whole.width, whole.height))
         started = time.monotonic()
         image = self._drawing.draw([(camera.resized(factor), shown) for camera, shown in views])
         file = io.BytesIO()
@@ -159,7 +159,7 @@ class SceneView:
 
         seconds = time.monotonic() - started
         change = np.clip((DRAWING_SECONDS / seconds) ** 0.1, 0.95, 1.05)
-        self._sharpness = float(np.clip(factor * change, *SHARPNESS_RANGE))
+        self._sharpness = float(np.clip(self._sharpness * change, *SHARPNESS_RANGE))
         return file.getvalue()
 
     def _sketch(self, angles: Array, reason: str) -> dict[str, Any]:

@@ -9,6 +9,7 @@ const TURN_KEYS = { KeyI: [0, 1, 0], KeyK: [0, -1, 0], KeyJ: [-1, 0, 0], KeyL: [
 const KEY_SPEED = 0.25; // m/s
 const KEY_TURN_SPEED = 1.2; // rad/s
 const RAMP_MILLISECONDS = 300; // to a key's full speed, so that a tap is a fine step
+const TURN_LEAD_SECONDS = 0.2;
 const TURN_PER_PIXEL = 0.01; // rad
 const WHEEL_LIFT = 0.0004; // m for each unit
 const LOWEST = 0.015; // m above the table
@@ -142,10 +143,14 @@ export class Hand {
     const spin = times(this.#sumOf(TURN_KEYS, now), KEY_TURN_SPEED);
     this.#isMoving = true;
     if (!this.#grip) return this.#link.send({ velocity, spin });
-    // While the handle is held, the keys move it.
+    // While the handle is held, the keys move it. Their turn stays just ahead of the hand.
     this.#move(times(velocity, seconds));
-    if (spin.some(Boolean)) this.#turn(times(spin, seconds));
-    this.#link.send({ place: this.#grip.place, orientation: this.#grip.orientation });
+    let { orientation } = this.#grip;
+    if (spin.some(Boolean)) {
+      orientation = turned(this.#view.facts.hand.slice(3), times(spin, TURN_LEAD_SECONDS));
+      this.#grip.orientation = null;
+    }
+    this.#link.send({ place: this.#grip.place, orientation });
   }
 
   #sumOf(directions, now) {

@@ -140,26 +140,28 @@ export class View {
     pen.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, 0);
     pen.font = "12px system-ui, sans-serif";
     pen.lineCap = pen.lineJoin = "round";
-    if (this.#picture) pen.drawImage(this.#picture, 0, 0, width, height);
 
     const [whole, ...closeUps] = this.facts.cameras;
-    this.#within(pen, whole, closeUps, () => this.#drawWorkspace(pen, whole));
+    this.#within(pen, whole, () => this.#drawWorkspace(pen, whole));
     for (const [index, camera] of closeUps.entries()) {
-      this.#within(pen, camera, [], () => this.#drawCloseUp(pen, camera, CLOSE_UP_NAMES[index]));
+      this.#within(pen, camera, () => this.#drawCloseUp(pen, camera, CLOSE_UP_NAMES[index]));
     }
     this.#drawHandle(pen, parts);
+    canvas.dataset.camera = JSON.stringify(whole);
   }
 
-  // Draws the sketch, the plumb line and `more` in a camera's rectangle, outside those above it.
-  #within(pen, camera, above, more) {
+  // Draws the picture or the sketch, the plumb line and `more` in a camera's rectangle.
+  #within(pen, camera, more) {
     pen.save();
     pen.beginPath();
-    for (const { left, top, width, height } of [camera, ...above]) pen.rect(left, top, width, height);
-    pen.clip("evenodd");
-    if (this.facts.lines) {
+    pen.rect(camera.left, camera.top, camera.width, camera.height);
+    pen.clip();
+    if (this.#picture) {
+      pen.drawImage(this.#picture, 0, 0, this.camera.width, this.camera.height);
+    } else {
       pen.fillStyle = "#f4f6f8";
       pen.fill();
-      if (above.length) stroke(pen, camera, this.facts.chain, "#8a93a0", 8);
+      if (camera === this.camera) stroke(pen, camera, this.facts.chain, "#8a93a0", 8);
       for (const { points, colour } of this.facts.lines) stroke(pen, camera, points, `rgb(${colour})`, 1.5);
     }
     const hand = this.facts.hand.slice(0, 3);
