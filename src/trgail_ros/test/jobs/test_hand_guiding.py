@@ -42,7 +42,10 @@ def test_joint_states_alone_go_through_bc_to_the_stand_in(
     node.create_subscription(
         JointState, "arm/command", lambda m: targets.extend(m.position[:1]), 10
     )
-    job = trgail("run", "run", "--robot", "standin", "--namespace", "test")
+    (tmp_path / "nominal.yaml").touch()
+    job = trgail(
+        "run", "run", "--robot", "standin", "--vary", "nominal.yaml", "--namespace", "test"
+    )
     job.wait_for("Disarmed")
     client = node.create_client(Trigger, "guard/arm")
     client.wait_for_service(30)

@@ -54,6 +54,8 @@ class Rig:
         self.wait_until = wait_until
         self.profile = folder / "arm.yaml"
         self.profile.write_text(PROFILE)
+        self.nominal = folder / "nominal.yaml"
+        self.nominal.touch()
         self.policy = write_policy(folder / "policy.onnx", arm_layout(FR3, 20, ["object"], False))
         self.spoil = unspoilt
         self.angle = None
@@ -83,7 +85,8 @@ class Rig:
         return self.start(sys.executable, "-m", module, "--ros-args", *words)
 
     def start_driver(self, *remappings):
-        return self.start_node("arm_sim_bridge.nodes.standin_node", *remappings, rate=100)
+        module = "arm_sim_bridge.nodes.standin_node"
+        return self.start_node(module, *remappings, rate=100, vary=self.nominal)
 
     def start_guard(self):
         return self.start_node("arm_sim_bridge.nodes.guard_node", robot=self.profile)
@@ -431,7 +434,7 @@ def test_simulated_jobs_cannot_move_a_stand_in_on_the_same_domain(
     task = load_task("franka_push")
     policy = write_policy(tmp_path / "push.onnx", task.layout, task.name)
     trgail("run", policy, "--namespace", "a")
-    guarded = trgail("run", policy, "--robot", "standin", "--namespace", "b")
+    guarded = trgail("run", policy, "--robot", "standin", "--vary", rig.nominal, "--namespace", "b")
     targets = {"a": [0], "b": [0]}
     every_target = []
     for name, sent in targets.items():
