@@ -57,7 +57,7 @@ tasks:
     max_kl: 0.012
   # A grasp or a push is precise to a centimetre, so the clone is finer and explores less.
   franka_push: &position_control
-    max_steps: 2000000
+    max_steps: 1000000
     stop_at: 0.98
     arms: 64
     policy_layers: [128, 128]
@@ -90,6 +90,6 @@ tasks:
       pose_delay: [0, 0.15]
       pose_dropout: [0, 0.2]
       forbid_taps: true
-  franka_can: *position_control
-  franka_peg: *position_control
-  franka_upright: *position_control
+  franka_can: &grasping {<<: *position_control, max_steps: 2000000}
+  franka_peg: *grasping
+  franka_upright: *grasping

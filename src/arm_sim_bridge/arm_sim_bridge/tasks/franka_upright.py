@@ -17,6 +17,7 @@ MOST_HEADING = np.pi / 3  # of the neck, from straight ahead
 UPRIGHT = 0.1  # rad
 CLEAR_OF_BOTTLE = 0.1  # from the hand
 PAD_RADIUS = 0.005
+CLEAR_HEIGHT = 0.2
 GRASP_TILT = 0.3  # rad toward the bottle's foot, so that the hand ends above the horizontal
 GRIPPING_GAP = 2 * RADIUS + 0.0036  # between the fingers
 
@@ -34,7 +35,8 @@ class FrankaUpright(Task):
     horizon = 140
     stops_at_contact = True
     movable = True
-    varied = {"object_scale": (0.75, 1.25)}  # noqa: RUF012
+    # With servos that lag more, the turn would not fit into an episode.
+    varied = {"object_scale": (0.75, 1.25), "servo_lag": (0, 0.03)}  # noqa: RUF012
 
     def scene(self) -> mujoco.MjSpec:
         spec = self.arm_on_table()
@@ -73,17 +75,19 @@ class FrankaUpright(Task):
         neck = _neck_direction(bottle)
         lean = np.arccos(neck[2].clip(-1, 1))
         is_let_go = fields["gripper"][0] < OPEN_BELOW and lean < 0.4
-        if is_let_go or (lean < 0.07 and bottle[2] < HALF_HEIGHT + 0.006):
-            back = -rotations.rotate(hand[3:], (0, 0, 1))
-            return np.r_[bottle[:3] + is_let_go * 0.06 * back, hand[3:]], 0
+        if is_let_go:
+            behind = bottle[:2] - 0.02 * rotations.rotate(hand[3:], (0, 0, 1))[:2]
+            return np.r_[behind, min(hand[2] + 0.02, CLEAR_HEIGHT), hand[3:]], 0
+        if lean < 0.08 and bottle[2] < HALF_HEIGHT + 0.005:
+            return hand, 0
 
         gap = float(distance(hand[:3], bottle[:3]))
         if self.finger_gap(fields) < GRIPPING_GAP and gap < 0.04:
             foot = bottle[2] - HALF_HEIGHT * abs(neck[2]) - RADIUS * np.sin(lean)
             # It turns only as far as the foot is clear of the table.
             share = 1 if lean < 0.3 else np.clip(foot / 0.015, 0, 1)
-            turn = share * lean * np.cross(neck, (0, 0, 1)) / max(np.sin(lean), 1e-6)
-            place = hand[:3] + np.array([0, 0, min(0.08 * lean, 0.035) - foot])
+            turn = 1.5 * share * lean * np.cross(neck, (0, 0, 1)) / max(np.sin(lean), 1e-6)
+            place = hand[:3] + np.array([0, 0, 0.7 * (min(0.1 * lean, 0.04) - 0.008 - foot)])
             return np.r_[place, rotations.multiply(rotations.from_vector(turn), hand[3:])], 1
 
         grasp = hand_pointing_down(bottle[:3], np.arctan2(neck[1], neck[0]))
