@@ -28,14 +28,20 @@ from arm_sim_bridge.ros.sensors import Sensors
 from arm_sim_bridge.setups.task_loading import load_task
 
 LOOK_SECONDS = 0.03  # between two looks at the scene
+CHECK_SECONDS = 0.5
 MOST_PIXELS = 40  # that the mouse moves after one look
 NEAR_ENOUGH = 0.02  # rad, about each axis
+SCREENSHOT_HEIGHT = 0.07  # m, of the object
 TAP_WITHIN = 0.12  # rad, nearer than which a key is tapped and not held
 
 # As in the page's hand.js.
 WHEEL_LIFT = 0.0004  # m
 LOWEST = 0.015  # m
 TURN_KEYS = (("l", "j"), ("i", "k"), ("u", "o"))  # about the viewer's axes, each way
+HANDLE_ON_SHOW = """() => {
+    const { ring, camera } = document.getElementById("view").dataset;
+    return ring && { ring, camera };
+}"""
 
 expect.set_options(timeout=60_000)
 
@@ -61,21 +67,33 @@ class ScriptedUser:
 
     def __init__(self, page, hand):
         self.page = page
+        self.held = set()
+        self.is_closed = False
+        self.grab(hand)
+
+    def grab(self, hand):
+        page = self.page
         view = page.locator("#view")
-        expect(view).to_have_attribute("data-ring", re.compile(","))
-        camera = json.loads(view.get_attribute("data-camera"))
+        shown = page.wait_for_function(HANDLE_ON_SHOW).json_value()
+        camera = json.loads(shown["camera"])
         cos = math.cos(camera["azimuth"])
         sin = math.sin(camera["azimuth"])
         self.viewer_axes = np.array([(cos, sin, 0), (-sin, cos, 0), (0, 0, 1)])
         nearer, right, _ = self.viewer_axes
         self.to_pixels = camera["scale"] * np.array([right, nearer * math.sin(camera["elevation"])])
         self.handle = hand.astype(float)
-        self.pointer = np.array(view.get_attribute("data-ring").split(","), float).round()
+        self.pointer = np.array(shown["ring"].split(","), float).round()
         self.pointer[1] += view.bounding_box()["y"]
-        self.held = set()
-        self.is_closed = False
         page.mouse.move(*self.pointer)
         page.mouse.down()
+        self.checked_at = time.monotonic()
+
+    def has_lost_handle(self):
+        """The page lets go of it when the view stalls, as it can on a busy machine."""
+        if time.monotonic() - self.checked_at < CHECK_SECONDS:
+            return False
+        self.checked_at = time.monotonic()
+        return "held" not in (self.page.locator("#view").get_attribute("class") or "")
 
     def move_to(self, place):
         pixels = self.to_pixels @ (place - self.handle)
@@ -140,13 +158,16 @@ def record_take(page, probe, watcher, task, sensors, screenshot):
 
     user = ScriptedUser(page, look()["hand"][:3])
     while not watcher.success and watcher.teleop["steps"] < task.horizon:
+        if user.has_lost_handle():
+            user.let_go()
+            user.grab(look()["hand"][:3])
         fields = look()
         aim, gripper = task.script(fields)
         user.move_to(aim[:3])
         if len(aim) > 3:
             user.turn_by(rotations.turn_between(fields["hand"][3:], aim[3:]))
         user.grip(bool(gripper))
-        if screenshot and user.is_closed and fields["object"][2] > 0.07:
+        if screenshot and user.is_closed and fields["object"][2] > SCREENSHOT_HEIGHT:
             page.screenshot(path=screenshot)
             screenshot = None
     user.let_go()

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from functools import lru_cache
 
 import mujoco
 import numpy as np
@@ -76,14 +75,6 @@ class Drawing:
 
     def close(self) -> None:
         self._renderer.close()
-
-
-def draw_frames(task: Task, observations: Array) -> list[Image.Image]:
-    """An overview for each row of `observations` (frames, obs_dim)."""
-    return [_drawing_of(task).overview(observation) for observation in observations]
-
-
-_drawing_of = lru_cache(maxsize=8)(Drawing)
 
 
 def _carried_by(model: mujoco.MjModel, body: int) -> Array:

@@ -5,10 +5,13 @@ import re
 import socket
 import threading
 
+import pytest
 from playwright.sync_api import expect
 
 from arm_core.runs.checkpoints import load_checkpoint
 from arm_sim_bridge.setups.task_loading import load_task
+from trgail_ros.jobs.node_specs import NodeSpec
+from trgail_ros.jobs.supervisor import NodeError, supervise
 
 CONNECTS = """(url) => new Promise((done) => {
     const socket = new WebSocket(url);
@@ -84,17 +87,19 @@ def only_its_own_page_connects(browser, address):
     other.close()
 
 
-def test_nothing_starts_on_a_busy_port(trgail, tmp_path, write_policy):
+def test_nothing_starts_on_a_busy_port(refusal, tmp_path, write_policy):
     task = load_task("franka_push")
     policy = write_policy(tmp_path / "policy.onnx", task.layout, task.name)
     with socket.create_server(("127.0.0.1", 0)) as busy:
-        port = ["--port", busy.getsockname()[1]]
-        jobs = [trgail("run", policy, "--page", *port), trgail("teleop", "--out", "bag", *port)]
-        for job in jobs:
-            assert job.wait() == 1
-            assert "Cannot listen" in job.output
-            assert "Episode" not in job.output
-    assert not (tmp_path / "bag").exists()
+        port = busy.getsockname()[1]
+        for command in (["run", policy, "--page"], ["train", "--page"], ["teleop"]):
+            assert "Cannot listen" in refusal(*command, "--port", port)
+
+        # The port can also be taken after it was checked.
+        page = NodeSpec("trgail_ros", "page", "/sim/busy", {"port": port})
+        never_started = NodeSpec("no_such_package", "policy", "/sim/busy", {}, ends_job=True)
+        with pytest.raises(NodeError, match="Cannot listen"):
+            supervise([never_started, page])
 
 
 def test_each_press_is_acknowledged_and_a_late_one_is_learned(
@@ -137,7 +142,8 @@ def test_each_press_is_acknowledged_and_a_late_one_is_learned(
 def test_the_curve_begins_with_the_first_iteration(trgail, address_of, visit, small, tmp_path):
     job = trgail("train", *small, "--steps", 1_000_000, "--page")
     screen = visit(address_of(job))
-    expect(screen["dots"]).to_have_attribute("d", re.compile("M30,"), timeout=60_000)
+    expect(screen["exploring"]).to_have_attribute("d", re.compile("M"), timeout=60_000)
+    expect(screen["dots"]).to_have_attribute("d", re.compile("M30,"))
     screen.says("Training")
     screen.says(re.compile(r"\d,\d+ steps "), "progress")
     expect(screen["veil"]).to_be_hidden()

@@ -12,6 +12,7 @@ from arm_sim_bridge.setups.setup import ArmSetup, Place
 from arm_sim_bridge.setups.standin_variation import standin_variation
 from trgail_ros.jobs.node_specs import LOCAL_ONLY, NodeSpec, Parameters, sim_namespace
 from trgail_ros.options.base import PageOptions
+from trgail_ros.page.listening import check_port
 
 BRIDGE = "arm_sim_bridge"
 STANDIN_RATE = 500.0  # Hz at most, to leave the machine to the other nodes
@@ -89,6 +90,7 @@ class ArmNodes:
     def page(
         self, job: str, options: PageOptions, parameters: Parameters | None = None
     ) -> NodeSpec:
+        check_port(options.host, options.port)
         own: Parameters = {"job": job, "host": options.host, "port": options.port}
         return self.node("trgail_ros", "page", self.setup_parameters | own | (parameters or {}))
 

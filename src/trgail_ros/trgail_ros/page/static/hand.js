@@ -20,6 +20,7 @@ const STRAY_PIXELS = 12;
 const STRAY_MILLISECONDS = 150;
 
 export class Hand {
+  #canvas;
   #link;
   #view;
   #keys = new Map(); // since when each is held
@@ -29,6 +30,7 @@ export class Hand {
   #repeatedAt = 0;
 
   constructor(canvas, link, view) {
+    this.#canvas = canvas;
     this.#link = link;
     this.#view = view;
     view.handle = () => (this.canDrive ? this.#grip?.place ?? view.facts.hand.slice(0, 3) : null);
@@ -77,8 +79,7 @@ export class Hand {
   }
 
   #drag(event) {
-    const isOnHandle = this.#view.partAt(event.offsetX, event.offsetY);
-    event.target.style.cursor = this.#grip ? "grabbing" : isOnHandle ? "grab" : "default";
+    this.#canvas.classList.toggle("on-handle", Boolean(this.#view.partAt(event.offsetX, event.offsetY)));
     if (event.pointerId !== this.#pointer?.pointerId) return;
     const across = event.clientX - this.#pointer.clientX;
     const down = event.clientY - this.#pointer.clientY;
@@ -134,6 +135,7 @@ export class Hand {
     const now = performance.now();
     const seconds = Math.min(now - this.#repeatedAt, 3 * REPEAT_MILLISECONDS) / 1000;
     this.#repeatedAt = now;
+    this.#canvas.classList.toggle("held", Boolean(this.#grip));
     if (!this.canDrive) return this.letGo();
     const isKeyMeant = [...this.#keys.values()].some((since) => now - since > STRAY_MILLISECONDS);
     const isMeant = this.#phase === "recording" || isKeyMeant || this.#grip?.isMeant;

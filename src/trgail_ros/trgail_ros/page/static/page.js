@@ -76,7 +76,7 @@ function describeJob(activity) {
   if (view.replay || frame.teleop?.phase === "stopped") return activity;
   if (guard?.name === "homing") return "The arm is moving to its start pose.";
   if (guard?.name === "disarmed" && !guard.obstacle) return "Set the scene, stand clear, and arm the guard.";
-  if (guard?.name === "disarmed" && frame.episodes?.episode) return "The guard cannot be armed now.";
+  if (guard?.name === "disarmed" && frame.episodes) return `The guard cannot be armed: ${guard.obstacle}.`;
   return (guard?.name !== "disarmed" && activity) || "Starting…";
 }
 
@@ -84,7 +84,7 @@ function showGuard() {
   const guard = link.report("guard");
   const isDisarmed = guard?.name === "disarmed";
   setText("guard-mode", guard?.name ?? (link.ending ? "ended" : "not heard"));
-  setText("guard-reason", isDisarmed ? `Why: ${guard.obstacle || guard.message}.` : "");
+  setText("guard-reason", isDisarmed ? `Why: ${guard.message}.` : "");
   setEnabled("arm", isDisarmed && !guard.obstacle && !view.replay);
   setEnabled("stop", !link.ending);
 }

@@ -77,7 +77,9 @@ class Trainer(Learner):
         # matplotlib is slow to import, and a sweep's trials write no report.
         from trgail_ros.training.trgail.training_report import write_training_report
 
-        write_training_report(folder, self.config, self.setup, self.history, self.summary())
+        write_training_report(
+            folder, self.config, self.setup, self.history, self.summary(), self.is_finished
+        )
 
     def _export(self, policy: PolicyNetwork, first_observations: Array) -> bytes:
         """`first_observations` (episodes, obs_dim) show where the poses have begun."""

@@ -8,6 +8,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, PercentFormatter
 from PIL import Image, ImageDraw
 
+from arm_core.policy.policy_file import Policy
 from arm_core.runs.folder import RunFolder
 from arm_core.runs.learner import Row
 from arm_core.support.html_reports import to_png, write_page
@@ -16,10 +17,17 @@ from arm_sim_bridge.setups.setup import ArmSetup
 from arm_sim_bridge.sim.drawing import Drawing
 from arm_sim_bridge.sim.renderer import NoGlError
 from arm_sim_bridge.tasks.bare_arm import pictured
+from trgail_ros.training.evaluating.sensitivity import (
+    OF_THE_TRACKER,
+    Sensitivity,
+    measure_sensitivity,
+)
+from trgail_ros.training.evaluating.sensitivity_plot import plot_sensitivity
 from trgail_ros.training.trgail.history import History
 from trgail_ros.training.trgail.run_config import RunConfig
 
 STEPS_PER_FRAME = 2
+FEWEST_STEPS_FOR_SENSITIVITY = 100_000  # A shorter run would take longer to report than to train.
 SHARED_CURVES = {
     "reward": "Reward per step",
     "discriminator_loss": "Discriminator's loss (0.69: cannot tell)",
@@ -47,7 +55,12 @@ ONLY_PPO = (
 
 
 def write_training_report(
-    folder: RunFolder, config: RunConfig, setup: ArmSetup, history: History, summary: str
+    folder: RunFolder,
+    config: RunConfig,
+    setup: ArmSetup,
+    history: History,
+    summary: str,
+    is_finished: bool,
 ) -> None:
     settings = to_plain(config.settings) | {"arms": config.arms}
     if config.replay:
@@ -63,6 +76,7 @@ def write_training_report(
                 animation = _animation(drawing, history)
             except NoGlError as error:
                 no_animation = str(error)
+    sensitivity = _sensitivity(config, setup, history) if is_finished else None
     write_page(
         folder.report,
         "trgail_ros",
@@ -75,7 +89,19 @@ def write_training_report(
         curves=curves,
         animation=animation,
         no_animation=no_animation,
+        sensitivity=sensitivity,
+        sensitivity_plot=to_png(plot_sensitivity(sensitivity)) if sensitivity else None,
     )
+
+
+def _sensitivity(config: RunConfig, setup: ArmSetup, history: History) -> Sensitivity | None:
+    """To the tracker's errors, for a policy that was trained in simulation to meet them."""
+    is_for_a_lab = config.settings.vary and not config.replay and setup.interface.measured_poses
+    # The simulator judges by the task's own test, which another success topic may not share.
+    if not is_for_a_lab or config.success_topic or history.steps < FEWEST_STEPS_FOR_SENSITIVITY:
+        return None
+    start_episode = Policy(history.best_policy).start_episode
+    return measure_sensitivity(setup, start_episode, config.arms, config.seed, OF_THE_TRACKER)
 
 
 def _curves(history: History, replays: bool) -> Figure:
