@@ -32,7 +32,9 @@ class ForeignDriver:
         self._rng = np.random.default_rng(seed)
         self._stalls = []  # a future for each goal of the gripper that has not ended
         self._states_sent = 0
-        self._due = time.monotonic()
+        self._began = time.monotonic()
+        self._due = self._began
+        self._epoch = time.time_ns()
 
         self._states = node.create_publisher(JointState, robot.state_topic, 1)
         self._fingers = node.create_publisher(JointState, robot.finger_topic, 1)
@@ -44,6 +46,11 @@ class ForeignDriver:
         node.create_subscription(JointTrajectory, robot.command_topic, self._on_command, 1)
         node.create_service(Trigger, names.RESET, self._on_reset)
         self._server = ActionServer(node, GripperCommand, robot.gripper.action, self._on_goal)
+
+    @property
+    def pace(self):
+        """Simulated seconds in each real one. It is below 1 on a machine that is too busy."""
+        return self._arm.now / (time.monotonic() - self._began)
 
     def play(self, seconds):
         for _ in range(round(seconds * STATE_HZ)):
@@ -61,7 +68,8 @@ class ForeignDriver:
 
     def _publish(self):
         measured = self._arm.measure()
-        stamp = time.time_ns()
+        # The policy counts these stamps, so a busy machine does not cut its episode short.
+        stamp = self._epoch + round(self._arm.now * 1e9)
         if self._states_sent % STATES_PER_POSE == 0:
             for name, publisher in self._poses.items():
                 pose = PoseStamped()

@@ -11,14 +11,15 @@ from arm_sim_bridge.safety.state_watch import Reading
 
 
 class GuardedForeignArm(Environment):
-    """Each command comes one joint state late. There are no topics, and so no jitter or loss."""
+    """Each command comes `delay` seconds late. There are no topics, and so no jitter or loss."""
 
-    def __init__(self, setup, arm):
+    def __init__(self, setup, arm, delay):
         interface = setup.interface
         super().__init__(setup.layout, 1, interface.lowest, interface.highest)
         self.stops = []  # the guard's reasons
         self._setup = setup
         self._arm = arm
+        self._late_states = round(delay * STATE_HZ)
 
     def reset(self, seed, ready=always_ready):
         """The arm is put at its start pose, where the guard is armed and lets it settle."""
@@ -44,10 +45,11 @@ class GuardedForeignArm(Environment):
         interface = self._setup.interface
         target, gripper = interface.command(actions[0], self._measured[POSITION])
         answered_stamp = self._stamp
-        self._advance()
+        for _ in range(self._late_states):
+            self._advance()
         gripper = None if gripper is None else float(gripper)
         self._guard.command(self._arm.now, answered_stamp, target, gripper)
-        for _ in range(round(STATE_HZ / interface.rate) - 1):
+        for _ in range(round(STATE_HZ / interface.rate) - self._late_states):
             self._advance()
         self._steps += 1
 

@@ -30,11 +30,12 @@ HELPS = {
 }
 
 
-def in_process(policy, setup, arm, episodes, seed):
-    env = GuardedForeignArm(setup, arm)
+def in_process(policy, setup, arm, episodes, seed, delay):
+    env = GuardedForeignArm(setup, arm, delay)
     result = evaluate(env, policy.start_episode, episodes, seed)
     seconds = result.steps_to_success and result.steps_to_success / setup.layout.rate
-    return result.success_rate, seconds, len(env.stops), Counter(env.stops)
+    reasons = [f"{count} because {reason}" for reason, count in Counter(env.stops).items()]
+    return result.success_rate, seconds, len(env.stops), "; ".join(reasons)
 
 
 def over_topics(path, setup, arm, episodes, seed):
@@ -61,7 +62,8 @@ def over_topics(path, setup, arm, episodes, seed):
         if job.returncode:
             raise SystemExit(f"trgail eval ended with status {job.returncode}.")
         result = json.load(job.stdout)
-    return result["success_rate"], result["seconds_to_success"], result["stopped"], {}
+    timing = f"{result['missed_periods']:.1%} of periods missed, at {driver.pace:.0%} of real time"
+    return result["success_rate"], result["seconds_to_success"], result["stopped"], timing
 
 
 def main():
@@ -69,6 +71,8 @@ def main():
     parser.add_argument("policies", type=Path, nargs="+", help="the nth is measured with seed n")
     parser.add_argument("--episodes", type=int, default=20)
     parser.add_argument("--in-process", action="store_true", help="without topics or real time")
+    late = {"type": int, "default": 20, "choices": range(0, 50, 10)}
+    parser.add_argument("--delay", help="of each command with --in-process, in ms", **late)
     for name, text in HELPS.items():
         flag = {"action": "append_const", "dest": "helps", "const": name, "default": []}
         parser.add_argument(f"--{name}", help=f"change the model: {text}", **flag)
@@ -77,9 +81,10 @@ def main():
     way = "In real time, over topics, through the guard's and the gripper's nodes."
     if args.in_process:
         way = "In one process on a simulated clock, through the guard's class, with no topics."
+        way += f" Commands come {args.delay} ms late."
     model = f"changed by {', '.join(args.helps)}" if args.helps else "unchanged"
     print(f"Menagerie's Panda, {model}. {way}\n")
-    print_header("policy", "task", "episodes", "success", "time to success", "stopped")
+    print_header("policy", "task", "episodes", "success", "time to success", "stopped", "notes")
     with tempfile.TemporaryDirectory() as folder:
         profile = Path(folder) / "menagerie_panda.yaml"
         profile.write_text(PROFILE)
@@ -89,13 +94,12 @@ def main():
                 parser.error(f"{path} is not of {' or '.join(TASKS)}")
             arm = ForeignArm(setup, args.helps)
             if args.in_process:
-                figures = in_process(policy, setup, arm, args.episodes, seed)
+                figures = in_process(policy, setup, arm, args.episodes, seed, args.delay / 1e3)
             else:
                 figures = over_topics(path, setup, arm, args.episodes, seed)
-            success, seconds, stopped, reasons = figures
+            success, seconds, stopped, notes = figures
             time = f"{seconds:.1f} s" if seconds else ""
-            stops = "; ".join([str(stopped), *(f"{n}: {reason}" for reason, n in reasons.items())])
-            print_row(path, setup.task_name, args.episodes, f"{success:.1%}", time, stops)
+            print_row(path, setup.task_name, args.episodes, f"{success:.1%}", time, stopped, notes)
 
 
 if __name__ == "__main__":
