@@ -4,6 +4,7 @@ SciPy has these too, but it would double the time that a node takes to start.
 """
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from arm_core.support.arrays import Array
 
@@ -19,7 +20,7 @@ def inverse(quaternion: Array) -> Array:
     return quaternion * (1, -1, -1, -1)
 
 
-def rotate(quaternion: Array, vector: Array) -> Array:
+def rotate(quaternion: Array, vector: ArrayLike) -> Array:
     """Vectors (..., 3), turned."""
     return (to_matrix(quaternion) @ np.asarray(vector, float)[..., None])[..., 0]
 
@@ -39,7 +40,7 @@ def from_matrix(matrix: Array) -> Array:
     return row / np.linalg.norm(row, axis=-1, keepdims=True)
 
 
-def from_vector(vector: Array) -> Array:
+def from_vector(vector: ArrayLike) -> Array:
     """From rotation vectors (..., 3), whose direction is the axis and whose length is in rad."""
     vector = np.asarray(vector, float)
     angle = np.linalg.norm(vector, axis=-1, keepdims=True)

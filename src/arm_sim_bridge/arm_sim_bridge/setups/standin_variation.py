@@ -3,7 +3,7 @@
 import re
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -51,7 +51,7 @@ def ordinary_lab(task: "Task") -> Variation:
     """Within what the task says may vary. The goal stays where it is."""
     most_friction = FRICTION_SHARE * float(task.robot.max_torques.min())
     allowed = {"object_scale": 1.0, "joint_friction": (0, most_friction), **task.varied}
-    narrowed = {}
+    narrowed: dict[str, Any] = {}
     for name in allowed.keys() & LIMITS.keys() - {"goal_offset"}:
         bounds = np.min(allowed[name]), np.max(allowed[name])
         narrowed[name] = tuple(np.clip(ORDINARY_LAB.range_of(name), *bounds).tolist())

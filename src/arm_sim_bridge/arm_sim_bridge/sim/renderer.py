@@ -33,6 +33,7 @@ class Renderer:
 
     def __init__(self, model: mujoco.MjModel) -> None:
         self._model = model
+        self._has_model = False
         chosen = os.environ.get("MUJOCO_GL")
         self._untried = [chosen] if chosen else list(BACKENDS)
         self._no_gl = f"{NO_GL}, and check MUJOCO_GL={chosen}." if chosen else f"{NO_GL}."
@@ -67,7 +68,7 @@ class Renderer:
             env=variables,
         )
         self._has_model = False
-        self._end = weakref.finalize(self, _end, self._process)
+        self._end: weakref.finalize[..., Renderer] = weakref.finalize(self, _end, self._process)
 
 
 def _end(process: "subprocess.Popen[bytes]") -> None:

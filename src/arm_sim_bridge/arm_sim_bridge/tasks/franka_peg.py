@@ -93,7 +93,7 @@ class FrankaPeg(Task):
         # It moves sideways only as far as it has lifted the peg, until it is over the hole.
         share = 1 if aside < 0.01 else np.clip((end_height - 0.01) / 0.025, 0, 1)
         place = hand[:3] + np.r_[0.6 * share * to_hole, rise]
-        to_upright = np.cross(rotations.rotate(peg[3:], (0, 0, 1)), (0, 0, 1))
+        to_upright = np.cross(rotations.rotate(peg[3:], (0, 0, 1)), np.array([0, 0, 1]))
         rotation = rotations.from_vector(0.5 * to_upright + (0, 0, share * turn))
         return np.r_[place, rotations.multiply(rotation, hand[3:])], 1
 

@@ -170,7 +170,7 @@ class Task:
         return -self.goal_distance(self.layout.split(observations[-1]))
 
 
-def hand_pointing_down(place: Array, yaw: float) -> Array:
+def hand_pointing_down(place: Array, yaw: float | Array) -> Array:
     """A pose (7,) for a script. At a yaw of 0 the fingers are to the left and the right."""
     return np.r_[place, rotations.multiply(rotations.from_yaw(yaw), POINTING_DOWN)]
 

@@ -20,7 +20,7 @@ def write_metadata(folder: Path) -> None:
     """It leaves out a file whose recorder was killed, which other tools cannot open."""
     files = []
     counts: Counter[tuple[str, str, str]] = Counter()  # by topic, type and offered QoS
-    times = []
+    times: list[int] = []
     for file in sessions_in(folder):
         summary = _summary_of(file)
         if summary is None or summary.statistics is None:

@@ -163,7 +163,7 @@ class OnPolicyTrgail(nn.Module):
             )
         if settings.spread_decay:
             with torch.no_grad():
-                policy.log_std -= settings.spread_decay
+                policy.log_std.sub_(settings.spread_decay)
         move_toward(self.averaged, policy, 1 - settings.averaging)
         return metrics | other_updates.result()
 

@@ -5,7 +5,7 @@ import sys
 from arm_core.support.lookup import DEFAULT_TASK
 from arm_sim_bridge.setups.setup import resolve_arm
 from trgail_ros.jobs.arm_nodes import BRIDGE, ArmNodes
-from trgail_ros.jobs.node_specs import NodeSpec, across_hosts
+from trgail_ros.jobs.node_specs import NodeSpec, Parameters, across_hosts
 from trgail_ros.options import Sim
 
 
@@ -16,6 +16,6 @@ def plan_nodes(options: Sim) -> list[NodeSpec]:
     task = setup.task_name or options.arm
     print(f"Simulating {task} with topics under {arm.namespace}. Ctrl-C stops.", file=sys.stderr)
     mode = "remote" if options.remote else "realtime"
-    parameters = arm.setup_parameters | {"mode": mode, "seed": options.seed}
-    sim = arm.node(BRIDGE, "sim", parameters, ends_job=True)
+    own: Parameters = {"mode": mode, "seed": options.seed}
+    sim = arm.node(BRIDGE, "sim", arm.setup_parameters | own, ends_job=True)
     return [across_hosts(sim) if options.remote else sim]

@@ -98,7 +98,7 @@ class PageNode:
 
     def _frame(self) -> dict[str, Any]:
         now = time.monotonic()
-        frame = self._reports.latest | {"stale": self._reports.stale(now)}
+        frame: dict[str, Any] = self._reports.latest | {"stale": self._reports.stale(now)}
         if self._controls.refusal:
             frame["refusal"] = self._controls.refusal
         if self._takes:

@@ -81,7 +81,7 @@ class KeptTakes:
 
     def _list(self) -> Rows:
         """A take that the recorder has only in parts gets the SLI of its last."""
-        rows = {}
+        rows: dict[int, dict[str, Any]] = {}
         scored = {}
         for number, recorded in self._takes.items():
             last = recorded.episodes()[-1]

@@ -167,7 +167,7 @@ class SceneView:
         joints = self._kinematics.joint_frames(angles)[:, :3, 3]
         chain = np.vstack([joints, self._kinematics.hand(angles)])
         lines = []
-        for geom in np.flatnonzero(drawing.visible & (drawing.gripper | ~drawing.arm)):
+        for geom in np.flatnonzero(drawing.visible & (drawing.gripper | ~drawing.arm)).tolist():
             colour = (200 * drawing.model.geom_rgba[geom, :3]).round().tolist()
             lines.append({"points": outline(drawing, geom).round(4).tolist(), "colour": colour})
         return {"no_gl": reason, "lines": lines, "chain": chain.round(4).tolist()}

@@ -24,7 +24,7 @@ def describe_links(
     notes: list[str],
 ) -> list[Link]:
     """`hand` (4, 4) is in the last link's frame. A side branch counts as fixed, at zero."""
-    links = []
+    links: list[Link] = []
     weightless = []
     for joint, following in zip(chain.joints, [*chain.joints[1:], None], strict=True):
         frames = tree.frames(joint.child)

@@ -4,6 +4,7 @@ import json
 from collections.abc import Callable, Iterable
 from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import Any
 
 from arm_core.rollouts import Act
 from arm_core.rollouts.variation import Variation
@@ -93,7 +94,7 @@ def measure_sensitivity(
         return evaluation.success_rate or 0.0
 
     curves = {
-        name: [(amount, success(Variation(**{name: amount}))) for amount in _amounts(name, task)]
+        name: [(amount, success(_varying(name, amount))) for amount in _amounts(name, task)]
         for name in names
         if _applies(name, task)
     }
@@ -104,6 +105,11 @@ def _applies(name: str, task: Task) -> bool:
     if name in OF_THE_TRACKER:
         return bool(task.interface.measured_poses)
     return name in task.varied or name not in ("object_scale", "goal_offset")
+
+
+def _varying(name: str, amount: float) -> Variation:
+    only: dict[str, Any] = {name: amount}
+    return Variation(**only)
 
 
 def _amounts(name: str, task: Task) -> list[float]:
