@@ -91,7 +91,8 @@ class Limiter:
             frames = self._kinematics.joint_frames(angles)
             lifts = self._table.depths(frames) + INSET
             normal = self._table.normal
-            error += normal * np.maximum(lifts[:, 0] - error @ normal, 0)[:, None]
+            shortfall = lifts[:, 0] - error @ normal
+            error += normal * np.maximum(shortfall, 0)[:, None]
             is_low = lifts[:, 1:] > 0
             if is_low.any():
                 link_rows = self._table.link_jacobian(frames) * is_low[..., None]
@@ -99,7 +100,9 @@ class Limiter:
                 error = np.concatenate([error, lifts[:, 1:] * is_low], axis=1)
         transposed = jacobian.swapaxes(-1, -2)
         square = jacobian @ transposed + DAMPING * np.eye(error.shape[1])
-        return (transposed @ np.linalg.solve(square, error[..., None]))[..., 0]
+        column = error[..., None]
+        solution = np.linalg.solve(square, column)
+        return (transposed @ solution)[..., 0]
 
     def _limit_joints(self, target: Array, measured: Array, desired: Array) -> Array:
         lowest = np.minimum(self._lowest_angles, desired)

@@ -49,7 +49,8 @@ def from_vector(vector: ArrayLike) -> Array:
 
 def to_vector(quaternion: Array) -> Array:
     """Rotation vectors (..., 3), of at most half a turn."""
-    quaternion = quaternion * np.copysign(1, quaternion[..., :1])
+    w = quaternion[..., :1]
+    quaternion = quaternion * np.copysign(1, w)
     sine = np.linalg.norm(quaternion[..., 1:], axis=-1, keepdims=True)
     angle = 2 * np.arctan2(sine, quaternion[..., :1])
     return quaternion[..., 1:] * angle / np.maximum(sine, 1e-12)

@@ -39,8 +39,9 @@ class Tracker:
     def report(self, true: Array) -> Array:
         self._past.appendleft(true.copy())
         seen = self._delayed()
-        noise = self._noise * self._rng.standard_normal((len(seen), 6))
-        seen[:, :3] += self._bias + noise[:, :3]
+        noise: Array = self._noise * self._rng.standard_normal((len(seen), 6))
+        shift: Array = self._bias + noise[:, :3]
+        seen[:, :3] += shift
         if seen.shape[1] > 3:
             error = rotations.from_vector(self._turn_bias + RADIANS_PER_METRE * noise[:, 3:])
             seen[:, 3:] = rotations.multiply(error, seen[:, 3:])
@@ -87,7 +88,8 @@ class MeasurementErrors:
         for name, tracker in self._trackers.items():
             fields[name] = tracker.report(fields[name])
         if GRIPPER in fields:
-            fields[GRIPPER] = (fields[GRIPPER] + self._gripper_bias[:, None]).clip(0, 1)
+            closure = fields[GRIPPER] + self._gripper_bias[:, None]
+        fields[GRIPPER] = closure.clip(0, 1)
         return self._layout.join(fields)
 
 

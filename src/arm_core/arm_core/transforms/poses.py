@@ -27,7 +27,8 @@ def invert(poses: Array) -> Array:
 def between(start: Array, end: Array, shares: Array) -> Array:
     """So far along the straight line and the shortest turn. `shares` are (...,)."""
     shares = shares[..., None]
-    position = start[..., :3] + shares * (end[..., :3] - start[..., :3])
+    shift = end[..., :3] - start[..., :3]
+    position = start[..., :3] + shares * shift
     turn = rotations.from_vector(shares * rotations.turn_between(start[..., 3:], end[..., 3:]))
     return np.concatenate([position, rotations.multiply(turn, start[..., 3:])], axis=-1)
 

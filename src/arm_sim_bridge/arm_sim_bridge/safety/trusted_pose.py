@@ -126,4 +126,7 @@ class TrustedPose:
 
 def nearest_between(angles: Array, first: Array, second: Array) -> Array:
     """`angles`, with each joint kept between its angles in two poses."""
-    return np.minimum(np.maximum(angles, np.minimum(first, second)), np.maximum(first, second))
+    low = np.minimum(first, second)
+    high = np.maximum(first, second)
+    at_least_low = np.maximum(angles, low)
+    return np.minimum(at_least_low, high)

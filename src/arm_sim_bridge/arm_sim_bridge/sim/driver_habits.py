@@ -27,7 +27,8 @@ class TorqueRate:
     def limit(self) -> None:
         """Call before each step of the physics."""
         ranges = self._torques[:, None] + self._changes
-        np.minimum(np.maximum(ranges, -self._max_torques), self._max_torques, out=self._ranges)
+        ranges = np.maximum(ranges, -self._max_torques)
+        np.minimum(ranges, self._max_torques, out=self._ranges)
 
 
 class SpeedReflex:

@@ -143,7 +143,8 @@ def _is_elbow_down(joints: Array) -> Array:
         return np.zeros(len(joints), bool)
     from_shoulder = joints[:, 2 : wrist + 1] - joints[:, 1:2]
     line = from_shoulder[:, -1:]
-    above = from_shoulder[..., 2] * line[..., 0] - from_shoulder[..., 0] * line[..., 2]
+    x, _, z = np.moveaxis(from_shoulder, -1, 0)
+    above = z * line[..., 0] - x * line[..., 2]
     return above.max(1) + above.min(1) < 0
 
 

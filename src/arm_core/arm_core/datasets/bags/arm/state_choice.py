@@ -279,5 +279,7 @@ def _agree(first: Track, second: Track) -> bool:
         return bool(np.mean(misses < SAME_FINGER) >= 0.9)
     # The slower may have been measured between two states of the faster.
     nearest = nearby[:, len(COPY_DELAYS) // 2].clip(min=1)
-    steps = np.abs(faster.angles[nearest] - faster.angles[nearest - 1]).max(axis=1)
+    previous = nearest - 1
+    changes = faster.angles[nearest] - faster.angles[previous]
+    steps = np.abs(changes).max(axis=1)
     return bool(np.mean(misses < SAME_ANGLE + steps / 2) >= 0.9)

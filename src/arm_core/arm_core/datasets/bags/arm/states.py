@@ -174,7 +174,8 @@ class ArmStates:
             for gap in breaks(arm, rows, period, near):
                 self.holes.append(Hole(gap, f"the angles on {track.topic} leap"))
         heights = np.abs(unwrapped(arm.angles[rows + 1] - arm.angles[rows])).max(axis=1)
-        seconds = np.maximum(times[rows + 1] - times[rows], period) / SECOND
+        gaps = times[rows + 1] - times[rows]
+        seconds = np.maximum(gaps, period) / SECOND
         too_fast = heights > np.maximum(FASTEST_JOINT * seconds, LEAP)
         for row in rows[too_fast][:SAMPLES]:
             leap = Stretch(int(times[row]), int(times[row + 1]))

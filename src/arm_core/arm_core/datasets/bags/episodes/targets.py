@@ -59,7 +59,8 @@ def _path(robot: RobotProfile, states: ArmStates, times: Array) -> CubicHermiteS
         return CubicSpline([0, 1], np.repeat(angles, 2, axis=0))
     # Some drivers leave the speeds out, or fill them with zeros.
     motion = np.diff(angles, axis=0)
-    misfit = motion - np.diff(seconds)[:, None] * (speeds[1:] + speeds[:-1]) / 2
+    mean_speeds = (speeds[1:] + speeds[:-1]) / 2
+    misfit = motion - np.diff(seconds)[:, None] * mean_speeds
     if np.square(misfit).sum() < np.square(motion).sum() / 2:
         return CubicHermiteSpline(seconds, angles, speeds)
     return CubicSpline(*nearest_states(times)[:2])
