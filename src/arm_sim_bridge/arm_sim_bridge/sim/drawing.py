@@ -7,10 +7,13 @@ import mujoco
 import numpy as np
 from PIL import Image
 
+from arm_core.spaces.arm_interface import ArmInterface
 from arm_core.support.arrays import Array
 from arm_sim_bridge.sim.renderer import Renderer
 from arm_sim_bridge.sim.shots import Camera, Shot
 from arm_sim_bridge.sim.simulator import Simulator
+from arm_sim_bridge.tasks.bare_arm import pictured
+from arm_sim_bridge.tasks.paper_scene import TOOL_COLOUR
 from arm_sim_bridge.tasks.task import FREE_BODY_DOFS, Task
 
 WIDTH = 400  # pixels
@@ -44,6 +47,9 @@ class Drawing:
         self.gripper = _carried_by(model, hand)[model.geom_bodyid]
         holds_fingers = model.body_parentid[model.geom_bodyid[self.gripper]]
         self.palm = self.gripper & np.isin(model.geom_bodyid, holds_fingers)
+        # Pale fingers cannot be seen against the table, and a grasp is judged by them.
+        is_mesh = model.geom_type == mujoco.mjtGeom.mjGEOM_MESH
+        model.geom_rgba[is_mesh & self.visible & self.gripper & ~self.palm] = TOOL_COLOUR
         is_loose = model.body_weldid[model.geom_bodyid] != 0
         is_loose &= model.body_mocapid[model.geom_bodyid] < 0
         self._casts_shadow = self.gripper | (is_loose & ~self.arm)
@@ -75,6 +81,17 @@ class Drawing:
 
     def close(self) -> None:
         self._renderer.close()
+
+
+def scene_of(task: Task | None, interface: ArmInterface) -> Task:
+    """What to draw. Its arm is the one that is driven, with that one's hand, workspace and meshes.
+
+    A task keeps its own profile on hardware, and where another differs only in its looks.
+    """
+    scene = pictured(task, interface)
+    if scene.robot is interface.robot:
+        return scene
+    return scene.on_arm(scene.robot_name, interface.robot)
 
 
 def _carried_by(model: mujoco.MjModel, body: int) -> Array:

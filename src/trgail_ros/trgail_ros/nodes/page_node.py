@@ -30,7 +30,7 @@ from arm_sim_bridge.ros.quick_spin import QuickSpinner
 from arm_sim_bridge.ros.sensors import SIM_TIMEOUT, Sensors
 from arm_sim_bridge.safety.guard import Mode, heartbeat_seconds
 from arm_sim_bridge.safety.terminal import say
-from arm_sim_bridge.tasks.bare_arm import pictured
+from arm_sim_bridge.sim.drawing import scene_of
 from trgail_ros.nodes.page_controls import PageControls
 from trgail_ros.page import job_news
 from trgail_ros.page.goals import goal_of
@@ -151,7 +151,7 @@ def show(node: Node, executor: SingleThreadedExecutor, stop: StopRequest) -> Non
     takes_presses = parameter(node, "press", False)
     bag = parameter(node, "bag", "")
     takes = KeptTakes(Path(bag), parameter(node, "file", "")) if bag else None
-    with closing(SceneView(pictured(task, interface), takes)) as view:
+    with closing(SceneView(scene_of(task, interface), takes)) as view:
         description = view.description() | {
             "job": parameter(node, "job", ""),
             "task": Path(task.name).stem if task else "",

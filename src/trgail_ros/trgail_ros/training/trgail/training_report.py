@@ -14,9 +14,8 @@ from arm_core.runs.learner import Row
 from arm_core.support.html_reports import to_png, write_page
 from arm_core.support.settings_files import to_plain
 from arm_sim_bridge.setups.setup import ArmSetup
-from arm_sim_bridge.sim.drawing import Drawing
+from arm_sim_bridge.sim.drawing import Drawing, scene_of
 from arm_sim_bridge.sim.renderer import NoGlError
-from arm_sim_bridge.tasks.bare_arm import pictured
 from trgail_ros.training.evaluating.sensitivity import (
     OF_THE_TRACKER,
     Sensitivity,
@@ -69,7 +68,7 @@ def write_training_report(
     animation = None
     no_animation = ""
     # The renderer starts while the curves are plotted.
-    with closing(Drawing(pictured(setup.task, setup.interface))) as drawing:
+    with closing(Drawing(scene_of(setup.task, setup.interface))) as drawing:
         curves = to_png(_curves(history, replays=config.replay is not None))
         if history.best_observations is not None:
             try:
