@@ -206,7 +206,7 @@ class TeleopNode:
         fate = "kept"
         if ending is None and self._steps >= FEWEST_STEPS:
             ending = Ending("keep", removed=True)
-            fate = "cut short, and saved as removed. To use it, restore it in the page"
+            fate = "cut short, and saved as removed. A later teleop on this bag can restore it"
         if ending is None or ending.event == "discard":
             self._mark_end(ENDINGS[names.DISCARD])
             self._announce("discarded", has_failed=False)

@@ -188,7 +188,9 @@ def test_kept_takes_outlive_the_recorder_and_a_lost_one_is_not_called_kept(
     pose.pose.orientation.x = pose.pose.orientation.y = 0.5**0.5  # down, and a quarter turn
     twist = Twist()
     twist.angular.z = -1.0
-    for topic, message in (("teleop/target_pose", pose), ("teleop/twist", twist)):
+    pad = Joy(axes=[0, 0, 0, -1.0, 0], buttons=[0, 0, 0, 0, 0, 1])  # RB and the right stick
+    turning_back = ("teleop/twist", twist) if mishap == "kill" else ("joy", pad)
+    for topic, message in (("teleop/target_pose", pose), turning_back):
         publisher = operator.node.create_publisher(type(message), topic, 1)
         operator.drive(partial(publisher.publish, message), steps=10)
         operator.keep()

@@ -1,8 +1,12 @@
+import os
 import re
 import select
 import socket
+import sys
 import threading
 from contextlib import suppress
+from functools import partial
+from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
@@ -61,6 +65,13 @@ class Screen:
             "(until) => parseFloat(document.getElementById('length').textContent) >= until",
             arg=until,
         )
+
+
+@pytest.fixture
+def trgail_without_gl(start):
+    """Neither of MuJoCo's backends finds a driver."""
+    variables = os.environ | {"__EGL_VENDOR_LIBRARY_FILENAMES": "/none", "GALLIUM_DRIVER": "none"}
+    return partial(start, Path(sys.executable).with_name("trgail"), env=variables)
 
 
 @pytest.fixture

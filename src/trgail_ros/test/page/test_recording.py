@@ -1,10 +1,8 @@
 """Recording in a real browser. Each state leaves a screenshot in the test's folder."""
 
 import io
-import os
+import json
 import re
-import sys
-from pathlib import Path
 
 import numpy as np
 from PIL import Image
@@ -16,15 +14,19 @@ from arm_core.robot import rotations
 from arm_core.robot.kinematics import Kinematics
 from arm_sim_bridge.setups.task_loading import load_task
 
-TRGAIL = Path(sys.executable).with_name("trgail")
 TELEOP = ["teleop", "--task", "franka_can", "--speed", 1]
-# With these, neither of MuJoCo's backends finds a driver.
-NO_GL = {"__EGL_VENDOR_LIBRARY_FILENAMES": "/none", "GALLIUM_DRIVER": "none"}
+GREEN_PYRAMID = {"file": "pyramid.obj", "colour": [0, 0.8, 0, 1]}
+PYRAMID = "v -.2 -.2 0\nv .2 0 0\nv 0 .2 0\nv 0 0 .2\nf 1 3 2\nf 1 2 4\nf 2 3 4\nf 3 1 4\n"
+RED, GREEN, BLUE = range(3)
 
 
-def blue_pixels(screen):
-    pixels = np.asarray(Image.open(io.BytesIO(screen["view"].screenshot())), int)
-    return (pixels[..., 2] > pixels[..., 0] + 80).sum()
+def pixels_of(screen):
+    return np.asarray(Image.open(io.BytesIO(screen["view"].screenshot())), int)
+
+
+def count_pixels(screen, colour):
+    pixels = pixels_of(screen)
+    return (pixels[..., colour] > pixels[..., RED] + 80).sum()
 
 
 def rows_say(screen, *fates):
@@ -32,7 +34,9 @@ def rows_say(screen, *fates):
     expect(screen["takes"].locator("tr")).to_have_text(patterns)
 
 
-def test_takes_are_recorded_paused_amended_and_added_to(trgail, start, address_of, visit, tmp_path):
+def test_takes_are_recorded_paused_amended_and_added_to(
+    trgail, trgail_without_gl, address_of, visit, tmp_path
+):
     job = trgail(*TELEOP, "--out", "my bag")
     screen = visit(address_of(job))
     screen.says("Starting")
@@ -41,7 +45,7 @@ def test_takes_are_recorded_paused_amended_and_added_to(trgail, start, address_o
     screen.says("red disc", "goal")
     screen.says("in few patterns", "kept")
     start_nothing_by_accident(screen)
-    assert blue_pixels(screen) > 300  # the can
+    assert count_pixels(screen, BLUE) > 300  # the can
     screen.drag("ring", -60, 30)
     screen.says("Recording.")
     screen.page.mouse.up()
@@ -70,7 +74,7 @@ def test_takes_are_recorded_paused_amended_and_added_to(trgail, start, address_o
     check_what_was_driven(*load_episodes(tmp_path / "renamed"))
 
     first_file = (tmp_path / "renamed/my bag_0.mcap").read_bytes()
-    job = start(TRGAIL, *TELEOP, "--out", "renamed", env=os.environ | NO_GL)
+    job = trgail_without_gl(*TELEOP, "--out", "renamed")
     screen = visit(address_of(job), on_tablet=True)
     add_a_take_with_no_gl(screen)
     job.node("sim_node").kill()
@@ -170,7 +174,7 @@ def add_a_take_with_no_gl(screen):
     screen.says("apt install", "no-gl")
     screen.says("Ready")
     screen.check("sketch")
-    assert blue_pixels(screen) > 100
+    assert count_pixels(screen, BLUE) > 100
     x, y = screen.handle("ring")
     screen["view"].tap(position={"x": x, "y": y})
     screen["restore"].tap()
@@ -184,3 +188,56 @@ def add_a_take_with_no_gl(screen):
     screen.page.mouse.up()
     screen["keep-failure"].tap()
     rows_say(screen, "removed", "success", "failure", "failure")
+
+
+def test_a_guarded_arm_with_meshes_is_turned_by_keys_and_no_replay_hides_its_homing(
+    trgail, address_of, visit, tmp_path
+):
+    (tmp_path / "pyramid.obj").write_text(PYRAMID)
+    profile = {"extends": "fr3", "joints": [{"link": {"meshes": [GREEN_PYRAMID]}}, *[{}] * 6]}
+    profile["safety"] = {"homing_speed": 0.04}  # so that the test sees it under way
+    (tmp_path / "arm.yaml").write_text(json.dumps(profile))
+    job = trgail(*TELEOP[:3], "--robot", "standin", "--arm", "arm.yaml", "--out", "bag")
+    screen = visit(address_of(job), on_tablet=True)
+    screen["arm"].dblclick()
+    screen.handle("ring")
+    assert screen["refusal"].inner_text() == ""
+    assert count_pixels(screen, GREEN) > 2000
+    assert shows_workspace(screen)
+
+    for key in "ui":
+        screen.page.keyboard.down(key)
+    screen.record_for(0.7)
+    screen["stop"].tap()
+    screen.says("The arm was stopped")
+    screen["keep-success"].tap()
+    screen.says("has failed", "question")
+    screen.check("stopped with meshes")
+    screen["keep-failure"].tap()
+    rows_say(screen, "failure")
+    (take,) = load_episodes(tmp_path / "bag")
+    hands = Kinematics(load_task("franka_can").robot).hand_pose(take.observations[:, :7])
+    turn = rotations.turn_between(hands[0, 3:], hands[-1, 3:])
+    asked = np.array([-np.sin(0.6), np.cos(0.6), 1]) / np.sqrt(2)  # about the view's right, and up
+    assert turn @ asked > max(0.9 * np.linalg.norm(turn), 0.03)
+    assert np.abs(hands[-1, :3] - hands[0, :3]).max() < 0.03
+
+    other = visit(address_of(job))
+    rows_say(other, "failure")
+    screen["replay"].tap()
+    screen.says("Replaying")
+    other["arm"].click()
+    screen.says("homing", "guard-mode")
+    assert "moving to its start pose" in screen["status"].inner_text()
+    other.check("homing")
+
+
+def shows_workspace(screen):
+    """Whether a dashed line rises from the box's nearest corner."""
+    camera = json.loads(screen["view"].get_attribute("data-camera"))
+    corner = np.subtract(load_task("franka_can").robot.workspace.highest, camera["centre"])
+    right = (-np.sin(camera["azimuth"]), np.cos(camera["azimuth"]), 0)
+    x = int(camera["width"] / 2 + camera["scale"] * corner @ right)
+    shades = pixels_of(screen).mean(axis=2)
+    is_dash = shades[:, x] < np.minimum(shades[:, x - 3], shades[:, x + 3]) - 10
+    return np.diff(is_dash).sum() > 20

@@ -103,12 +103,13 @@ def test_nothing_starts_on_a_busy_port(refusal, tmp_path, write_policy):
 
 
 def test_each_press_is_acknowledged_and_a_late_one_is_learned(
-    trgail, address_of, visit, open_page, tmp_path
+    trgail_without_gl, address_of, visit, open_page, tmp_path
 ):
     (tmp_path / "quick.yaml").write_text("clone_updates: 100\nreplay: {batch: 32, warmup: 1}\n")
     options = ["--task", "franka_push", "--demo-count", 2, "--preset", "quick.yaml"]
-    job = trgail("train", "--robot", "standin", "--press", "--page", *options, "--out", "run")
-    screen = visit(address_of(job))
+    options += ["--robot", "standin", "--out", "run"]
+    job = trgail_without_gl("train", "--press", "--page", *options)
+    screen = visit(address_of(job), on_tablet=True)
     screen.says("Starting")
     screen.check("cloning")
     expect(screen["arm"]).to_be_enabled(timeout=60_000)
@@ -133,6 +134,7 @@ def test_each_press_is_acknowledged_and_a_late_one_is_learned(
     assert late["success"].tolist() == [0] * 99 + [1]
     assert late["ends_achieved"].all()
     report = open_page(tmp_path / "run/report.html")
+    assert "apt install" in report.inner_text("#no-animation")
     assert report.inner_text("#arms").startswith("one")
     assert "arms" not in report.locator("th").all_inner_texts()
     whole, on_the_arm, _ = map(int, re.findall(r"(\d+) s", report.inner_text("#seconds")))
@@ -145,6 +147,6 @@ def test_the_curve_begins_with_the_first_iteration(trgail, address_of, visit, sm
     expect(screen["exploring"]).to_have_attribute("d", re.compile("M"), timeout=60_000)
     expect(screen["dots"]).to_have_attribute("d", re.compile("M30,"))
     screen.says("Training")
-    screen.says(re.compile(r"\d,\d+ steps "), "progress")
+    screen.says(re.compile(r"\d of at most 1,000,000 steps\. Success is at \d+%"), "progress")
     expect(screen["veil"]).to_be_hidden()
     screen.page.screenshot(path=tmp_path / "training.jpg")

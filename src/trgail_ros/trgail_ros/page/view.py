@@ -29,7 +29,9 @@ JPEG_QUALITY = 85
 UNSEEN = 2e-4  # m, a move that needs no new picture
 
 # The pixels for each of the page's follow the time that a picture takes.
-DRAWING_SECONDS = 0.02
+QUICK_SECONDS = 0.02
+SLOW_SECONDS = 0.035
+SHARPNESS_STEP = 1.05
 SHARPNESS_RANGE = (0.6, 2.0)
 
 
@@ -156,11 +158,19 @@ class SceneView:
         image = self._drawing.draw([(camera.resized(factor), shown) for camera, shown in views])
         file = io.BytesIO()
         image.save(file, "JPEG", quality=JPEG_QUALITY)
-
-        seconds = time.monotonic() - started
-        change = np.clip((DRAWING_SECONDS / seconds) ** 0.1, 0.95, 1.05)
-        self._sharpness = float(np.clip(self._sharpness * change, *SHARPNESS_RANGE))
+        self._adapt_sharpness(time.monotonic() - started)
         return file.getvalue()
+
+    def _adapt_sharpness(self, seconds: float) -> None:
+        """Meshes take long at any size, so it goes below 1 only to save the frame rate."""
+        sharpness = self._sharpness
+        if seconds < QUICK_SECONDS:
+            sharpness *= SHARPNESS_STEP
+        elif seconds > SLOW_SECONDS:
+            sharpness /= SHARPNESS_STEP
+        else:
+            sharpness += (1 - sharpness) / 20
+        self._sharpness = float(np.clip(sharpness, *SHARPNESS_RANGE))
 
     def _sketch(self, angles: Array, reason: str) -> dict[str, Any]:
         drawing = self._drawing

@@ -1,6 +1,6 @@
 // Puts the page together, and owns the status line, the guard's controls and the keys.
 
-import { byId, setEnabled, setStale, setText } from "./dom.js";
+import { byId, once, setEnabled, setStale, setText } from "./dom.js";
 import { Hand } from "./hand.js";
 import { Link } from "./link.js";
 import { Runs } from "./runs.js";
@@ -108,7 +108,7 @@ function stop() {
 }
 
 byId("stop").onpointerdown = byId("stop").onclick = stop;
-byId("arm").onclick = () => link.send({ call: "guard/arm" });
+byId("arm").onclick = once(() => link.send({ call: "guard/arm" }));
 // A button that kept the focus would be pressed again by Enter.
 for (const button of document.querySelectorAll("button")) button.onmousedown = (event) => event.preventDefault();
 

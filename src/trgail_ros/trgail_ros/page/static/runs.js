@@ -5,6 +5,8 @@ import { byId, setEnabled, setStale, setText } from "./dom.js";
 const BETA_SETTLE_MILLISECONDS = 1500; // in which the slider is the person's, and not the policy's
 const TALLIED = { success: "succeeded", failure: "failed", stopped: "stopped", over: "not judged" };
 
+const grouped = (count) => Number(count).toLocaleString("en");
+
 export class Runs {
   #link;
   #betaTouchedAt = -Infinity;
@@ -62,7 +64,7 @@ export class Runs {
     if (episodes?.presses === this.#pressesBefore) {
       note = "Your press is not acknowledged yet…";
     } else if (episodes?.presses && episodes.pressed_episode === null) {
-      note = `Press ${episodes.presses} did not count: no episode had run to its end.`;
+      note = `Press ${episodes.presses} did not count: it came after a stop, or before the first episode.`;
     } else if (episodes?.presses) {
       note = `Press ${episodes.presses} counted: episode ${episodes.pressed_episode} is a success.`;
     }
@@ -89,16 +91,19 @@ export class Runs {
     setText("legend", isOneArm ? "Success of the latest episodes." : "Success in validation (blue), and while exploring (grey).");
     if (!learner) return setText("progress", "No policy yet: the demos are being cloned.");
     byId("budget").value = learner.steps / Math.max(learner.budget, 1);
-    setText("progress", learner.message);
-    setText("last-step", `${Number(learner.steps).toLocaleString("en")} steps`);
+    // On one arm the first point is of no episodes at all.
+    const validations = JSON.parse(learner.validations).slice(isOneArm ? 1 : 0);
+    const latest = validations.length ? ` Success is at ${Math.round(100 * validations.at(-1)[1])}%.` : "";
+    setText("progress", `${grouped(learner.steps)} of at most ${grouped(learner.budget)} steps.${latest}`);
+    setText("last-step", `${grouped(learner.steps)} steps`);
 
     const toPixels = ([steps, success]) => [30 + (268 * steps) / Math.max(learner.steps, 1), 135 - 125 * success];
-    // On one arm the first point is of no episodes at all.
-    const judged = JSON.parse(learner.validations).slice(isOneArm ? 1 : 0).map(toPixels);
+    const judged = validations.map(toPixels);
     const exploring = isOneArm ? [] : JSON.parse(learner.exploring ?? "[]").map(toPixels);
     const line = (points) => (points.length ? `M${points[0]}L${points.join(" ")}` : "");
     byId("curve").setAttribute("d", line(judged));
     byId("dots").setAttribute("d", (isOneArm ? judged.slice(-1) : judged).map((point) => line([point])).join(""));
     byId("exploring").setAttribute("d", line(exploring));
+    byId("exploring-dot").setAttribute("d", line(exploring.slice(-1)));
   }
 }

@@ -1,6 +1,6 @@
 // The take that is under way, and those that are saved.
 
-import { byId, setEnabled, setStale, setText } from "./dom.js";
+import { byId, once, setEnabled, setStale, setText } from "./dom.js";
 
 const PHASES = {
   preparing: "Getting ready…",
@@ -12,7 +12,6 @@ const PHASES = {
 };
 const UNDER_WAY = ["recording", "paused", "stopped"];
 const OUTCOMES = { true: "success", false: "failure", null: "unknown" };
-const DOUBLE_CLICK_MILLISECONDS = 400;
 const LINGER_SECONDS = 1; // on a replay's last step
 
 export class Takes {
@@ -122,13 +121,18 @@ export class Takes {
     return ["preparing", "ready"].includes(this.#teleop.phase);
   }
 
+  // A replay would hide an arm that is on its way to the start pose.
+  get #canReplay() {
+    return this.#canEdit && this.#link.report("guard")?.name !== "homing";
+  }
+
   #showRows() {
     const newest = this.#rows.at(-1)?.number ?? null;
     const isNew = newest !== this.#newest;
     if (isNew) this.#selected = this.#newest = newest;
     const selected = this.#row(this.#selected);
     const canEdit = this.#canEdit && Boolean(selected);
-    setEnabled("replay", canEdit);
+    setEnabled("replay", canEdit && this.#canReplay);
     setText("replay", this.#view.replay ? "End" : "Replay");
     setEnabled("relabel", canEdit && !selected.removed);
     setEnabled("remove", canEdit && !selected.removed);
@@ -167,17 +171,7 @@ export class Takes {
     const { rate } = this.#link.scene;
     const { steps } = this.#row(replay.take);
     const step = Math.floor((rate * (performance.now() - this.#replayedSince)) / 1000);
-    const goesOn = this.#canEdit && replay.take === this.#selected && step < steps + LINGER_SECONDS * rate;
+    const goesOn = this.#canReplay && replay.take === this.#selected && step < steps + LINGER_SECONDS * rate;
     this.#view.replay = goesOn ? { take: replay.take, step: Math.min(step, steps) } : null;
   }
-}
-
-// The second click of a double click does nothing.
-function once(action) {
-  let clickedAt = -Infinity;
-  return (event) => {
-    const isRepeat = event.detail > 1 || event.timeStamp - clickedAt < DOUBLE_CLICK_MILLISECONDS;
-    clickedAt = event.timeStamp;
-    if (!isRepeat) action();
-  };
 }
