@@ -98,11 +98,20 @@ def test_an_arm_that_forces_its_way_is_stopped_as_the_guard_would_stop_it():
     setup = resolve_arm("franka_peg")
     view = setup.hand_view(turns=True)
     env = setup.simulate(1)
-    observations = env.reset(0)
-    for height in [-0.04] * 40 + [0.04] * 10:
-        actions = view.arm_actions(np.array([[0, 0, height, 0, 0, 0, 0]]), observations)
-        observations = env.step(actions).observations
-    assert setup.layout.split(observations)["hand"][0, 2] < 0.03
+
+    def height_after_lifting(steps_toward_the_hole):
+        """The limits keep the hand off the table, so it pushes against the hole's wall."""
+        observations = env.reset(0)
+        for aim in ["down"] * 35 + ["hole"] * steps_toward_the_hole + ["up"] * 10:
+            fields = setup.layout.split(observations[0])
+            to_hole = fields["goal"][:3] - fields["hand"][:3]
+            shift = {"down": (0, 0, -0.04), "hole": to_hole, "up": (0, 0, 0.04)}[aim]
+            actions = view.arm_actions(np.array([[*shift, 0, 0, 0, 0]]), observations)
+            observations = env.step(actions).observations
+        return setup.layout.split(observations[0])["hand"][2]
+
+    assert height_after_lifting(30) < 0.03
+    assert height_after_lifting(0) > 0.1
 
 
 @pytest.mark.parametrize(

@@ -67,7 +67,7 @@ def test_the_vector_env_keeps_to_its_spaces_and_its_horizon(task):
     env = gymnasium.make_vec(f"arm_sim_bridge:Arm{task_class_name(task)}-v0", num_envs=3)
     env.action_space.seed(0)
     assert env.reset(seed=0)[0] in env.observation_space
-    horizon = 120 if task == "franka_can" else 100
+    horizon = {"franka_can": 120, "franka_peg": 140, "franka_upright": 140}.get(task, 100)
     for step in range(1, horizon + 1):
         observations, rewards, terminated, truncated, info = env.step(env.action_space.sample())
         assert observations in env.observation_space
