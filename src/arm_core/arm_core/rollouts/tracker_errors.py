@@ -89,7 +89,7 @@ class MeasurementErrors:
             fields[name] = tracker.report(fields[name])
         if GRIPPER in fields:
             closure = fields[GRIPPER] + self._gripper_bias[:, None]
-        fields[GRIPPER] = closure.clip(0, 1)
+            fields[GRIPPER] = closure.clip(0, 1)
         return self._layout.join(fields)
 
 
