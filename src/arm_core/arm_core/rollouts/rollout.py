@@ -25,6 +25,7 @@ class Rollout:
     rewards: Array  # (T, arms)
     stopped: str | None = None  # why the guard cut it short
     truth: Array | None = None  # what `Environment.truth` was at each observation
+    is_cut_short: bool = False  # by the caller
 
     @property
     def true_observations(self) -> Array:
@@ -72,4 +73,5 @@ def finish_episode(
         np.stack([step.rewards for step in steps]),
         steps[-1].stopped,
         None if truth[0] is None else np.array(truth),
+        is_cut_short=not steps[-1].ended,
     )

@@ -35,6 +35,8 @@ def vary_demos(
     """
     rng = np.random.default_rng(seed)
     layout = demos[0].layout
+    # No policy can see a bias, and a clone of biased poses learns to half believe them.
+    variation = replace(variation, pose_bias=0.0)
     copies = min(math.ceil(ENOUGH_STEPS / sum(map(len, demos))), MOST_COPIES)
     varied = []
     for demo in demos:

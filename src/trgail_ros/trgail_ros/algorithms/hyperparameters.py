@@ -64,6 +64,7 @@ class Settings:
     actions: Literal["joint", "hand"] = "joint"
     vary: Variation | None = None
     cut_short: bool = False
+    judge_outcome: bool = False
     spread_decay: Share = 0.0
 
     def identity(self) -> dict[str, Any]:

@@ -29,6 +29,7 @@ CACHED_ROWS = 2048  # A network runs twice as fast on pieces that stay in the pr
 RANDOM_ACTION_SPREAD = 0.3  # of the actions' bounds
 WHOLE_EPISODES_EVERY = 4  # iterations, so that a policy also learns to leave its success alone
 SETTLING_STEPS = 10
+STEPS_SCALE = 60
 GRIPPER_SPREAD = 0.25  # With more, it would open by chance and drop what it holds.
 
 
@@ -72,7 +73,7 @@ class OnPolicyTrgail(nn.Module):
                 policy = new_policy(env, settings, demos or self._random_episodes())
             self.actor = Actor(policy, settings)
             views = 2 if settings.vary else 1
-            self.critic = Critic(views * policy.features.width, settings)
+            self.critic = Critic(views * policy.features.width + settings.judge_outcome, settings)
             self.discriminator = None
             if demos:
                 demo_pairs = state_action_pairs(policy, *stack_steps(demos))
@@ -137,6 +138,8 @@ class OnPolicyTrgail(nn.Module):
         pairs = torch.cat([experience.features[:-1], applied], dim=-1)
         rewards = self._rewards(rollout, pairs)
         values = valuing.result()
+        if settings.judge_outcome:
+            values[-1] = self._final_values(rollout, values[-1])
         advantage = torch.from_numpy(
             advantages(rewards, values.numpy(), settings.discount, settings.gae_lambda)
         )
@@ -170,11 +173,21 @@ class OnPolicyTrgail(nn.Module):
     @torch.no_grad()
     def _critic_inputs(self, experience: Experience) -> Tensor:
         """In a varied scene the critic also sees the truth, which tells luck from skill."""
-        if self._settings.vary is None:
-            return experience.features
-        truth = self._env.without_errors(experience.rollout.true_observations)
-        true_features = self.policy.features(torch.from_numpy(truth))
-        return torch.cat([experience.features, true_features], dim=-1)
+        inputs = [experience.features]
+        if self._settings.vary:
+            truth = self._env.without_errors(experience.rollout.true_observations)
+            inputs.append(self.policy.features(torch.from_numpy(truth)))
+        if self._settings.judge_outcome:
+            steps, arms, _ = experience.features.shape
+            inputs.append((torch.arange(steps) / STEPS_SCALE - 1)[:, None, None].expand(-1, arms, 1))
+        return torch.cat(inputs, dim=-1) if len(inputs) > 1 else inputs[0]
+
+    def _final_values(self, rollout: Rollout, estimates: Tensor) -> Tensor:
+        """A success lasts for ever, and a failure at the episode's end is never made good."""
+        settings = self._settings
+        lasting_success = (1 - settings.alpha) / (1 - settings.discount)
+        otherwise = estimates if rollout.is_cut_short else torch.zeros_like(estimates)
+        return torch.where(torch.from_numpy(rollout.success[-1]), lasting_success, otherwise)
 
     def _rewards(self, rollout: Rollout, pairs: Tensor) -> Array:
         settings = self._settings

@@ -48,7 +48,7 @@ class Critic(nn.Module):
         self.net = mlp([inputs, *settings.critic_layers, 1], settings.activation, output_gain=0.1)
         self.optimiser = Adam(self.net.parameters())
         # Returns are about this many times a reward, and the network works best near 1.
-        self._scale = 0.25 / max(1 - settings.discount, 0.01)
+        self._scale = 0.25 / max(1 - settings.discount, 0.001 if settings.judge_outcome else 0.01)
 
     def forward(self, features: Tensor) -> Tensor:
         return self.net(features).squeeze(-1) * self._scale
