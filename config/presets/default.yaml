@@ -65,7 +65,8 @@ tasks:
     clone_updates: 4000
     clone_noise: 0.05
     cloned_spread: 0.5
-    discount: 0.99
+    discount: 0.998
+    judge_outcome: true
     max_kl: 0.06
     kl_tightening: 0.003
     policy_epochs: 5

@@ -15,6 +15,7 @@ gradient_penalty: 0
 actions: joint
 vary: null
 cut_short: false
+judge_outcome: false
 spread_decay: 0
 
 # The paper gives none of these, so they are PPO's usual ones.

@@ -39,13 +39,15 @@ def in_hand_view(episodes: Sequence[Episode], view: HandView) -> list[Episode]:
     converted = []
     for episode in episodes:
         final = episode.final_observation
+        rows = episode.observations if final is None else np.vstack([episode.observations, final])
+        seen = view.observe_episode(rows, is_demo=True)
         converted.append(
             replace(
                 episode,
                 layout=view.layout,
-                observations=view.observe(episode.observations),
+                observations=seen[: len(episode)],
                 actions=view.hand_actions(episode.actions, episode.observations),
-                final_observation=None if final is None else view.observe(final),
+                final_observation=None if final is None else seen[-1],
             )
         )
     return converted

@@ -105,6 +105,8 @@ class Policy:
     def reset(self) -> None:
         """Call at the start of each episode."""
         self._state = None
+        if self._view:
+            self._view.reset()
 
     def start_episode(
         self, beta: float | None = None, extrapolate: bool = False
@@ -134,9 +136,10 @@ class Policy:
         beta = self.beta if beta is None else beta
         self.check_beta(beta, extrapolate)
         arm_rows = np.atleast_2d(obs)
+        if self._state is None or len(self._state) != len(arm_rows):
+            self.reset()
+            self._state = np.zeros((len(arm_rows), self._state_dim), np.float32)
         rows = self._view.observe(arm_rows) if self._view else arm_rows[:, self._own_columns]
-        if self._state is None or len(self._state) != len(rows):
-            self._state = np.zeros((len(rows), self._state_dim), np.float32)
         betas = np.full((len(rows), 1), beta, np.float32)
         inputs = {"obs": rows, "beta": betas, "state": self._state}
         actions, self._state = self._session.run(["action", "next_state"], inputs)

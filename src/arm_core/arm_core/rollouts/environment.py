@@ -55,7 +55,7 @@ class Environment(ABC):
         return None
 
     def without_errors(self, truth: Array) -> Array:
-        """From `truth` (..., width) to the observations that perfect sensors would have given."""
+        """From an episode's `truth` (steps, arms, width) to what perfect sensors would have given."""
         return truth
 
     def close(self) -> None:  # noqa: B027 (most have nothing to release)

@@ -15,6 +15,7 @@ class WithHandActions(Wrapper):
         self._view = view
 
     def reset(self, seed: int, ready: Ready = always_ready) -> Array:
+        self._view.reset()
         self._inner_observations = self.inner.reset(seed, ready)
         return self._view.observe(self._inner_observations)
 
@@ -25,4 +26,4 @@ class WithHandActions(Wrapper):
         return replace(step, observations=self._view.observe(step.observations))
 
     def without_errors(self, truth: Array) -> Array:
-        return self._view.observe(truth)
+        return self._view.observe_episode(truth)

@@ -1,5 +1,7 @@
 """An arm as a policy with hand actions sees it: without joints, so that any arm looks the same."""
 
+from collections import deque
+
 import numpy as np
 
 from arm_core.robot.kinematics import Kinematics, pose_of
@@ -8,10 +10,12 @@ from arm_core.robot.profile import Gripper, RobotProfile
 from arm_core.spaces.actions.hand_delta import HandDelta, HandPoseDelta
 from arm_core.spaces.arm_interface import ArmInterface, finger_gap
 from arm_core.spaces.fields import Field
+from arm_core.spaces.gripping import is_gripping, is_gripping_in_demo, steps_to_watch
 from arm_core.spaces.layout import GRIPPER, HAND, POSITION, VELOCITY, Layout
 from arm_core.support.arrays import Array
 
 HAND_VELOCITY = "hand_velocity"  # in m/s, and then in rad/s if the hand turns
+GRIPPING = "gripping"  # 1 if the fingers have stopped on something, and else 0
 
 
 def suits_hand_actions(robot: RobotProfile) -> bool:
@@ -26,6 +30,8 @@ def hand_layout(arm: Layout, turns: bool) -> Layout:
     fields = [field for field in arm.fields if field.name not in (POSITION, VELOCITY, HAND)]
     fields.append(Field.pose(HAND) if is_oriented else Field.position(HAND))
     fields.append(Field.vector(HAND_VELOCITY, width))
+    if GRIPPER in arm.columns:
+        fields.append(Field.vector(GRIPPING, 1))
     kind = HandPoseDelta if turns else HandDelta
     return Layout(tuple(fields), width + (GRIPPER in arm.columns), kind.name, arm.rate)
 
@@ -37,7 +43,7 @@ def hand_mismatches(
     wrong = [
         f"it observes {field.name} as a {field.kind}, which is not offered"
         for field in layout.fields
-        if field.name not in (HAND, HAND_VELOCITY)
+        if field.name not in (HAND, HAND_VELOCITY, GRIPPING)
         and arm.widths.get(field.name) != layout.widths[field.name]
     ]
     if GRIPPER in arm.columns and GRIPPER not in layout.columns:
@@ -64,8 +70,29 @@ class HandView:
         self.highest = self._hand.highest
         self._kinematics = Kinematics(arm.robot)
         self._trained_gripper = gripper
+        self._recent_closures: deque[Array] = deque(maxlen=steps_to_watch(arm.rate))
+
+    def reset(self) -> None:
+        """Call at the start of each episode."""
+        self._recent_closures.clear()
 
     def observe(self, arm_observations: Array) -> Array:
+        """For the next step of the episode."""
+        fields = self._fields(arm_observations)
+        if GRIPPING in self.layout.columns:
+            self._recent_closures.append(fields[GRIPPER].copy())
+            fields[GRIPPING] = is_gripping(np.array(self._recent_closures), self.arm.rate)[-1]
+        return self.layout.join(fields)
+
+    def observe_episode(self, arm_observations: Array, is_demo: bool = False) -> Array:
+        """For all of its steps at once, (steps, ..., width)."""
+        fields = self._fields(arm_observations)
+        if GRIPPING in self.layout.columns:
+            find_grips = is_gripping_in_demo if is_demo else is_gripping
+            fields[GRIPPING] = find_grips(fields[GRIPPER][..., 0], self.arm.rate)[..., None]
+        return self.layout.join(fields)
+
+    def _fields(self, arm_observations: Array) -> dict[str, Array]:
         fields = self.arm.layout.split(arm_observations)
         frame, jacobian = self._kinematics.hand_frame_and_jacobian(fields[POSITION])
         fields[HAND] = pose_of(frame) if HAND in self.layout.oriented else frame[..., :3, 3]
@@ -76,7 +103,7 @@ class HandView:
             trained = self._trained_gripper.fingers
             gap = finger_gap(self.arm.robot, fields[GRIPPER])
             fields[GRIPPER] = trained.closure_at((trained.opening - gap) / 2)
-        return self.layout.join(fields)
+        return fields
 
     def arm_actions(self, actions: Array, arm_observations: Array) -> Array:
         return self._convert(actions, arm_observations, self._hand, self.arm)

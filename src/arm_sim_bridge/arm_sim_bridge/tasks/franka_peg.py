@@ -36,6 +36,7 @@ class FrankaPeg(Task):
         "object_mass": (0.5, 2),
         "joint_friction": (0, 0.3),
         "gravity_error": (0, 0.01),
+        "servo_lag": (0, 0.03),
         "goal_offset": (0, 0.03),
         "pose_bias": (0, 0.0005),
         "pose_noise": (0, 0.0005),

@@ -18,6 +18,7 @@ UPRIGHT = 0.1  # rad
 CLEAR_OF_BOTTLE = 0.1  # from the hand
 PAD_RADIUS = 0.005
 CLEAR_HEIGHT = 0.2
+GRASP_DEPTH = 0.005  # below the bottle's axis
 GRASP_TILT = 0.3  # rad toward the bottle's foot, so that the hand ends above the horizontal
 GRIPPING_GAP = 2 * RADIUS + 0.0036  # between the fingers
 
@@ -78,7 +79,7 @@ class FrankaUpright(Task):
         if is_let_go:
             behind = bottle[:2] - 0.02 * rotations.rotate(hand[3:], (0, 0, 1))[:2]
             return np.r_[behind, min(hand[2] + 0.02, CLEAR_HEIGHT), hand[3:]], 0
-        if lean < 0.08 and bottle[2] < HALF_HEIGHT + 0.005:
+        if lean < 0.16 and bottle[2] < HALF_HEIGHT + 0.009:
             return hand, 0
 
         gap = float(distance(hand[:3], bottle[:3]))
@@ -87,16 +88,16 @@ class FrankaUpright(Task):
             # It turns only as far as the foot is clear of the table.
             share = 1 if lean < 0.3 else np.clip(foot / 0.015, 0, 1)
             turn = 1.5 * share * lean * np.cross(neck, (0, 0, 1)) / max(np.sin(lean), 1e-6)
-            place = hand[:3] + np.array([0, 0, 0.7 * (min(0.1 * lean, 0.04) - 0.008 - foot)])
+            place = hand[:3] + np.array([0, 0, 0.7 * (min(0.15 * lean, 0.035) - 0.008 - foot)])
             return np.r_[place, rotations.multiply(rotations.from_vector(turn), hand[3:])], 1
 
-        grasp = hand_pointing_down(bottle[:3], np.arctan2(neck[1], neck[0]))
+        grasp = hand_pointing_down(bottle[:3] - (0, 0, GRASP_DEPTH), np.arctan2(neck[1], neck[0]))
         grasp[3:] = rotations.multiply(grasp[3:], rotations.from_vector((0, -GRASP_TILT, 0)))
         turn_left = np.linalg.norm(rotations.turn_between(hand[3:], grasp[3:]))
         aside = float(distance(hand[:2], bottle[:2]) + 0.05 * turn_left)
         grasp[2] += min(3 * max(aside - 0.012, 0), 0.1)
         grasp[2] = (grasp[2] + hand[2]) / 2  # or the fingers would overshoot into the table
-        return grasp, float(aside < 0.02 and hand[2] < bottle[2] + 0.02)
+        return grasp, float(aside < 0.02 and hand[2] < bottle[2] + 0.008)
 
 
 def _neck_direction(bottle: Array) -> Array:

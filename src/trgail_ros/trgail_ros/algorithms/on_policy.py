@@ -179,7 +179,9 @@ class OnPolicyTrgail(nn.Module):
             inputs.append(self.policy.features(torch.from_numpy(truth)))
         if self._settings.judge_outcome:
             steps, arms, _ = experience.features.shape
-            inputs.append((torch.arange(steps) / STEPS_SCALE - 1)[:, None, None].expand(-1, arms, 1))
+            inputs.append(
+                (torch.arange(steps) / STEPS_SCALE - 1)[:, None, None].expand(-1, arms, 1)
+            )
         return torch.cat(inputs, dim=-1) if len(inputs) > 1 else inputs[0]
 
     def _final_values(self, rollout: Rollout, estimates: Tensor) -> Tensor:
