@@ -120,7 +120,7 @@ def _curves(history: History, replays: bool) -> Figure:
     success.legend(loc="lower right")
 
     for axes, (name, title) in zip(other_axes, titles.items(), strict=True):
-        axes.plot(*_series(history.iterations, name))
+        axes.plot(*_series(history.iterations, name), marker=".", markersize=3)
         axes.set(title=title)
     for axes in figure.axes:
         axes.xaxis.set_major_formatter(EngFormatter(sep=""))
