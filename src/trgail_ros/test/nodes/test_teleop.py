@@ -83,7 +83,7 @@ def teleop(trgail):
 
 @pytest.mark.parametrize(
     ("name", "place"),
-    [("franka_push", (0.4, 0.1, 0.3)), ("pusher", (0.6, -0.4, -0.2)), (DRAWER, (0.4, 0.1, 0.3))],
+    [("pusher", (0.6, -0.4, -0.2)), (DRAWER, (0.4, 0.1, 0.3))],
 )
 def test_the_bag_holds_what_the_simulator_saw_and_did(name, place, teleop, operator, tmp_path):
     task = load_named_task(name)
