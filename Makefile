@@ -15,7 +15,7 @@ READY := .venv/ready-for-wheels
 EXTRAS := dev,ray,ros
 endif
 
-.PHONY: setup train test
+.PHONY: setup train test mypy pytest
 
 setup: $(READY)
 
@@ -26,10 +26,16 @@ train: $(READY)
 test: $(READY)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/python -m mypy
 	$(BIN)/lint-imports
 	$(BIN)/python -m compileall -q src
-	$(BIN)/python -m pytest --numprocesses 2 --dist worksteal $(ARGS)
+	@$(MAKE) --no-print-directory --jobs 2 --keep-going mypy pytest
+
+mypy: $(READY)
+	nice $(BIN)/python -m mypy
+
+# Three workers fill two cores, since one of them runs the real-time tests, which mostly wait.
+pytest: $(READY)
+	$(BIN)/python -m pytest --numprocesses 3 --dist loadgroup $(ARGS)
 
 $(READY): pyproject.toml .python-version scripts/build_venv.sh scripts/numpy1-constraints.txt
 	@PYTHON='$(PYTHON)' bash scripts/build_venv.sh .venv --editable '.[$(EXTRAS)]'

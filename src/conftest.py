@@ -32,6 +32,32 @@ os.environ |= {
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
 
+REAL_TIME_FIXTURES = {"ros_node", "visit"}
+NICENESS_OF_OTHER_TESTS = 5
+
+
+def is_real_time(test):
+    return not REAL_TIME_FIXTURES.isdisjoint(test.fixturenames)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """One worker begins with every real-time test. The quick come last, so all end together."""
+    for test in filter(is_real_time, items):
+        test.add_marker(pytest.mark.xdist_group("real_time"))
+
+    def urgency(test):
+        is_long = test.get_closest_marker("long") is not None
+        return is_real_time(test), is_long, "trgail_ros" in test.path.parts[-4:]
+
+    items.sort(key=urgency, reverse=True)
+
+
+def pytest_runtest_setup(item):
+    """The guard stops an arm whose nodes are late, so other tests yield the cores to those."""
+    if "PYTEST_XDIST_WORKER" in os.environ and not is_real_time(item):
+        os.nice(max(NICENESS_OF_OTHER_TESTS - os.nice(0), 0))
+
 
 @pytest.fixture(scope="session")
 def shared_data():
@@ -85,7 +111,7 @@ class Job:
         wait_until(lambda: re.search(pattern, self.output) or self.process.poll() is not None)
         assert re.search(pattern, self.output), self.output
 
-    def wait(self, seconds=200):
+    def wait(self, seconds=500):
         with suppress(subprocess.TimeoutExpired):
             return self.process.wait(seconds)
         pytest.fail(f"still running after {seconds} s:\n{self.output}")

@@ -19,6 +19,24 @@ def small(tmp_path_factory):
 
 
 @pytest.fixture
+def no_animation(monkeypatch):
+    """Without a GPU, drawing a report's animation takes longer than a small run trains."""
+    monkeypatch.setenv("MUJOCO_GL", "disable")
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch, capsys):
+    """What a command prints. It runs in this process, which has already imported torch."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments):
+        main(list(map(str, arguments)))
+        return capsys.readouterr().out
+
+    return run
+
+
+@pytest.fixture
 def browser():
     if not shutil.which("chromium"):
         pytest.skip("chromium is not on the PATH")

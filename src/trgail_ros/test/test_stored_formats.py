@@ -16,6 +16,8 @@ from trgail_ros.cli.main import main
 STORED = Path(__file__).with_name("format_1")
 VARIANTS = Path(__file__).with_name("format_1_variants")  # of cloning runs, and a sweep
 
+pytestmark = pytest.mark.usefixtures("no_animation")
+
 
 def test_the_dataset_and_the_policy_open():
     (episode,) = load_episodes(STORED / "demos.hdf5")
@@ -25,10 +27,10 @@ def test_the_dataset_and_the_policy_open():
     assert action[:3] == pytest.approx([1.4296, 1.1305, 0.3036], abs=1e-3)
 
 
-def test_the_run_resumes(trgail, tmp_path):
+def test_the_run_resumes(run, tmp_path):
     shutil.copytree(STORED, tmp_path, dirs_exist_ok=True)
-    job = trgail("train", "--resume", "--no-ros", "--out", ".", "--steps", 300).finish()
-    assert "Done after 300 steps" in job.output
+    said = run("train", "--resume", "--no-ros", "--out", ".", "--steps", 300)
+    assert "Done after 300 steps" in said
 
 
 def test_the_bag_opens():

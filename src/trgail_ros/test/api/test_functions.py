@@ -16,6 +16,8 @@ from arm_sim_bridge.setups.task_loading import load_task
 
 DEMOS = load_task("pusher").shipped_demos
 
+pytestmark = pytest.mark.usefixtures("no_animation")
+
 
 @pytest.fixture(autouse=True)
 def handlers_are_left_as_they_were(tmp_path, monkeypatch):

@@ -12,7 +12,6 @@ from arm_core.datasets import save_episodes
 from arm_core.datasets.episode import Episode
 from arm_core.spaces.layout import Layout
 from arm_sim_bridge.setups.task_loading import load_task
-from trgail_ros.cli.main import main
 
 LAYOUT = Layout.of_vectors({"goal": 2, "place": 2}, 2)
 
@@ -61,15 +60,6 @@ def demos(tmp_path, monkeypatch):
     return episodes
 
 
-@pytest.fixture
-def run(capsys):
-    def run(*arguments):
-        main(list(map(str, arguments)))
-        return capsys.readouterr().out
-
-    return run
-
-
 def bc(run, source, out, *options):
     return run("bc", source, "--out", out, "--preset", "small.yaml", *options)
 
@@ -105,16 +95,15 @@ def test_without_a_task_beta_comes_from_the_records_or_is_unchecked(demos, run, 
     assert load_policy("labelled").metadata["beta_basis"] == "outcomes"
 
 
-def test_an_interrupted_run_resumes_to_the_same_policy(demos, trgail, tmp_path, wait_until):
+def test_an_interrupted_run_resumes_to_the_same_policy(demos, trgail, run, tmp_path, wait_until):
     options = ["mixed.hdf5", "--preset", "small.yaml", "--steps", 1500, "--out"]
-    whole = trgail("bc", *options, "whole")
     cut = trgail("bc", *options, "cut")
     wait_until((tmp_path / "cut/checkpoint.pt").exists)
     cut.press_ctrl_c()
     assert cut.wait() == 130
     assert not (tmp_path / "cut/policy.onnx").exists()
-    trgail("bc", *options, "cut", "--resume").finish()
-    whole.finish()
+    run("bc", *options, "cut", "--resume")
+    run("bc", *options, "whole")
     assert (tmp_path / "cut/policy.onnx").read_bytes() == (
         tmp_path / "whole/policy.onnx"
     ).read_bytes()

@@ -110,10 +110,11 @@ def test_converting_keeps_everything_and_a_task_orders_the_fields(foreign):
     np.testing.assert_array_equal(episode.observations, foreign[4].observations)
 
 
-def test_trgail_learns_the_same_from_a_foreign_file(foreign, trgail, small, tmp_path):
+@pytest.mark.usefixtures("no_animation")
+def test_trgail_learns_the_same_from_a_foreign_file(foreign, run, small, tmp_path):
     options = ["train", "--no-ros", *small, "--steps", 0, "--out"]
-    for job in [trgail(*options, "a"), trgail(*options, "b", "--demos", "theirs.hdf5")]:
-        job.finish()
+    run(*options, "a")
+    run(*options, "b", "--demos", "theirs.hdf5")
     assert (tmp_path / "a/policy.onnx").read_bytes() == (tmp_path / "b/policy.onnx").read_bytes()
 
 

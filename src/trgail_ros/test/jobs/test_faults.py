@@ -13,8 +13,10 @@ from arm_core import load_policy
 from arm_core.runs.checkpoints import load_checkpoint
 from arm_sim_bridge.setups.task_loading import load_task
 
-STEPS = ["--steps", 60_000]
+STEPS = ["--steps", 40_000]  # past the first validation after the start
 FOR_EVER = ["--steps", 10**9]
+
+pytestmark = pytest.mark.xdist_group("one_undisturbed_run")
 
 
 def outcome(run):
@@ -88,6 +90,7 @@ def test_a_running_jobs_folder_and_namespace_are_refused_to_a_second(training, t
     assert training.process.poll() is None
 
 
+@pytest.mark.usefixtures("no_animation")
 def test_a_run_that_is_stopped_again_and_again_ends_the_same(
     trgail, small, tmp_path, undisturbed, wait_until
 ):
@@ -99,7 +102,7 @@ def test_a_run_that_is_stopped_again_and_again_ends_the_same(
         (run / "policy.onnx").unlink(missing_ok=True)  # as after a kill just behind a checkpoint
         job = trgail("train", "--resume", *options)
         wait_until((run / "policy.onnx").exists)
-        time.sleep(0.7)
+        time.sleep(0.4)
         job.process.send_signal(ending)
         job.wait()
         assert 0 < load_checkpoint(run / "checkpoint.pt")["history"]["steps"] < STEPS[1]
@@ -132,8 +135,9 @@ def test_resuming_from_a_damaged_checkpoint_is_refused(refusal, undisturbed, tmp
     assert "run/checkpoint.pt" in refusal("train", "--resume", "--out", "run", "--steps", 10**6)
 
 
-def test_a_finished_run_can_be_lengthened_with_its_demos_moved(trgail, undisturbed, tmp_path):
+@pytest.mark.usefixtures("no_animation")
+def test_a_finished_run_can_be_lengthened_with_its_demos_moved(run, undisturbed, tmp_path):
     shutil.copytree(undisturbed, tmp_path / "run")
     shutil.copy(load_task("pusher").shipped_demos, tmp_path / "moved.hdf5")
-    options = ["--resume", "--no-ros", "--out", "run", "--demos", "moved.hdf5", "--steps", 64_000]
-    assert "Done after 64,000 steps" in trgail("train", *options).finish().output
+    options = ["--resume", "--no-ros", "--out", "run", "--demos", "moved.hdf5", "--steps", 41_600]
+    assert "Done after 41,600 steps" in run("train", *options)

@@ -51,6 +51,7 @@ def endless_training(launch, small, tmp_path, wait_until):
     return job
 
 
+@pytest.mark.usefixtures("no_animation")
 def test_colcon_installs_all_that_training_needs(install, sourced, small, tmp_path):
     programs = install / "trgail_ros/lib/trgail_ros"
     assert (install / "trgail_ros/share/trgail_ros/launch/train.launch.py").is_file()

@@ -86,8 +86,9 @@ def connect_hosts(start):
         host.kill_processes()
 
 
+@pytest.mark.usefixtures("no_animation")
 def test_a_simulator_across_a_bad_network_gives_the_same_policy(
-    connect_hosts, trgail, small, tmp_path
+    connect_hosts, run, small, tmp_path
 ):
     near, far = connect_hosts(loss=0.03, delay=0.002)
     options = [*small, "--steps", 3200, "--seed", 4]
@@ -95,14 +96,16 @@ def test_a_simulator_across_a_bad_network_gives_the_same_policy(
     learner.wait_for("On the other host: .*\n")
     _, *arguments = shlex.split(re.search("On the other host: (.*)", learner.output)[1])
     sim = far.run(BIN / "trgail", *arguments)
-    for job in (trgail("train", *options, "--no-ros", "--out", "local"), learner, sim):
-        job.finish()
-    local, remote = (tmp_path / run for run in ("local", "remote"))
+    run("train", *options, "--no-ros", "--out", "local")
+    learner.finish()
+    sim.finish()
+    local, remote = (tmp_path / out for out in ("local", "remote"))
     assert (local / "policy.onnx").read_bytes() == (remote / "policy.onnx").read_bytes()
-    found, expected = (load_checkpoint(run / "checkpoint.pt")["learner"] for run in (remote, local))
+    found, expected = (load_checkpoint(out / "checkpoint.pt")["learner"] for out in (remote, local))
     assert all(found[name].equal(expected[name]) for name in expected)
 
 
+@pytest.mark.long
 def test_a_sweep_on_ray_loses_a_node_and_gives_the_local_table(
     connect_hosts, trgail, small, tmp_path, wait_until
 ):

@@ -398,6 +398,7 @@ def test_a_pose_that_is_missing_or_wrong_holds_the_arm(rig, trgail):
     assert "/standin" in check.output
     job = trgail("run", rig.policy, "--robot", rig.profile)
     job.wait_for("Waiting: /tracker/puck is silent")
+    rig.wait_until(lambda: "puck is silent" in str(rig.status.values), 20)
     assert "puck is silent" in rig.call(Trigger, "/guard/arm", Trigger.Request()).message
     timer = rig.node.create_timer(0.05, track)
     for name, wrong, reason in (

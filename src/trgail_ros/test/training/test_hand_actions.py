@@ -18,6 +18,8 @@ from arm_sim_bridge.setups.task_loading import load_named_task
 PUSH = resolve_arm("franka_push")
 DRAWER = Path(__file__).parents[4] / "examples" / "drawer_task.py"
 
+pytestmark = pytest.mark.xdist_group("one_clone")
+
 
 @pytest.fixture(scope="module")
 def pusher(tmp_path_factory):

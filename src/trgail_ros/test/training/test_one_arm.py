@@ -18,12 +18,13 @@ from arm_sim_bridge.sim.late_press import ArmWithLatePress
 from arm_sim_bridge.teleop.scripted_operator import ScriptedArms
 from synergy_bc_ros.sli.inspection import Inspection
 from synergy_bc_ros.sli.weighting import weighted_by_sli
-from trgail_ros.cli.main import main
 from trgail_ros.options import Train
 from trgail_ros.training.trgail.plan import plan_training
 from trgail_ros.training.trgail.running import demos_to_learn_from
 
 DRAWER = Path(__file__).parents[4] / "examples/drawer_task.py"
+
+pytestmark = pytest.mark.usefixtures("no_animation")
 
 
 @pytest.fixture
@@ -31,10 +32,6 @@ def quick(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     Path("quick.yaml").write_text("clone_updates: 100\nreplay: {batch: 32, warmup: 1}\n")
     return ["--preset", "quick.yaml"]
-
-
-def run(*arguments):
-    main(list(map(str, arguments)))
 
 
 def test_a_press_comes_once_and_up_to_a_second_late():
@@ -49,7 +46,7 @@ def test_a_press_comes_once_and_up_to_a_second_late():
     assert 0 <= min(lateness) < 10 < max(lateness) <= 20
 
 
-def test_a_resumed_run_has_its_buffer_and_reaches_the_same_policy(quick, refusal):
+def test_a_resumed_run_has_its_buffer_and_reaches_the_same_policy(quick, run, refusal):
     options = ["train", "--learner", "replay", "--no-ros", *quick]
     run(*options, "--steps", 300, "--out", "whole")
     run(*options, "--steps", 0, "--out", "cut")
@@ -115,7 +112,7 @@ def test_sli_weights_repeat_the_better_demos():
     assert counts[0] > 3 * max(counts[-1], 1)
 
 
-def test_sli_weights_are_the_default_for_mixed_demos_under_position_control(quick):
+def test_sli_weights_are_the_default_for_mixed_demos_under_position_control(quick, run):
     run("expert", "--task", "franka_push", "--skill", 0.2, "--out", "mixed.hdf5")
     for demos, asked, expected in [
         ("mixed.hdf5", None, True),
@@ -134,7 +131,7 @@ def test_under_another_success_topic_the_demos_own_success_is_not_learned(quick)
         assert {label is not None for label in labels} == {known}
 
 
-def test_the_example_task_goes_through_every_command(quick, small, trgail, capsys):
+def test_the_example_task_goes_through_every_command(quick, small, trgail, run):
     assert len(DRAWER.read_text().splitlines()) < 60
     task = ["--task", shutil.copy(DRAWER, "my [drawer].py")]
     run("expert", *task, "--out", "demos.hdf5")
@@ -153,9 +150,7 @@ def test_the_example_task_goes_through_every_command(quick, small, trgail, capsy
         "on",
     )
     assert Path(load_policy("runs/my [drawer]-1").task).name == task[1]
-    capsys.readouterr()
-    run("eval", "clone", "--episodes", 20, "--json")
-    assert json.loads(capsys.readouterr().out)["success_rate"] > 0.5
+    assert json.loads(run("eval", "clone", "--episodes", 20, "--json"))["success_rate"] > 0.5
     assert "Episode 1: " in serving.finish().output
 
 

@@ -80,4 +80,4 @@ def test_a_changed_task_file_is_another_trial_and_a_long_one_needs_fewer_arms(sa
     longer = load_named_task(save("b.py", f"{DRAWER.read_text()}\n    horizon = 50_000\n"))
     assert original.digest != longer.digest
     with pytest.raises(InputError, match="128 arms of 50,000 steps are more than 5,000,000"):
-        load_settings(longer)
+        load_settings(longer, changes={"arms": 128})

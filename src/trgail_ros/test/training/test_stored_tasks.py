@@ -17,6 +17,8 @@ DRAWER = Path(__file__).parents[4] / "examples/drawer_task.py"
 LEAVES_A_MARK = "open('it has run', 'w').close()\n"
 PUSH = load_task("franka_push")
 
+pytestmark = pytest.mark.usefixtures("no_animation")
+
 
 @pytest.fixture(autouse=True)
 def in_own_folder(tmp_path, monkeypatch):

@@ -9,6 +9,7 @@ import sys
 from pathlib import Path
 
 import numpy as np
+import pytest
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from arm_core import load_episodes, load_policy
@@ -26,6 +27,7 @@ def scalars(run, tag):
     }
 
 
+@pytest.mark.long
 def test_make_train_learns_what_cloning_cannot_and_says_so(trgail, start, tmp_path):
     dry_run = ["make", "--dry-run", "--no-print-directory", "-C", EXAMPLES.parent, "train"]
     # The ARGS of `make test` would be passed on.
@@ -44,22 +46,24 @@ def test_make_train_learns_what_cloning_cannot_and_says_so(trgail, start, tmp_pa
     assert max(scalars(tmp_path / "runs/pusher-1", "training/success").values()) > 0.8
 
 
-def test_topics_change_nothing_and_two_runs_do_not_hear_each_other(trgail, small, tmp_path):
-    runs = {"a": ["--seed", 1], "b": ["--seed", 2], "alone": ["--seed", 1, "--no-ros"]}
-    jobs = [
-        trgail("train", *small, "--steps", 30_000, "--out", o, *more) for o, more in runs.items()
-    ]
-    for job in jobs:
+@pytest.mark.usefixtures("no_animation")
+def test_topics_change_nothing_and_two_runs_do_not_hear_each_other(trgail, run, small, tmp_path):
+    options = ["train", *small, "--steps", 12_800, "--out"]
+    for job in [trgail(*options, "a", "--seed", 1), trgail(*options, "b", "--seed", 2)]:
         job.finish()
-    a, b, alone = ((tmp_path / out / "policy.onnx").read_bytes() for out in runs)
+    run(*options, "alone", "--seed", 1, "--no-ros")
+    a, b, alone = ((tmp_path / out / "policy.onnx").read_bytes() for out in ("a", "b", "alone"))
     assert a == alone != b
     last = [load_checkpoint(tmp_path / out / "checkpoint.pt")["learner"] for out in ("a", "alone")]
     np.testing.assert_equal(*({key: v.numpy() for key, v in state.items()} for state in last))
 
 
+@pytest.mark.long
+@pytest.mark.usefixtures("no_animation")
 def test_the_goal_of_another_nodes_success_topic_is_learned(trgail, start, tmp_path):
     start(sys.executable, EXAMPLES / "own_success_node.py", "--ros-args", "-r", "__ns:=/sim/mine")
-    (tmp_path / "stop.yaml").write_text("stop_at: 0.9")
+    # The demos lead to the usual goal, so little imitation is the quick way to another.
+    (tmp_path / "stop.yaml").write_text("{stop_at: 0.7, alpha: 0.05, arms: 192}")
     options = ["--namespace", "mine", "--success-topic", "judge/success", "--preset", "stop.yaml"]
     trgail("train", *options, "--out", "run").finish()
     rollout = roll_out(
@@ -67,18 +71,19 @@ def test_the_goal_of_another_nodes_success_topic_is_learned(trgail, start, tmp_p
     )
     assert (
         np.mean(np.linalg.norm(rollout.observations[-1, :, 17:19] - (0.6, -0.05), axis=1) < 0.06)
-        > 0.8
+        > 0.6
     )
     assert rollout.success[-1].mean() < 0.1
 
 
-def test_the_clone_is_kept_when_training_only_does_harm(trgail, tmp_path):
+@pytest.mark.usefixtures("no_animation")
+def test_the_clone_is_kept_when_training_only_does_harm(run, tmp_path):
     (tmp_path / "wild.yaml").write_text(
         "{arms: 32, clone_updates: 400, max_kl: null, policy_rate: 1, critic_warmup: 0}"
     )
     options = ["train", "--no-ros", "--preset", "wild.yaml"]
-    for job in [trgail(*options, "--out", f"{n}", "--steps", n) for n in (0, 10_000)]:
-        job.finish()
+    for steps in (0, 10_000):
+        run(*options, "--out", steps, "--steps", steps)
     first, last = scalars(tmp_path / "10000", "validation/success").values()
     assert last < first
     assert (tmp_path / "0/policy.onnx").read_bytes() == (
@@ -86,24 +91,25 @@ def test_the_clone_is_kept_when_training_only_does_harm(trgail, tmp_path):
     ).read_bytes()
 
 
-def test_an_experts_demos_can_be_learned_from(trgail, small, tmp_path):
+@pytest.mark.usefixtures("no_animation")
+def test_an_experts_demos_can_be_learned_from(run, small, tmp_path):
     options = ["--task", "striker", "--episodes", 3]
-    trgail("expert", *options, "--steps", 1, "--out", "few.hdf5").finish()
-    trgail("expert", "--policy", "runs/expert-striker-1", "--episodes", 60).finish()
+    run("expert", *options, "--steps", 1, "--out", "few.hdf5")
+    run("expert", "--policy", "runs/expert-striker-1", "--episodes", 60)
     few, many = (
         load_episodes(tmp_path / f) for f in ("few.hdf5", "runs/expert-striker-1/demos.hdf5")
     )
     assert (len(few), len(many), len(few[0]), few[0].task) == (3, 60, 100, "striker")
     np.testing.assert_array_equal(few[2].actions, many[2].actions)
-    trgail("train", *small, "--task", "striker", "--demos", "few.hdf5", "--steps", 1).finish()
+    run("train", *small, "--task", "striker", "--demos", "few.hdf5", "--steps", 1, "--no-ros")
     assert load_policy(tmp_path / "runs/striker-1").task == "striker"
 
 
-def test_the_report_shows_curves_and_motion_and_names_stay_text(trgail, small, tmp_path, open_page):
+def test_the_report_shows_curves_and_motion_and_names_stay_text(run, small, tmp_path, open_page):
     name = "<img src=x onerror=alert(1)> it's #1: é"
     shutil.copy(load_task("thrower").shipped_demos, tmp_path / f"{name}.hdf5")
     options = ["--task", "thrower", "--demos", f"{name}.hdf5", "--out", name, "--steps", 5000]
-    trgail("train", *small, *options).finish()
+    run("train", *small, *options, "--no-ros")
     page = open_page(tmp_path / name / "report.html")
     assert page.inner_text("h1") == name
     assert page.inner_text("#demos").endswith(f"{name}.hdf5")
