@@ -69,6 +69,7 @@ class ScriptedUser:
         self.page = page
         self.held = set()
         self.is_closed = False
+        self.pressed_at = -math.inf
         self.grab(hand)
 
     def grab(self, hand):
@@ -122,10 +123,14 @@ class ScriptedUser:
             self.page.keyboard.down(key)
         self.held = wanted
 
-    def grip(self, closes):
+    def grip(self, closes, is_shown_closed):
+        """The page ignores Space while its view stalls, so a press that did nothing is repeated."""
+        if time.monotonic() - self.pressed_at > CHECK_SECONDS:
+            self.is_closed = is_shown_closed
         if closes != self.is_closed:
             self.page.keyboard.press("Space")
             self.is_closed = closes
+            self.pressed_at = time.monotonic()
 
     def let_go(self):
         self.turn_by(np.zeros(3))
@@ -166,7 +171,7 @@ def record_take(page, probe, watcher, task, sensors, screenshot):
         user.move_to(aim[:3])
         if len(aim) > 3:
             user.turn_by(rotations.turn_between(fields["hand"][3:], aim[3:]))
-        user.grip(bool(gripper))
+        user.grip(bool(gripper), bool(watcher.teleop["gripper"]))
         if screenshot and user.is_closed and fields["object"][2] > SCREENSHOT_HEIGHT:
             page.screenshot(path=screenshot)
             screenshot = None
