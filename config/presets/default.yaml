@@ -67,7 +67,7 @@ tasks:
     cloned_spread: 0.5
     discount: 0.998
     judge_outcome: true
-    max_kl: 0.06
+    max_kl: 0.04
     kl_tightening: 0.003
     policy_epochs: 5
     critic_epochs: 4
@@ -86,7 +86,7 @@ tasks:
       gripper_speed: [0.7, 2]
       gripper_bias: [0, 0.04]
       start_offset: [0, 0.06]
-      pose_bias: [0, 0.013]
+      pose_bias: [0.005, 0.014]
       pose_noise: [0, 0.005]
       pose_delay: [0, 0.15]
       pose_dropout: [0, 0.2]

@@ -14,6 +14,7 @@ from trgail_ros.options.preset_files import PRESETS
 
 SECTIONS = ("tasks", "replay")
 MAX_STEPS_AT_ONCE = 5_000_000  # in one iteration, which holds about 1 kB for each
+SPREAD_PER_METRE = 100  # of a task's tolerance: a close fit is found only with little noise
 FRICTION_SHARE = 0.125  # of its weakest joint's torque, is the most that an arm trains with
 
 
@@ -51,13 +52,16 @@ def _lay_over(values: dict[str, Any], changes: Mapping[str, Any], source: object
 
 def _defaults_of(task: Task, default: Path) -> dict[str, Any]:
     """What follows from the task itself, and from its arm."""
-    vary = _values_for(task, default).get("vary")
+    values = _values_for(task, default)
+    vary = values.get("vary")
     if vary is None:
         return {}
     weakest = float(task.robot.max_torques.min())
     most_friction = min(vary["joint_friction"][1], FRICTION_SHARE * weakest)
     vary = vary | {"joint_friction": [0, most_friction]} | dict(task.varied)
-    return {"vary": vary} if suits_hand_actions(task.robot) else {"vary": vary, "actions": "joint"}
+    spread = min(values["cloned_spread"], SPREAD_PER_METRE * task.tolerance)
+    defaults = {"vary": vary, "cloned_spread": spread}
+    return defaults if suits_hand_actions(task.robot) else defaults | {"actions": "joint"}
 
 
 def load_replay_settings(task: Task, presets: Sequence[Path]) -> ReplaySettings:
