@@ -91,6 +91,6 @@ tasks:
       pose_delay: [0, 0.15]
       pose_dropout: [0, 0.2]
       forbid_taps: true
-  franka_can: &grasping {<<: *position_control, max_steps: 2000000}
-  franka_peg: *grasping
-  franka_upright: *grasping
+  franka_can: *position_control
+  franka_peg: *position_control
+  franka_upright: *position_control

@@ -55,7 +55,7 @@ class Environment(ABC):
         return None
 
     def without_errors(self, truth: Array) -> Array:
-        """From an episode's `truth` (steps, arms, width) to what perfect sensors would have given."""
+        """What perfect sensors would have given, from `truth` (steps, arms, width)."""
         return truth
 
     def close(self) -> None:  # noqa: B027 (most have nothing to release)

@@ -67,7 +67,7 @@ def vary_demos(
 
 
 def _telling_stretches(demo: Episode) -> list[slice]:
-    """The demo without most of its idle end, and again the few steps at which a gripper switches."""
+    """The demo without most of its idle end, and again the steps at which a gripper switches."""
     end = len(demo)
     if demo.success is not None and demo.success[-1]:
         end = len(demo) - int(demo.success[::-1].argmin()) + STEPS_AFTER_SUCCESS

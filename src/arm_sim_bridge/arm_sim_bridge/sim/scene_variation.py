@@ -39,6 +39,9 @@ class SceneVariation:
         self._solver = InverseKinematics(task.robot)
         self._own_model = batch.get_model(0)
         self._own_data = mujoco.MjData(batch.model)
+        # A view is filled only by the steps that come after it is bound.
+        self._geom_places = batch.bind("geom_xpos")
+        self._geom_turns = batch.bind("geom_xmat")
 
         model = batch.model
         joints = len(task.robot.joints)
@@ -143,9 +146,9 @@ class SceneVariation:
         batch = self._batch
         bottoms = []
         for geom in self._scaled_geoms:
-            upward = np.abs(batch.bind("geom_xmat")[:, geom].reshape(-1, 3, 3)[:, 2])
+            upward = np.abs(self._geom_turns[:, geom].reshape(-1, 3, 3)[:, 2])
             depth = _half_height(mjtGeom(batch.model.geom_type[geom]), sizes[:, geom], upward)
-            bottoms.append(batch.bind("geom_xpos")[:, geom, 2] - depth)
+            bottoms.append(self._geom_places[:, geom, 2] - depth)
         return np.min(bottoms, axis=0)
 
     def _draw(self, name: str, rng: np.random.Generator) -> Array:
