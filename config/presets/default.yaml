@@ -55,7 +55,7 @@ tasks:
     max_steps: 2000000
     cloned_spread: 0.4
     max_kl: 0.012
-  # A grasp or a push is precise to a centimetre, so the clone is finer and explores less.
+  # For arms that take positions. Their physics is dear, so each step is learned from more often.
   franka_push: &position_control
     max_steps: 1000000
     stop_at: 0.98

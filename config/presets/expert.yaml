@@ -15,6 +15,9 @@ policy_epochs: 3
 critic_epochs: 3
 policy_rate: 0.001
 vary: null
+discount: 0.99
+judge_outcome: false
+cut_short: false
 
 tasks:
   pusher: {fresh_spread: 2.0}

@@ -103,3 +103,13 @@ def test_a_scene_well_outside_the_training_range_is_named_with_where_to_put_it()
     backward = starts[0].copy()
     layout.split(backward)["object"][3:] = rotations.from_vector((0, -np.pi / 2, 0))
     assert "Point its z axis within" in start_problem(ranges, layout, backward)
+
+
+def test_a_clone_for_a_varied_scene_waits_for_its_fingers_to_meet_a_narrow_can(tmp_path):
+    narrow = tmp_path / "narrow.yaml"
+    narrow.write_text("object_scale: 0.8\n")
+    quick = tmp_path / "quick.yaml"
+    quick.write_text("{clone_updates: 1500, arms: 50}\n")
+    options = {"task": "franka_can", "steps": 0, "preset": quick, "no_ros": True}
+    run = trgail_ros.train(out=tmp_path / "run", **options)
+    assert trgail_ros.evaluate(run.policy, episodes=20, vary=narrow).success_rate >= 0.6

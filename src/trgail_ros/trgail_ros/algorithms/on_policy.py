@@ -29,7 +29,7 @@ CACHED_ROWS = 2048  # A network runs twice as fast on pieces that stay in the pr
 RANDOM_ACTION_SPREAD = 0.3  # of the actions' bounds
 WHOLE_EPISODES_EVERY = 4  # iterations, so that a policy also learns to leave its success alone
 SETTLING_STEPS = 10
-STEPS_SCALE = 60
+STEPS_SCALE = 60  # about half an episode
 GRIPPER_SPREAD = 0.25  # With more, it would open by chance and drop what it holds.
 
 
@@ -72,8 +72,7 @@ class OnPolicyTrgail(nn.Module):
             if policy is None:
                 policy = new_policy(env, settings, demos or self._random_episodes())
             self.actor = Actor(policy, settings)
-            views = 2 if settings.vary else 1
-            self.critic = Critic(views * policy.features.width + settings.judge_outcome, settings)
+            self.critic = Critic(_critic_width(policy, settings), settings)
             self.discriminator = None
             if demos:
                 demo_pairs = state_action_pairs(policy, *stack_steps(demos))
@@ -138,7 +137,7 @@ class OnPolicyTrgail(nn.Module):
         pairs = torch.cat([experience.features[:-1], applied], dim=-1)
         rewards = self._rewards(rollout, pairs)
         values = valuing.result()
-        if settings.judge_outcome:
+        if settings.judge_outcome and settings.alpha < 1:  # GAIL has no success to judge by.
             values[-1] = self._final_values(rollout, values[-1])
         advantage = torch.from_numpy(
             advantages(rewards, values.numpy(), settings.discount, settings.gae_lambda)
@@ -172,22 +171,24 @@ class OnPolicyTrgail(nn.Module):
 
     @torch.no_grad()
     def _critic_inputs(self, experience: Experience) -> Tensor:
-        """In a varied scene the critic also sees the truth, which tells luck from skill."""
+        """In a varied scene the critic also sees the truth, which tells luck from skill.
+
+        Where only the outcome counts, it sees the time too.
+        """
         inputs = [experience.features]
         if self._settings.vary:
             truth = self._env.without_errors(experience.rollout.true_observations)
             inputs.append(self.policy.features(torch.from_numpy(truth)))
         if self._settings.judge_outcome:
             steps, arms, _ = experience.features.shape
-            inputs.append(
-                (torch.arange(steps) / STEPS_SCALE - 1)[:, None, None].expand(-1, arms, 1)
-            )
+            elapsed = torch.arange(steps) / STEPS_SCALE - 1
+            inputs.append(elapsed[:, None, None].expand(-1, arms, 1))
         return torch.cat(inputs, dim=-1) if len(inputs) > 1 else inputs[0]
 
     def _final_values(self, rollout: Rollout, estimates: Tensor) -> Tensor:
         """A success lasts for ever, and a failure at the episode's end is never made good."""
         settings = self._settings
-        lasting_success = (1 - settings.alpha) / (1 - settings.discount)
+        lasting_success = (1 - settings.alpha) / max(1 - settings.discount, 0.001)
         otherwise = estimates if rollout.is_cut_short else torch.zeros_like(estimates)
         return torch.where(torch.from_numpy(rollout.success[-1]), lasting_success, otherwise)
 
@@ -223,6 +224,12 @@ class OnPolicyTrgail(nn.Module):
             return (RANDOM_ACTION_SPREAD * env.highest * noise).astype(np.float32)
 
         return roll_out(env, act, seed).episodes(env.layout)
+
+
+def _critic_width(policy: PolicyNetwork, settings: Settings) -> int:
+    true_features = policy.features.width if settings.vary else 0
+    clocks = 1 if settings.judge_outcome else 0
+    return policy.features.width + true_features + clocks
 
 
 def _has_settled(steps: list[Step]) -> bool:
