@@ -92,5 +92,5 @@ tasks:
       pose_dropout: [0, 0.2]
       forbid_taps: true
   franka_can: *position_control
-  franka_peg: *position_control
+  franka_peg: {<<: *position_control, max_steps: 1600000}
   franka_upright: *position_control

@@ -67,7 +67,7 @@ def _telling_stretches(demo: Episode) -> list[slice]:
         end = len(demo) - int(demo.success[::-1].argmin()) + STEPS_AFTER_SUCCESS
     stretches = [slice(end)]
     if GRIPPER in demo.layout.columns:
-        for step in np.flatnonzero(np.diff(demo.actions[:, -1] > CLOSES_ABOVE)):
+        for step in np.flatnonzero(np.diff(demo.actions[:, -1] > CLOSES_ABOVE)).tolist():
             around = slice(max(step - STEPS_ROUND_SWITCH, 0), step + 1 + STEPS_ROUND_SWITCH)
             stretches += [around] * SWITCH_REPEATS
     return stretches
