@@ -4,7 +4,6 @@ import shutil
 import signal
 import subprocess
 import sys
-import time
 
 import psutil
 import pytest
@@ -92,20 +91,24 @@ def test_a_running_jobs_folder_and_namespace_are_refused_to_a_second(training, t
 
 @pytest.mark.usefixtures("no_animation")
 def test_a_run_that_is_stopped_again_and_again_ends_the_same(
-    trgail, small, tmp_path, undisturbed, wait_until
+    trgail, small, tmp_path, undisturbed, wait_until, monkeypatch
 ):
+    monkeypatch.setenv("TTY_COMPATIBLE", "1")  # so that the progress bar shows every iteration
+    monkeypatch.setenv("TERM", "xterm")
     run = tmp_path / "runs/pusher-1"
     job = trgail("train", *small, *STEPS)
     wait_until((run / "config.yaml").exists)
     job.kill()  # before there is a checkpoint
+    saved = 0
     for ending, options in ((signal.SIGINT, []), (signal.SIGKILL, ["--no-ros"])):
         (run / "policy.onnx").unlink(missing_ok=True)  # as after a kill just behind a checkpoint
         job = trgail("train", "--resume", *options)
         wait_until((run / "policy.onnx").exists)
-        time.sleep(0.4)
+        job.wait_for(f" {saved + 4800:,} steps ")
         job.process.send_signal(ending)
         job.wait()
-        assert 0 < load_checkpoint(run / "checkpoint.pt")["history"]["steps"] < STEPS[1]
+        saved = load_checkpoint(run / "checkpoint.pt")["history"]["steps"]
+        assert 0 < saved < STEPS[1]
     # What a kill leaves in the middle of a checkpoint.
     (run / ".checkpoint.pt.partial").write_bytes((run / "checkpoint.pt").read_bytes()[:999])
     trgail("train", *small, *STEPS, "--resume", "--out", run).finish()
