@@ -36,7 +36,7 @@ def test_make_train_learns_what_cloning_cannot_and_says_so(trgail, start, tmp_pa
     job = trgail(*shlex.split(command)[1:]).finish()
     assert float(re.search(r"from ([\d.]+)% at the start", job.output)[1]) < 60
     assert re.search(r"success +[\d.]+% .* [\d,]+ steps/s", job.output)
-    assert "Learned after" in job.output
+    assert float(re.search(r"([\d.]+)% success on", job.output)[1]) >= 98
     assert not job.survivors()
     suggestion = job.output.splitlines()[-1].removeprefix("Next: ")
     result = json.loads(start(*shlex.split(suggestion), "--json").finish().output)
