@@ -90,6 +90,7 @@ tasks:
       pose_noise: [0, 0.005]
       pose_delay: [0, 0.15]
       pose_dropout: [0, 0.2]
+      nominal_share: 0.3
       forbid_taps: true
   franka_can: *position_control
   franka_peg: {<<: *position_control, max_steps: 1600000}

@@ -24,6 +24,7 @@ LIMITS = {
     "pose_noise": (0, 0.1),
     "pose_delay": (0, 2),
     "pose_dropout": (0, 0.9),
+    "nominal_share": (0, 0.9),
 }
 
 
@@ -45,6 +46,7 @@ class Variation:
     pose_noise: Amount = 0.0  # m, on each axis
     pose_delay: Amount = 0.0  # s
     pose_dropout: Amount = 0.0  # the share of steps on which the last pose is repeated
+    nominal_share: float = 0.0  # of the draws from a range that begins at 0, which give just 0
     forbid_taps: bool = False  # whether any force over the limit stops the arm, however short
 
     def __post_init__(self) -> None:
@@ -65,6 +67,8 @@ class Variation:
         """A value for each arm. A factor is as likely to double as to halve."""
         low, high = self.range_of(name)
         shares = rng.random(arms)
+        if low == 0 and self.nominal_share:
+            shares = ((shares - self.nominal_share) / (1 - self.nominal_share)).clip(0)
         is_factor = getattr(NOMINAL, name) == 1
         return low * (high / low) ** shares if is_factor else low + (high - low) * shares
 
