@@ -89,7 +89,7 @@ def test_an_episode_waits_until_the_object_is_in_range(ros_node, start, tmp_path
 
     # With no reset service the guard cannot be armed, and it says why to the page.
     wait_until(lambda: person.looks() and "Waiting: object is at (0.80" in job.output)
-    wait_until(lambda: ADVICE in person.looks().values[0].value)
+    wait_until(lambda: any(ADVICE in item.value for item in person.looks().values))
     wait_until(lambda: ADVICE in person.arms())
     assert person.status.name == "disarmed"
 

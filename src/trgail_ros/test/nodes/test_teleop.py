@@ -147,7 +147,8 @@ def test_a_gamepad_moves_the_stand_in_only_while_its_button_is_held_and_it_sends
     operator.node.create_subscription(
         JointState, "franka/joint_states", take, qos_profile_sensor_data
     )
-    teleop("--robot", "standin")
+    (tmp_path / "patient.yaml").write_text("extends: fr3\nsafety: {timeout: 1}\n")
+    job = teleop("--robot", "standin", "--task", "franka_push", "--arm", "patient.yaml")
     operator.until(lambda: angles and operator.pad.get_subscription_count())
     arm = partial(operator.clients["guard/arm"].call_async, Trigger.Request())
     operator.until(lambda: operator.state["phase"] == "ready", arm)
@@ -166,7 +167,7 @@ def test_a_gamepad_moves_the_stand_in_only_while_its_button_is_held_and_it_sends
     deadline = time.monotonic() + 10
     while travelled < 0.05:
         travelled += travel(0.2, hold=1)
-        assert operator.state["phase"] != "stopped"
+        assert operator.state["phase"] != "stopped", job.output
         assert time.monotonic() < deadline
     travel(0.9)  # the pad is unplugged with its stick over
     assert any(travel(0.5) < 0.004 for _ in range(3))  # On a busy machine the stand-in lags.

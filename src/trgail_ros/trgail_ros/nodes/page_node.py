@@ -4,6 +4,7 @@ Parameters: `job` (teleop, run or train), `host`, `port`, `robot`, the `layout` 
 `guarded`, `press`, and for teleop the `bag`.
 """
 
+import gc
 import json
 import math
 import time
@@ -167,6 +168,7 @@ def show(node: Node, executor: SingleThreadedExecutor, stop: StopRequest) -> Non
         server = PageServer(listener, description, view)
         # After #, the key reaches no log and no other site.
         say(f"Open http://{host}:{listener.getsockname()[1]}/#{server.key}")
+        gc.freeze()  # Sweeping all that is loaded would delay the heartbeat, and so stop the arm.
         job_news.announce_listening()
         ending = job_news.JobEnding("crashed", "The page's node has failed.")
         try:
