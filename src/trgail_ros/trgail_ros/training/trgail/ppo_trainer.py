@@ -103,7 +103,8 @@ class PpoTrainer(Trainer):
         demos = self.config.demos
         if demos and self.config.settings.clone_updates:
             start += f", which was a clone of {demos}"
+        scenes = " in varied scenes" if self.config.settings.vary else ""
         return (
             f"Kept the policy of step {best['steps']:,}: {best['success']:.1%} success "
-            f"on {best['episodes']:,} validation episodes, {start}."
+            f"on {best['episodes']:,} validation episodes{scenes}, {start}."
         )
