@@ -8,6 +8,7 @@ import sys
 import tempfile
 import time
 from contextlib import suppress
+from ctypes.util import find_library
 from pathlib import Path
 
 import numpy as np
@@ -57,6 +58,12 @@ def pytest_runtest_setup(item):
     """The guard stops an arm whose nodes are late, so other tests yield the cores to those."""
     if "PYTEST_XDIST_WORKER" in os.environ and not is_real_time(item):
         os.nice(max(NICENESS_OF_OTHER_TESTS - os.nice(0), 0))
+
+
+@pytest.fixture(scope="session")
+def gl_library():
+    if not (find_library("EGL") or find_library("OSMesa")):
+        pytest.skip("pictures need a GL library: sudo apt install libegl1 libgl1-mesa-dri")
 
 
 @pytest.fixture(scope="session")

@@ -37,7 +37,7 @@ def run(tmp_path, monkeypatch, capsys):
 
 
 @pytest.fixture
-def browser():
+def browser(gl_library):
     if not shutil.which("chromium"):
         pytest.skip("chromium is not on the PATH")
     with sync_playwright() as playwright:

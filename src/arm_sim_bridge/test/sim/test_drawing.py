@@ -25,6 +25,7 @@ class WithWedge(FrankaCan):
         return spec
 
 
+@pytest.mark.usefixtures("gl_library")
 def test_the_goal_is_drawn_as_it_is_judged_and_a_mesh_as_it_is_shaped():
     task = WithWedge()
     observation = Simulator(task, 1).reset(np.random.default_rng(0))[0]

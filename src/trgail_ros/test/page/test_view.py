@@ -3,6 +3,7 @@ import json
 from contextlib import closing
 
 import numpy as np
+import pytest
 import trimesh
 from PIL import Image
 
@@ -13,6 +14,7 @@ from arm_sim_bridge.sim.simulator import Simulator
 from trgail_ros.page.view import SceneView, ViewRequest
 
 
+@pytest.mark.usefixtures("gl_library")
 def test_a_real_arm_is_shown_with_its_own_hand_and_workspace_and_dark_fingers(tmp_path):
     trimesh.creation.box((0.04, 0.04, 0.04)).export(tmp_path / "cube.stl")
     white = {"file": "cube.stl", "xyz": [0, 0, 0.3], "colour": [1, 1, 1, 1], "part": "left_finger"}
