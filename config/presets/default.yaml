@@ -55,7 +55,7 @@ tasks:
     max_steps: 2000000
     cloned_spread: 0.4
     max_kl: 0.012
-  # For arms that take positions. Their physics is dear, so each step is learned from more often.
+  # For arms that take positions. They are slow to simulate, so PPO makes more updates for each step.
   franka_push: &position_control
     max_steps: 1000000
     stop_at: 0.98

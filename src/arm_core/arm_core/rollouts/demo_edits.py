@@ -11,10 +11,12 @@ from arm_core.spaces.hand_view import GRIPPING, HAND_VELOCITY
 from arm_core.spaces.layout import GRIPPER, HAND, Layout
 from arm_core.support.arrays import Array
 
-MOST_SHIFT = 0.15  # m
-MOST_TURN = 0.5  # rad
+SCENE_SHIFT = 0.15  # m
+SCENE_TURN = 0.5  # rad
 MISSED_SHARE = 0.3
 NEAR_GRASP = 0.05  # m
+EMPTY_CLOSURES = (0.75, 1.0)  # of fingers that have shut on nothing
+BACKING_OFF = -0.25  # times the approach, while the fingers open again
 NUDGE_SHIFT = 0.003  # m
 NUDGE_TURN = 0.08  # rad
 NUDGE_GAIN = 0.8
@@ -43,9 +45,11 @@ def add_missed_grasps(
     is_far = np.linalg.norm(hand[:-1] - hand[-1], axis=-1) > NEAR_GRASP
     has_missed = rng.random(is_far.shape) < MISSED_SHARE
     # Near the grasp, fingers that are partly closed could be holding the object.
-    closures = np.where(is_far, rng.random(is_far.shape) ** 0.5, rng.uniform(0.75, 1, is_far.shape))
+    partly_closed = rng.random(is_far.shape) ** 0.5
+    shut = rng.uniform(*EMPTY_CLOSURES, is_far.shape)
+    closures = np.where(is_far, partly_closed, shut)
     fields[GRIPPER][:first_closing, :, 0][has_missed] = closures[has_missed]
-    actions[:first_closing, :, :3][has_missed & ~is_far] *= -0.25  # It backs off as they open.
+    actions[:first_closing, :, :3][has_missed & ~is_far] *= BACKING_OFF
 
 
 def nudge_hand(
@@ -100,10 +104,10 @@ def move_on_table(
     """The whole scene is shifted, and turned about the vertical."""
     copies = observations.shape[1]
     fields = layout.split(observations)
-    shift = np.c_[rng.uniform(-MOST_SHIFT, MOST_SHIFT, (copies, 2)), np.zeros(copies)]
+    shift = np.c_[rng.uniform(-SCENE_SHIFT, SCENE_SHIFT, (copies, 2)), np.zeros(copies)]
     # A hand that cannot turn would meet a turned body at another angle.
     may_turn = HAND in layout.oriented or not layout.oriented
-    turn = rotations.from_yaw(may_turn * rng.uniform(-MOST_TURN, MOST_TURN, copies))
+    turn = rotations.from_yaw(may_turn * rng.uniform(-SCENE_TURN, SCENE_TURN, copies))
     centre = fields[HAND][:, 0, :3].mean(0)
     for name in layout.located:
         pose = fields[name]

@@ -54,13 +54,13 @@ def vary_demos(
             demo_edits.nudge_hand(layout, observations, actions, rng)
         errors = MeasurementErrors(layout, tracked, variation, rng, observations[0])
         seen = np.stack([errors.measure(rows) for rows in observations])
-        for steps in _telling_stretches(demo):
+        for steps in _stretches_to_clone(demo):
             for copy in range(copies):
                 varied.append(Episode(layout, seen[steps, copy], actions[steps, copy]))
     return varied
 
 
-def _telling_stretches(demo: Episode) -> list[slice]:
+def _stretches_to_clone(demo: Episode) -> list[slice]:
     """The demo without most of its idle end, and again the steps at which a gripper switches."""
     end = len(demo)
     if demo.success is not None and demo.success[-1]:

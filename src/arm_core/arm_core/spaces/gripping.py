@@ -32,8 +32,8 @@ def is_gripping(closures: Array, rate: float) -> Array:
 def is_gripping_in_demo(closures: Array, rate: float) -> Array:
     """For one demo (steps,), in which each grip begins as the fingers are about to stop.
 
-    A demonstrator knows the object, and may lift it just as the fingers meet it. Dated like this,
-    the grip comes before the lift, and a clone learns to wait for it.
+    A demonstrator knows the object, and may lift it just as the fingers meet it. With this earlier
+    start the grip always comes before the lift, so a clone learns to wait for it.
     """
     gripping = is_gripping(closures, rate)
     for step in np.flatnonzero(gripping[1:] & ~gripping[:-1]) + 1:

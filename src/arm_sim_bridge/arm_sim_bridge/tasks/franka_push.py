@@ -20,7 +20,7 @@ class FrankaPush(FrankaTask):
     """Push the puck until its centre is on the red disc."""
 
     name = "franka_push"
-    # It has the time to learn to push through servos that lag a lot.
+    # More lag than the default, or a policy pushes too slowly on an arm whose servos lag.
     varied = FrankaTask.varied | {"servo_lag": (0.0, 0.12)}
     square_centre = (0.45, 0.0, HALF_HEIGHT)
 

@@ -20,7 +20,7 @@ from arm_core.support.arrays import Array
 from arm_core.support.seeds import Stream, derive_seed
 from trgail_ros.algorithms.discriminator import Discriminator, state_action_pairs, trgail_reward
 from trgail_ros.algorithms.hyperparameters import Settings
-from trgail_ros.algorithms.ppo import Actor, Critic, advantages
+from trgail_ros.algorithms.ppo import Actor, Critic, advantages, discount_rate
 from trgail_ros.algorithms.starting_policy import clone_demos, new_policy
 
 type Metrics = dict[str, float]
@@ -188,7 +188,7 @@ class OnPolicyTrgail(nn.Module):
     def _final_values(self, rollout: Rollout, estimates: Tensor) -> Tensor:
         """A success lasts for ever, and a failure at the episode's end is never made good."""
         settings = self._settings
-        lasting_success = (1 - settings.alpha) / max(1 - settings.discount, 0.001)
+        lasting_success = (1 - settings.alpha) / discount_rate(settings)
         otherwise = estimates if rollout.is_cut_short else torch.zeros_like(estimates)
         return torch.where(torch.from_numpy(rollout.success[-1]), lasting_success, otherwise)
 

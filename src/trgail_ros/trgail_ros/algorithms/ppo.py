@@ -17,6 +17,12 @@ LEARNING_RATE_RANGE = (1e-6, 1e-2)
 KL_SAMPLE_STRIDE = 13  # prime, so that the sample covers every arm and every step
 
 
+def discount_rate(settings: Settings) -> float:
+    """1 − γ. It has a floor, so that a reward that lasts for ever has a finite value."""
+    floor = 0.001 if settings.judge_outcome else 0.01
+    return max(1 - settings.discount, floor)
+
+
 def advantages(rewards: Array, values: Array, discount: float, gae_lambda: float) -> Array:
     """GAE for rewards (T, arms) and values (T + 1, arms). The time-out is bootstrapped."""
     result = rewards + discount * values[1:] - values[:-1]
@@ -48,7 +54,7 @@ class Critic(nn.Module):
         self.net = mlp([inputs, *settings.critic_layers, 1], settings.activation, output_gain=0.1)
         self.optimiser = Adam(self.net.parameters())
         # Returns are about this many times a reward, and the network works best near 1.
-        self._scale = 0.25 / max(1 - settings.discount, 0.001 if settings.judge_outcome else 0.01)
+        self._scale = 0.25 / discount_rate(settings)
 
     def forward(self, features: Tensor) -> Tensor:
         return self.net(features).squeeze(-1) * self._scale

@@ -23,7 +23,8 @@ def load_settings(
 ) -> Settings:
     """The defaults, then each preset, then `changes`."""
     default = PRESETS / "default.yaml"
-    settings = _lay_over({}, _values_for(task, default) | _defaults_of(task, default), default)
+    values = _values_for(task, default)
+    settings = _lay_over({}, values | _defaults_of(task, values), default)
     for path in presets:
         settings = change_settings(settings, task, path)
     if changes:
@@ -50,9 +51,8 @@ def _lay_over(values: dict[str, Any], changes: Mapping[str, Any], source: object
     return parse(Settings, merged, source)
 
 
-def _defaults_of(task: Task, default: Path) -> dict[str, Any]:
-    """What follows from the task itself, and from its arm."""
-    values = _values_for(task, default)
+def _defaults_of(task: Task, values: dict[str, Any]) -> dict[str, Any]:
+    """What follows from the task itself, and from its arm, given the default preset's `values`."""
     vary = values.get("vary")
     if vary is None:
         return {}
