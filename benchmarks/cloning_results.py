@@ -1,4 +1,4 @@
-"""Measure SLI-BC beside its controls, and print the tables of docs/cloning-results.md.
+"""Measure SLI-BC beside its controls, and print the tables of docs/results/sli-bc.md.
 
 FOLDER holds halfcheetah.hdf5, walker2d.hdf5 and hopper.hdf5: medium-expert sets in D4RL's layout,
 the expert half last. The arm tasks' demos are recorded into it. Finished runs are kept in it.

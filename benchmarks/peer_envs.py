@@ -9,7 +9,7 @@ from measuring import measure, variables_for_another_python
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parent
 PEERS_PYTHON = "3.12"  # imitation needs pygame, which has no build for 3.14.
-# The peers' versions are those that docs/speed.md names. Each line is one installation.
+# The peers' versions are those that docs/results/speed.md names. Each line is one installation.
 INSTALLS = {
     ".peer": ("imitation==1.0.1 mujoco h5py pydantic pyyaml",),
     # d3rlpy needs a newer Gymnasium than imitation, and robomimic's egl_probe is only for images.

@@ -1,4 +1,4 @@
-"""Success against steps on one arm, for docs/one-arm.md. Finished runs are kept in FOLDER.
+"""Success against steps on one arm, for docs/results/one-arm.md. Finished runs are kept in FOLDER.
 
 Along the way each policy is tested on fresh episodes, which the learner never sees or chooses by.
 """

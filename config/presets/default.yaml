@@ -1,4 +1,4 @@
-# What every run starts from. docs/settings.md explains each key.
+# What every run starts from. docs/reference/settings.md explains each key.
 alpha: 0.5
 fade_imitation: true
 arms: 128

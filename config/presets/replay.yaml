@@ -1,4 +1,4 @@
-# What `--learner replay` changes. docs/settings.md explains each key.
+# What `--learner replay` changes. docs/reference/settings.md explains each key.
 max_steps: 24000
 discount: 0.96
 critic_layers: [128, 128]

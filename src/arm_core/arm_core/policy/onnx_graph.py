@@ -43,7 +43,7 @@ class Value:
 
 
 class PolicyGraph:
-    """Its inputs are `obs`, `beta` and `state`. docs/python.md describes them."""
+    """Its inputs are `obs`, `beta` and `state`. docs/reference/python.md describes them."""
 
     def __init__(self, layout: Layout, state_dim: int) -> None:
         self._layout = layout

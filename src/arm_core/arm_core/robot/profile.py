@@ -1,4 +1,7 @@
-"""Robot profiles: an arm's joints, limits, kinematic chain and topics. docs/robots.md explains."""
+"""Robot profiles: an arm's joints, limits, kinematic chain and topics.
+
+docs/reference/robots.md explains each key.
+"""
 
 import math
 import re

@@ -30,7 +30,7 @@ LIMITS = {
 
 @dataclass(frozen=True)
 class Variation:
-    """The defaults are the nominal scene. docs/variation.md explains each."""
+    """The defaults are the nominal scene. docs/how-to/variation.md explains each."""
 
     object_scale: Amount = 1.0  # of its width
     object_mass: Amount = 1.0

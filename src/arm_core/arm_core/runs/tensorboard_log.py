@@ -1,4 +1,4 @@
-"""A run's history as TensorBoard scalars. docs/training.md explains each."""
+"""A run's history as TensorBoard scalars. docs/how-to/training.md explains each."""
 
 from collections import Counter
 from pathlib import Path

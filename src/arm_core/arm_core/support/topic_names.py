@@ -1,4 +1,4 @@
-"""The relative names of one arm in real time. docs/topics.md describes each."""
+"""The relative names of one arm in real time. docs/reference/topics.md describes each."""
 
 COMMAND = "arm/command"
 GRIPPER_COMMAND = "gripper/command"

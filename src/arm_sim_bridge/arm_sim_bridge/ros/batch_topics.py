@@ -1,4 +1,4 @@
-"""The lock-step protocol's messages. docs/topics.md describes the exchange."""
+"""The lock-step protocol's messages. docs/reference/topics.md describes the exchange."""
 
 import json
 import re

@@ -20,7 +20,7 @@ from arm_core.support.settings_files import to_plain
 
 @dataclass(frozen=True)
 class Settings:
-    """docs/settings.md explains each. An alias is its key in users' files."""
+    """docs/reference/settings.md explains each. An alias is its key in users' files."""
 
     alpha: Share
     fade_imitation: bool

@@ -1,4 +1,4 @@
-"""The sweep file. docs/sweeps.md explains each key."""
+"""The sweep file. docs/how-to/sweeps.md explains each key."""
 
 import math
 import re
