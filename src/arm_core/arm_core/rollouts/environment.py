@@ -26,6 +26,8 @@ class Step:
     ended: bool  # All arms' episodes end together.
     stopped: str | None = None
     """Why the guard stopped the arm, if it did. The observations are then those from before."""
+    taken_actions: Array | None = None
+    """What a person did instead, (arms, action_dim), if one had taken over in this step."""
 
 
 class Environment(ABC):

@@ -22,6 +22,9 @@ class WithHandActions(Wrapper):
     def step(self, actions: Array) -> Step:
         arm_actions = self._view.arm_actions(np.asarray(actions), self._inner_observations)
         step = self.inner.step(arm_actions)
+        if step.taken_actions is not None:
+            taken = self._view.hand_actions(step.taken_actions, self._inner_observations)
+            step = replace(step, taken_actions=taken.clip(self.lowest, self.highest))
         self._inner_observations = step.observations
         return replace(step, observations=self._view.observe(step.observations))
 

@@ -26,6 +26,7 @@ class Rollout:
     stopped: str | None = None  # why the guard cut it short
     truth: Array | None = None  # what `Environment.truth` was at each observation
     is_cut_short: bool = False  # by the caller
+    intervened: Array | None = None  # (T,) bool, the steps whose actions are a person's, if any are
 
     @property
     def true_observations(self) -> Array:
@@ -44,6 +45,7 @@ class Rollout:
                 outcome=bool(self.success[-1, arm] == 1) if is_judged else None,
                 rewards=self.rewards[:, arm],
                 task=task,
+                intervened=self.intervened,
             )
             for arm in range(self.actions.shape[1])
         ]
@@ -62,10 +64,13 @@ def finish_episode(
     actions = []
     steps: list[Step] = []
     while not (steps and (steps[-1].ended or is_enough(steps))):
-        actions.append(act(observations[-1]))
-        steps.append(env.step(actions[-1]))
-        observations.append(steps[-1].observations)
+        chosen = act(observations[-1])
+        step = env.step(chosen)
+        steps.append(step)
+        actions.append(chosen if step.taken_actions is None else step.taken_actions)
+        observations.append(step.observations)
         truth.append(env.truth)
+    intervened = np.array([step.taken_actions is not None for step in steps])
     return Rollout(
         np.stack(observations),
         np.stack(actions),
@@ -74,4 +79,5 @@ def finish_episode(
         steps[-1].stopped,
         None if truth[0] is None else np.array(truth),
         is_cut_short=not steps[-1].ended,
+        intervened=intervened if intervened.any() else None,
     )
