@@ -12,6 +12,7 @@ from typing import Annotated, Literal
 import numpy as np
 from pydantic import Field
 
+from arm_core.robot.cameras import CAMERA_NAME, Camera
 from arm_core.robot.contact import Contact, Table
 from arm_core.robot.shapes import Fingers, Link, Number, Vector
 from arm_core.support.arrays import Array
@@ -134,6 +135,7 @@ class RobotProfile:
     safety: Safety = field(default_factory=Safety)
     frames: dict[str, str] = field(default_factory=dict)  # the TF frame of a pose, by its name
     remap: dict[str, str] = field(default_factory=dict)
+    cameras: dict[str, Camera] = field(default_factory=dict)  # by the name that policies use
 
     def __post_init__(self) -> None:
         if self.mock:
@@ -149,6 +151,7 @@ class RobotProfile:
             if not math.isclose(math.hypot(*joint.axis), 1, abs_tol=1e-3):
                 raise ValueError(f"the axis of {joint.name} must have length 1")
         self._check_contact()
+        self._check_cameras()
         self._check_names()
         if self.hardware or self.takes_positions:
             self._check_position_control()
@@ -182,6 +185,16 @@ class RobotProfile:
             return self.gripper.state_topic
         return self.state_topic
 
+    def camera(self, name: str) -> Camera:
+        return self.cameras.get(name) or Camera.simulated(name)
+
+    def _check_cameras(self) -> None:
+        for name in self.cameras:
+            if not re.fullmatch(CAMERA_NAME, name):
+                raise ValueError(f"'{name}' is no name for a camera. Use letters, digits and _")
+        if len({camera.topic for camera in self.cameras.values()}) < len(self.cameras):
+            raise ValueError("two cameras have one topic. Give each its own")
+
     def _check_contact(self) -> None:
         contact = self.contact
         joints = len(self.joints)
@@ -203,6 +216,7 @@ class RobotProfile:
             if not re.fullmatch(RELATIVE_NAME, topic):
                 raise ValueError(f"'{topic}' must be a relative name. Put its prefix in namespace")
         names = [*self.remap, *self.remap.values()]
+        names += [camera.topic for camera in self.cameras.values()]
         namespace = self.namespace.rstrip("/")
         if namespace:
             names.insert(0, namespace)

@@ -26,6 +26,7 @@ class Take:
     robot: RobotProfile
     pauses: tuple[tuple[int, int], ...] = ()  # the stamps between which it has no steps
     removed: bool = False  # It is on the disk, and is no demo.
+    camera_topics: dict[str, str] = field(default_factory=dict)  # in the bag, of the layout's
 
     def mark(self, event: str) -> str:
         """`event` is start, pause, resume, keep or discard."""
