@@ -51,6 +51,10 @@ class Environment(ABC):
     def step(self, actions: Array) -> Step:
         """Apply actions (arms, action_dim), clipped to their bounds, for one control period."""
 
+    def pictures(self) -> dict[str, Array]:
+        """Each camera's uint8 RGB (arms, height, width, 3), seen with the last observations."""
+        return {}
+
     @property
     def truth(self) -> Array | None:
         """The last observations as the arms gave them, if those that it returned are others."""
@@ -71,6 +75,9 @@ class Wrapper(Environment):
         super().__init__(layout, inner.arms, lowest, highest)
         self.inner = inner
         self._inner_observations = np.zeros((inner.arms, inner.layout.obs_dim), np.float32)
+
+    def pictures(self) -> dict[str, Array]:
+        return self.inner.pictures()
 
     @property
     def truth(self) -> Array:

@@ -1,7 +1,7 @@
 """One whole episode on every arm of an environment."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -10,8 +10,11 @@ from arm_core.rollouts.environment import Environment, Step
 from arm_core.spaces.layout import Layout
 from arm_core.support.arrays import Array
 
-type Act = Callable[[Array], Array]
-"""From observations (arms, obs_dim) to actions (arms, action_dim)."""
+type Act = Callable[..., Array]
+"""From observations (arms, obs_dim) to actions (arms, action_dim).
+
+Where the environment has cameras, their pictures are given too, as the keyword `images`.
+"""
 
 type IsEnough = Callable[[list[Step]], bool]
 """Whether to leave the episodes after these steps, before their end."""
@@ -27,6 +30,7 @@ class Rollout:
     truth: Array | None = None  # what `Environment.truth` was at each observation
     is_cut_short: bool = False  # by the caller
     intervened: Array | None = None  # (T,) bool, the steps whose actions are a person's, if any are
+    pictures: dict[str, Array] = field(default_factory=dict)  # each (T + 1, arms, H, W, 3), if kept
 
     @property
     def true_observations(self) -> Array:
@@ -45,31 +49,40 @@ class Rollout:
                 outcome=bool(self.success[-1, arm] == 1) if is_judged else None,
                 rewards=self.rewards[:, arm],
                 task=task,
+                images={name: seen[:-1, arm] for name, seen in self.pictures.items()},
                 intervened=self.intervened,
             )
             for arm in range(self.actions.shape[1])
         ]
 
 
-def roll_out(env: Environment, act: Act, seed: int) -> Rollout:
-    return finish_episode(env, act, env.reset(seed))
+def roll_out(env: Environment, act: Act, seed: int, keep_pictures: bool = False) -> Rollout:
+    return finish_episode(env, act, env.reset(seed), keep_pictures=keep_pictures)
 
 
 def finish_episode(
-    env: Environment, act: Act, first_observations: Array, is_enough: IsEnough = lambda _: False
+    env: Environment,
+    act: Act,
+    first_observations: Array,
+    is_enough: IsEnough = lambda _: False,
+    keep_pictures: bool = False,
 ) -> Rollout:
     """Run the episode that a reset has just begun."""
     observations = [first_observations]
     truth = [env.truth]
+    kept_pictures = [env.pictures()] if keep_pictures else [{}]
     actions = []
     steps: list[Step] = []
     while not (steps and (steps[-1].ended or is_enough(steps))):
-        chosen = act(observations[-1])
+        pictures = env.pictures()
+        chosen = act(observations[-1], images=pictures) if pictures else act(observations[-1])
         step = env.step(chosen)
         steps.append(step)
         actions.append(chosen if step.taken_actions is None else step.taken_actions)
         observations.append(step.observations)
         truth.append(env.truth)
+        if keep_pictures:
+            kept_pictures.append(env.pictures())
     intervened = np.array([step.taken_actions is not None for step in steps])
     return Rollout(
         np.stack(observations),
@@ -80,4 +93,7 @@ def finish_episode(
         None if truth[0] is None else np.array(truth),
         is_cut_short=not steps[-1].ended,
         intervened=intervened if intervened.any() else None,
+        pictures={
+            name: np.stack([seen[name] for seen in kept_pictures]) for name in kept_pictures[0]
+        },
     )

@@ -1,8 +1,8 @@
 """What the numbers in an observation and an action mean."""
 
 import json
-from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -89,6 +89,16 @@ class Layout:
             columns[name] = slice(start, start + width)
             start += width
         return columns
+
+    @cached_property
+    def cameras(self) -> tuple[Field, ...]:
+        """The fields that are pictures."""
+        return tuple(field for field in self.fields if not field.rules.is_in_row)
+
+    def with_cameras(self, cameras: Iterable[Field]) -> "Layout":
+        """The same row, with these pictures in place of its own."""
+        in_row = [field for field in self.fields if field.rules.is_in_row]
+        return replace(self, fields=(*in_row, *cameras))
 
     @cached_property
     def located_fields(self) -> tuple[Field, ...]:

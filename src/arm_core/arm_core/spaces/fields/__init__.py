@@ -45,6 +45,10 @@ class Field:
     def pose(cls, name: str, symmetry: int = 1) -> "Field":
         return cls(name, Pose.name, (7,), symmetry)
 
+    @classmethod
+    def image(cls, name: str, height: int, width: int) -> "Field":
+        return cls(name, Image.name, (height, width, 3))
+
     @property
     def rules(self) -> FieldKind:
         """How fields of this kind are read, checked and shown to a network."""
