@@ -6,6 +6,8 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from arm_core.support.errors import InputError, suggestion
+from arm_core.support.gymnasium_ids import id_of
+from arm_core.support.gymnasium_ids import is_gymnasium_id as is_gymnasium_id
 
 TASK_NAMES = (
     "pusher",
@@ -35,8 +37,11 @@ def task_class_name(task: str) -> str:
     return task.title().replace("_", "")
 
 
-def is_gymnasium_id(task: str) -> bool:
-    return re.search(r"-v\d+$", task) is not None
+def short_name(task: str) -> str:
+    """For folders and titles: a file's stem, or a Gymnasium id without its module."""
+    if is_gymnasium_id(task):
+        return re.split("[:/]", id_of(task))[-1]
+    return Path(task).stem
 
 
 def task_file(task: str) -> Path | None:

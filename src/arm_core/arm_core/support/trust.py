@@ -11,7 +11,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from arm_core.support.errors import InputError, printable
-from arm_core.support.lookup import TASK_NAMES, is_gymnasium_id, user_path
+from arm_core.support.gymnasium_ids import arguments_of, is_gymnasium_id, with_arguments
+from arm_core.support.lookup import TASK_NAMES, user_path
 
 OWN_GYMNASIUM_MODULE = "arm_sim_bridge"
 
@@ -48,6 +49,8 @@ def _code_of(task: str) -> str | None:
     if task in TASK_NAMES:
         return None
     if is_gymnasium_id(task):
+        if arguments_of(task):  # They can name files and modules too.
+            return f"environment {with_arguments(task)}"
         module = task.rpartition(":")[0]
         return None if module in ("", OWN_GYMNASIUM_MODULE) else f"module {module}"
     return f"file {os.path.realpath(user_path(task))}"
