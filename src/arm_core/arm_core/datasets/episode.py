@@ -12,9 +12,12 @@ from arm_core.support.arrays import Array
 class Pictures(Protocol):
     """One camera's pictures, (T, height, width, channels), which are decoded when indexed."""
 
+    @property
+    def shape(self) -> tuple[int, ...]: ...
+
     def __len__(self) -> int: ...
 
-    def __getitem__(self, steps: int | slice, /) -> Array: ...
+    def __getitem__(self, steps: int | slice | Array, /) -> Array: ...
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from arm_core.datasets.bags.files.finding import find_bags
 from arm_core.datasets.bags.options import BagOptions
+from arm_core.datasets.cameras import Cameras, with_chosen_cameras
 from arm_core.datasets.checks.failures import explaining_failures
 from arm_core.datasets.checks.sizes import within_limits
 from arm_core.datasets.checks.validation import check_alike
@@ -26,15 +27,18 @@ def load_episodes(
     mask: str | None = None,
     bag: BagOptions | None = None,
     notes: Notes | None = None,
+    cameras: Cameras = None,
 ) -> list[Episode]:
     """Every episode, or those of a robomimic file's `mask`. All have one layout and one task.
 
-    `notes` is told what was used, and what was left out and why.
+    `notes` is told what was used, and what was left out and why. `cameras` are those whose
+    pictures the episodes get. By default, trgail's own recordings give all and others give none.
     """
     path = user_path(path)
     notes = notes or Notes()
     with naming(path), explaining_failures():
-        episodes = within_limits(_read(path, mask, bag or BagOptions(), notes), notes)
+        found = _read(path, mask, bag or BagOptions(), notes)
+        episodes = within_limits((with_chosen_cameras(e, cameras, notes) for e in found), notes)
         if not episodes:
             raise InputError("holds no episodes. Record at least one.")
         check_alike(episodes)

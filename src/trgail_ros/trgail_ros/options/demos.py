@@ -32,6 +32,8 @@ class DemoOptions(Options):
     """Take only the demos of this robomimic mask."""
     fields: tuple[str, ...] = ()
     """Use only these observation fields, in this order."""
+    cameras: tuple[str, ...] = ()
+    """Use the pictures of these cameras. NAME=SOURCE gives a topic or a column another name."""
     joints: Annotated[
         tuple[str, ...],
         NotWith("robot", "With --robot, the profile gives the joints"),

@@ -6,6 +6,8 @@ import sys
 from dataclasses import dataclass, replace
 
 from arm_core.datasets.bags.options import BagOptions
+from arm_core.datasets.cameras import Cameras
+from arm_core.datasets.checks.validation import image_fields
 from arm_core.datasets.episode import Episode
 from arm_core.datasets.fields import for_task, select_fields
 from arm_core.datasets.loading import load_episodes
@@ -39,16 +41,22 @@ def setup_of(options: DemoOptions) -> Setup | None:
 def load_demos(options: DemoOptions, setup: Setup | None) -> LoadedDemos:
     """With a set-up, the episodes get its layout."""
     notes = Notes()
-    episodes = load_episodes(options.demos, options.mask, _bag_options(options, setup), notes)
+    bag = _bag_options(options, setup)
+    episodes = load_episodes(options.demos, options.mask, bag, notes, _cameras(options, setup))
     recorded = episodes[0].layout
+    cameras = image_fields(recorded) if options.cameras else []
     with naming(options.demos):
         if options.fields:
-            episodes = select_fields(episodes, options.fields)
+            unlisted = [camera.name for camera in cameras if camera.name not in options.fields]
+            episodes = select_fields(episodes, [*options.fields, *unlisted])
         if setup and setup.task_name:
             is_in_order = bool(options.fields)
-            episodes = for_task(episodes, setup.task_name, setup.layout, is_in_order)
+            layout = setup.layout
+            if not image_fields(layout):
+                layout = replace(layout, fields=(*layout.fields, *cameras))
+            episodes = for_task(episodes, setup.task_name, layout, is_in_order)
             if not is_in_order:
-                _note_other_fields(recorded, setup, notes)
+                _note_other_fields(recorded, layout, setup.task_name, notes)
         elif setup and episodes[0].layout.joints != setup.layout.joints:
             option = "--robot" if options.robot else "--arm"
             raise InputError(
@@ -61,14 +69,20 @@ def load_demos(options: DemoOptions, setup: Setup | None) -> LoadedDemos:
     return LoadedDemos(episodes, notes)
 
 
-def _note_other_fields(recorded: Layout, setup: Setup, notes: Notes) -> None:
+def _cameras(options: DemoOptions, setup: Setup | None) -> Cameras:
+    """Those of the options, or else of the set-up."""
+    seen = [camera.name for camera in image_fields(setup.layout)] if setup else []
+    return options.cameras or seen or None
+
+
+def _note_other_fields(recorded: Layout, layout: Layout, task: str, notes: Notes) -> None:
     others = [field.name for field in recorded.fields]
-    if not recorded.columns.keys() >= setup.layout.columns.keys():
+    if not recorded.columns.keys() >= layout.columns.keys():
         # The whole row was taken by its width, so only images can have been left out.
         others = [name for name in others if name not in recorded.columns]
-    observed = {field.name for field in setup.layout.fields}
+    observed = {field.name for field in layout.fields}
     unobserved = [name for name in others if name not in observed]
-    notes.leave_out_each(unobserved, f"not observed in {setup.task_name}")
+    notes.leave_out_each(unobserved, f"not observed in {task}")
 
 
 def _bag_options(options: DemoOptions, setup: Setup | None) -> BagOptions:

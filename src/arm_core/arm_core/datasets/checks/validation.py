@@ -8,7 +8,8 @@ import numpy as np
 
 from arm_core.datasets.checks.assembly import as_table
 from arm_core.datasets.checks.sizes import check_size
-from arm_core.datasets.episode import Episode, Pictures
+from arm_core.datasets.episode import Episode
+from arm_core.pictures.limits import check_picture_size
 from arm_core.spaces.fields import Field
 from arm_core.spaces.layout import Layout, mismatches
 from arm_core.support.arrays import Array
@@ -24,6 +25,8 @@ def check_alike(episodes: Sequence[Episode]) -> None:
         differences = mismatches(other.layout, first.layout)
         if other.task != first.task:
             differences.append(f"task is {other.task or 'unknown'}, not {first.task or 'unknown'}")
+        if image_fields(other.layout) != image_fields(first.layout):
+            differences.append(f"cameras are {_cameras(other)}, not {_cameras(first)}")
         detail = f": its {differences[0]}" if differences else ""
         raise InputError(
             f"{_label(other, index)} has other fields, actions, rate or task than "
@@ -47,17 +50,6 @@ def image_fields(layout: Layout) -> list[Field]:
     return [field for field in layout.fields if not field.rules.is_in_row]
 
 
-def picture_at(pictures: Pictures, step: int, field: Field) -> Array:
-    """One picture for a writer. They are checked one by one, because they are decoded so."""
-    picture = np.asarray(pictures[step])
-    if picture.dtype != np.uint8 or picture.shape != field.shape:
-        raise InputError(
-            f"a picture of '{field.name}' is {picture.dtype} of shape {picture.shape}. "
-            f"Give uint8 of shape {field.shape}, as the layout says."
-        )
-    return picture
-
-
 def storable(episodes: Sequence[Episode]) -> list[Episode]:
     """The episodes with the types that files store. Refuses what could not be read back."""
     if len(episodes) == 0:
@@ -66,7 +58,11 @@ def storable(episodes: Sequence[Episode]) -> list[Episode]:
     layout = episodes[0].layout
     _check_layout(layout)
     steps = sum(len(episode) for episode in episodes)
-    check_size(len(episodes), steps * (layout.obs_dim + layout.action_dim))
+    cameras = image_fields(layout)
+    values = steps * (layout.obs_dim + layout.action_dim)
+    check_size(len(episodes), values, cameras=len(cameras), pictures=steps * len(cameras))
+    for camera in cameras:
+        check_picture_size(*camera.shape[:2])
     converted = []
     for index, episode in enumerate(episodes):
         with naming(_label(episode, index)):
@@ -76,6 +72,11 @@ def storable(episodes: Sequence[Episode]) -> list[Episode]:
 
 def _label(episode: Episode, index: int) -> str:
     return f"'{episode.name}'" if episode.name else f"episode {index}"
+
+
+def _cameras(episode: Episode) -> str:
+    cameras = image_fields(episode.layout)
+    return ", ".join(f"{one.name} ({one.shape[1]}×{one.shape[0]})" for one in cameras) or "none"
 
 
 def _check_layout(layout: Layout) -> None:
@@ -114,6 +115,13 @@ def _storable_episode(episode: Episode) -> Episode:
     for name, pictures in episode.images.items():
         if len(pictures) != steps:
             raise InputError(f"has {len(pictures)} pictures of '{name}'. Give {steps}, one a step.")
+        shape = layout.field(name).shape
+        if pictures.shape[1:] != shape or getattr(pictures, "dtype", np.uint8) != np.uint8:
+            picture = pictures[0]
+            raise InputError(
+                f"a picture of '{name}' is {picture.dtype} of shape {picture.shape}. "
+                f"Give uint8 of shape {shape}, as the layout says."
+            )
 
     final = episode.final_observation
     if final is not None:

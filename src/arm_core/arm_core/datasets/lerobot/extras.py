@@ -4,16 +4,14 @@ LeRobot ignores `meta/trgail.json`, and its tools edit a dataset without updatin
 entry names its episode by a checksum, and says nothing of an episode that has changed.
 """
 
-import io
 import json
 import zlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from PIL import Image
 
 from arm_core.datasets.checks.failures import read_json
 from arm_core.datasets.checks.validation import check_fields, image_fields
@@ -23,6 +21,7 @@ from arm_core.datasets.native import FORMAT_VERSION, OPTIONAL_COLUMNS
 from arm_core.datasets.notes import Notes
 from arm_core.datasets.storage import arrow
 from arm_core.datasets.storage.pictures import StoredPictures
+from arm_core.pictures.stills import decode_still
 from arm_core.spaces.layout import Layout
 from arm_core.support.arrays import Array
 from arm_core.support.errors import InputError, naming
@@ -39,16 +38,15 @@ class ParquetPictures(StoredPictures):
         self._column = column
         self._first_group = first_group
 
-    def _read(self, steps: Sequence[int], pictures: Array) -> None:
+    def _read(self, steps: Array) -> Iterator[Array]:
         loaded_group = None
-        for index, step in enumerate(steps):
+        for step in steps.tolist():
             group, row = divmod(step, ROWS_WITH_PICTURES)
             if group != loaded_group:
                 table = arrow.read_parquet(self.path, [self._column], self._first_group + group)
                 loaded_group = group
             encoded = table[self._column][row]["bytes"].as_py()
-            picture = Image.open(io.BytesIO(encoded), formats=["PNG"])
-            pictures[index] = np.asarray(picture).reshape(self.shape[1:])
+            yield decode_still(encoded)[..., : self.shape[3]]
 
 
 def write_extras(

@@ -13,7 +13,7 @@ from PIL import Image
 from pyarrow import parquet
 
 from arm_core.datasets.checks.failures import check_headroom
-from arm_core.datasets.checks.validation import image_fields, picture_at
+from arm_core.datasets.checks.validation import image_fields
 from arm_core.datasets.episode import Episode
 from arm_core.datasets.lerobot import ACTION, CAMERA_PREFIX, INFO, STATE
 from arm_core.datasets.lerobot.extras import ROWS_WITH_PICTURES, success_column, write_extras
@@ -177,10 +177,8 @@ def _with_pictures(
     for start in range(0, len(episode), ROWS_WITH_PICTURES):
         group = rows[start : start + ROWS_WITH_PICTURES]
         for field in cameras:
-            encoded = []
-            for step in range(start, start + len(group)):
-                picture = picture_at(episode.images[field.name], step, field)
-                encoded.append({"bytes": _as_png(picture), "path": None})
+            pictures = episode.images[field.name][start : start + len(group)]
+            encoded = [{"bytes": _as_png(picture), "path": None} for picture in pictures]
             column = pyarrow.array(encoded, PICTURE_TYPE)
             group = group.append_column(CAMERA_PREFIX + field.name, column)
         yield group

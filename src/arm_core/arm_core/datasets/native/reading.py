@@ -1,7 +1,7 @@
 """Read our dataset file, of this format or of an earlier one."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -35,11 +35,11 @@ class Hdf5Pictures(StoredPictures):
         super().__init__(Path(dataset.file.filename), dataset.shape)
         self._key = dataset.name
 
-    def _read(self, steps: Sequence[int], pictures: Array) -> None:
+    def _read(self, steps: Array) -> Iterator[Array]:
         with open_hdf5(self.path) as file:
             dataset = file[self._key]
-            for index, step in enumerate(steps):
-                pictures[index] = dataset[step]
+            for run in np.split(steps, np.flatnonzero(np.diff(steps) > 1) + 1):
+                yield from dataset[run[0] : run[-1] + 1]
 
 
 def is_native(file: h5py.File) -> bool:

@@ -20,7 +20,7 @@ import numpy as np
 from h5py import h5a, h5d, h5g, h5p, h5s, h5t
 
 from arm_core.datasets.checks.failures import check_headroom, raise_if_out_of_memory
-from arm_core.datasets.checks.validation import image_fields, picture_at
+from arm_core.datasets.checks.validation import image_fields
 from arm_core.datasets.episode import Episode
 from arm_core.datasets.native import (
     CHUNK_ROWS,
@@ -29,12 +29,14 @@ from arm_core.datasets.native import (
     VERSION_ATTRIBUTE,
     index,
 )
+from arm_core.datasets.picture_views import in_blocks
 from arm_core.spaces.fields import Field
 from arm_core.support.arrays import Array
 
 GYM_ENV_TYPE = 2  # robomimic's EnvType.GYM_TYPE
 TEXT = h5py.string_dtype()
 SPARE_BYTES = 2**18  # for what HDF5 adds to the arrays of one demo
+CHUNK_OVERHEAD = 256  # bytes. Beyond that, gzip adds less than 1% to what it cannot compress.
 
 
 def write_native(path: Path, episodes: Sequence[Episode], source: str) -> None:
@@ -136,10 +138,11 @@ class _Writer:
             fletcher32=True,
             track_times=False,
         )
-        for step in range(len(episode)):
-            picture = picture_at(episode.images[field.name], step, field)
-            self._reserve(picture.nbytes)
-            dataset[step] = picture
+        start = 0
+        for block in in_blocks(episode.images[field.name]):
+            self._reserve(block.nbytes + CHUNK_OVERHEAD * len(block) + block.nbytes // 100)
+            dataset[start : start + len(block)] = block
+            start += len(block)
 
 
 def _arrays_of(episode: Episode) -> dict[str, Array]:
