@@ -14,6 +14,7 @@ class History:
     steps: int = 0
     training_seconds: float = 0.0
     arm_seconds: float = 0.0  # of those, in which one arm acted or was waited for
+    takeover_seconds: float = 0.0  # of the arm's time, in which a person drove
     validation_seconds: float = 0.0
     next_validation: int = 0  # an iteration
     iterations: list[Row] = field(default_factory=list)

@@ -108,6 +108,9 @@ class ReplayTrainer(Trainer):
         self._episodes_run += 1
         (episode,) = rollout.episodes(self._env.layout)
         self._true_observations = rollout.true_observations
+        if rollout.intervened is not None:
+            taken_steps = int(rollout.intervened.sum())
+            self.history.takeover_seconds += taken_steps / self.setup.interface.rate
         if not rollout.stopped:
             return episode
         trusted_steps = len(episode) - math.ceil(SUSPECT_SECONDS * self.setup.interface.rate)
@@ -179,6 +182,7 @@ def _first_steps(episode: Episode, steps: int) -> Episode:
         actions=episode.actions[:steps],
         final_observation=episode.observations[steps],
         success=episode.success[:steps],
+        intervened=None if episode.intervened is None else episode.intervened[:steps],
         outcome=None,
         rewards=None,
     )

@@ -72,6 +72,7 @@ class RunConfig:
     sli_weights: bool = False
     task_digest: str | None = None  # of a task's file
     arm: str | None = None  # that is simulated in place of the task's own
+    takeover_seconds: float = 0.0  # that a scripted operator may drive, in the whole run
 
     @classmethod
     def read(cls, folder: RunFolder) -> "RunConfig":

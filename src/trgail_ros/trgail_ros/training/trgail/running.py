@@ -16,7 +16,9 @@ from arm_core.support.seeds import Stream, derive_seed
 from arm_core.support.stopping import StopRequest
 from arm_sim_bridge.setups.setup import ArmSetup
 from arm_sim_bridge.sim.late_press import ArmWithLatePress
+from arm_sim_bridge.teleop.scripted_takeovers import WithScriptedTakeovers
 from synergy_bc_ros.sli.weighting import weighted_by_sli
+from trgail_ros.training.trgail.history import History
 from trgail_ros.training.trgail.ppo_trainer import PpoTrainer
 from trgail_ros.training.trgail.replay_trainer import ReplayTrainer
 from trgail_ros.training.trgail.result import TrainResult
@@ -49,7 +51,8 @@ def run_trgail(
 
     def make_trainer(stored: State | None) -> Trainer:
         kind = ReplayTrainer if config.replay else PpoTrainer
-        seen_env, seen_demos = _as_learner_sees(config, setup, env, demos)
+        supervised_env = _with_scripted_takeovers(config, setup, env, stored)
+        seen_env, seen_demos = _as_learner_sees(config, setup, supervised_env, demos)
         return kind(config, setup, seen_env, seen_demos, stored)
 
     with closing(env):
@@ -65,6 +68,17 @@ def run_trgail(
         success=history.best["success"],
         summary=trainer.summary(),
     )
+
+
+def _with_scripted_takeovers(
+    config: RunConfig, setup: ArmSetup, env: Environment, stored: State | None
+) -> Environment:
+    """With what is left of their budget, if the run has one."""
+    if not config.takeover_seconds:
+        return env
+    assert setup.task
+    spent = History(**stored["history"]).takeover_seconds if stored else 0.0
+    return WithScriptedTakeovers(env, setup.task, config.takeover_seconds - spent)
 
 
 def _as_learner_sees(
