@@ -13,7 +13,7 @@ from arm_core.support.arrays import Array
 type Act = Callable[..., Array]
 """From observations (arms, obs_dim) to actions (arms, action_dim).
 
-Where the environment has cameras, their pictures are given too, as the keyword `images`.
+Where the environment has cameras, the keyword `images` is a function that gives their pictures.
 """
 
 type IsEnough = Callable[[list[Step]], bool]
@@ -71,11 +71,11 @@ def finish_episode(
     observations = [first_observations]
     truth = [env.truth]
     kept_pictures = [env.pictures()] if keep_pictures else [{}]
+    sight = {"images": env.pictures} if env.layout.cameras else {}
     actions = []
     steps: list[Step] = []
     while not (steps and (steps[-1].ended or is_enough(steps))):
-        pictures = env.pictures()
-        chosen = act(observations[-1], images=pictures) if pictures else act(observations[-1])
+        chosen = act(observations[-1], **sight)
         step = env.step(chosen)
         steps.append(step)
         actions.append(chosen if step.taken_actions is None else step.taken_actions)

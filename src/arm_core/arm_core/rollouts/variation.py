@@ -1,6 +1,7 @@
 """How a scene may differ from the nominal one. Each episode draws its own values."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Literal
 
 import numpy as np
 
@@ -9,6 +10,16 @@ from arm_core.support.arrays import Array
 type Amount = float | tuple[float, float]
 """A number, or a range from which one is drawn."""
 
+type Texture = Literal["plain", "checks", "stripes", "clouds", "dots", "tiles", "wood"]
+
+LOOK_LIMITS = {
+    "light_change": (0, 1),
+    "scene_colour": (0, 1),
+    "scene_hue": (0, 360),
+    "object_hue": (0, 180),
+    "camera_offset": (0, 0.2),
+    "camera_turn": (0, 0.5),
+}
 LIMITS = {
     "object_scale": (0.25, 4),
     "object_mass": (0.01, 100),
@@ -49,8 +60,17 @@ class Variation:
     nominal_share: float = 0.0  # of the draws from a range that begins at 0, which give just 0
     forbid_taps: bool = False  # whether any force over the limit stops the arm, however short
 
+    # These change only what cameras see. docs/how-to/simulated-cameras.md explains each.
+    light_change: Amount = 0.0  # of its direction, brightness and tint. 1 is the most.
+    scene_colour: Amount = 0.0  # the share of a random paint, on the arm, the table and the room
+    scene_hue: Amount = (0.0, 360.0)  # degrees, of that paint
+    object_hue: Amount = 0.0  # degrees by which the hues of the task's things turn, either way
+    textures: tuple[Texture, ...] = ()  # from which the table and the floor each get one
+    camera_offset: Amount = 0.0  # m, in a random direction
+    camera_turn: Amount = 0.0  # rad, about a random axis
+
     def __post_init__(self) -> None:
-        for name, (least, most) in LIMITS.items():
+        for name, (least, most) in (LIMITS | LOOK_LIMITS).items():
             low, high = self.range_of(name)
             if not least <= low <= high <= most:
                 remedy = f"Give a number or a range [low, high], within {least:g} to {most:g}"
@@ -62,6 +82,18 @@ class Variation:
 
     def varies(self, name: str) -> bool:
         return self.range_of(name) != NOMINAL.range_of(name)
+
+    @property
+    def without_looks(self) -> "Variation":
+        return replace(
+            self, **{name: getattr(NOMINAL, name) for name in (*LOOK_LIMITS, "textures")}
+        )
+
+    @property
+    def is_only_of_looks(self) -> bool:
+        """Then the physics is exactly that of a scene with no variation."""
+        nominal = replace(NOMINAL, nominal_share=self.nominal_share)
+        return self != nominal and self.without_looks == nominal
 
     def draw(self, name: str, rng: np.random.Generator, arms: int) -> Array:
         """A value for each arm. A factor is as likely to double as to halve."""

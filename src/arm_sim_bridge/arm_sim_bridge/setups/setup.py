@@ -3,6 +3,7 @@
 A job resolves it once, from its options, and hands it down.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from functools import cached_property
@@ -67,7 +68,13 @@ class ArmSetup:
 
     @property
     def can_simulate(self) -> bool:
-        return self.task is not None and self.task.has_scene and self.layout == self.task.layout
+        if not (self.task and self.task.has_scene and self._has_tasks_row):
+            return False
+        return all(camera.name in self.task.camera_mounts for camera in self.layout.cameras)
+
+    @property
+    def _has_tasks_row(self) -> bool:
+        return self.task is not None and self.layout.with_cameras(()) == self.task.layout
 
     @cached_property
     def interface(self) -> ArmInterface:
@@ -76,6 +83,15 @@ class ArmSetup:
     def with_layout(self, layout: Layout) -> "ArmSetup":
         """For a policy that observes less than the task offers, or more than a bare arm does."""
         return replace(self, layout=layout)
+
+    def with_cameras(self, names: Sequence[str], size: int | None = None) -> "ArmSetup":
+        """With these of the task's simulated cameras, whose pictures are `size` pixels wide."""
+        assert self.task
+        return self.with_layout(self.layout.with_cameras(self.task.camera_fields(names, size)))
+
+    def seeing(self, layout: Layout) -> "ArmSetup":
+        """With the cameras of a policy's or of demos' `layout`, at their sizes."""
+        return self.with_layout(self.layout.with_cameras(layout.cameras))
 
     def require_hand(self) -> None:
         if not self.robot.takes_positions:
@@ -87,7 +103,7 @@ class ArmSetup:
 
     def origin(self, has_hand_actions: bool) -> Origin:
         """What a policy that is trained here stores of it."""
-        is_other_arm = self.task is None or self.has_other_arm or self.layout != self.task.layout
+        is_other_arm = self.has_other_arm or not self._has_tasks_row
         origin = Origin(profile_name(self.robot_path), is_other_arm)
         if has_hand_actions:
             return replace(origin, robot=self.robot, arm_layout=self.layout)
@@ -104,7 +120,7 @@ class ArmSetup:
         from arm_sim_bridge.sim.environment import SimulatedArms
 
         assert self.task
-        return SimulatedArms(self.task, arms, threads, variation)
+        return SimulatedArms(self.task, arms, threads, variation, self.layout.cameras)
 
     def check_runnable(self) -> None:
         """Refuse a set-up whose arm cannot be commanded. Demos can be read for any."""
@@ -134,6 +150,12 @@ class GymnasiumSetup:
     @property
     def layout(self) -> Layout:
         return self.task.layout
+
+    def seeing(self, layout: Layout) -> "GymnasiumSetup":
+        if layout.cameras:
+            cause = "cameras are simulated only in our own tasks"
+            raise InputError(f"{self.task_name}: {cause}. Use one such as franka_push.")
+        return self
 
     def simulate(self, arms: int, threads: int = 0) -> Environment:
         """It has one arm, however many are asked for."""

@@ -14,6 +14,7 @@ from arm_core.support.arrays import Array
 from arm_core.support.errors import InputError
 from arm_core.support.settings_files import parse
 from arm_sim_bridge.sim.simulator import Simulator
+from arm_sim_bridge.tasks.camera_mounts import CameraMount
 from arm_sim_bridge.tasks.task import Fields, Task
 
 MAX_HORIZON = 100_000  # steps
@@ -52,6 +53,12 @@ def check_members(task: Task) -> None:
     )
     require("symmetry", are_counts, f"0 to {MAX_SYMMETRY} for names from 'oriented'")
     require("tolerance", type(task.tolerance) is float and task.tolerance > 0, "a length in m")
+    are_mounts = (
+        isinstance(task.camera_mounts, Mapping)
+        and _are_pose_names([*task.poses, *task.camera_mounts])
+        and all(isinstance(mount, CameraMount) for mount in task.camera_mounts.values())
+    )
+    require("camera_mounts", are_mounts, "a dict of CameraMount, with names that no pose has")
     require("varied", isinstance(task.varied, Mapping), "a dict of ranges")
     parse(Variation, task.varied, "'varied'")
 
@@ -113,6 +120,9 @@ def _check_model(task: Task, model: mujoco.MjModel) -> None:
     for pose in task.poses:
         if pose not in bodies:
             raise InputError(f"'poses' names '{pose}', and the scene has no such body. Add one.")
+    for name, mount in task.camera_mounts.items():
+        if mount.on not in bodies:
+            raise InputError(f"the camera '{name}' is on '{mount.on}', which is no body. Name one.")
 
     physics_hz = 1 / model.opt.timestep
     substeps = physics_hz / task.rate

@@ -11,7 +11,9 @@ import mujoco
 import numpy as np
 
 from arm_core.support.arrays import Array
-from arm_sim_bridge.sim.shots import LARGEST_SIDE, Camera, Shot
+from arm_sim_bridge.sim.camera_painter import CameraPainter
+from arm_sim_bridge.sim.canvas import Canvas
+from arm_sim_bridge.sim.shots import Camera, CameraShot, Shot
 
 NICENESS = 5  # An arm's control loop goes first.
 DISTANCE = 10.0  # m, from a camera to what it looks at
@@ -24,37 +26,21 @@ HIDDEN_GROUP = 5
 
 class Painter:
     def __init__(self, model: mujoco.MjModel) -> None:
-        visual = model.vis
-        # Without a GPU, shadow maps and multisampling each take longer than all the rest.
-        visual.quality.shadowsize = 0
-        visual.quality.offsamples = 0
-        visual.quality.numslices = 24
-        visual.quality.numstacks = 8
-        visual.quality.numquads = 1
-        visual.headlight.active = True
-        visual.headlight.ambient = (0.5, 0.5, 0.5)
-        visual.headlight.diffuse = (0.55, 0.55, 0.55)
-        visual.headlight.specular = (0, 0, 0)
+        headlight = model.vis.headlight
+        headlight.active = True
+        headlight.ambient = (0.5, 0.5, 0.5)
+        headlight.diffuse = (0.55, 0.55, 0.55)
+        headlight.specular = (0, 0, 0)
+        self._canvas = Canvas(model, slices=24, stacks=8)
         self._model = model
-        self._data = mujoco.MjData(model)
+        self._data = self._canvas.data
+        self._scene = self._canvas.scene
         self._colours = model.geom_rgba.copy()
-        self._gl = mujoco.GLContext(LARGEST_SIDE, LARGEST_SIDE)
-        self._gl.make_current()
-        self._context = mujoco.MjrContext(model, mujoco.mjtFontScale.mjFONTSCALE_50)
-        mujoco.mjr_setBuffer(mujoco.mjtFramebuffer.mjFB_OFFSCREEN, self._context)
-        self._scene = mujoco.MjvScene(model, maxgeom=2 * model.ngeom + 1)
-        self._scene.flags[mujoco.mjtRndFlag.mjRND_SHADOW] = False
-        self._scene.flags[mujoco.mjtRndFlag.mjRND_REFLECTION] = False
-        self._options = mujoco.MjvOption()
-        self._options.sitegroup[:] = 0
-        self._options.tendongroup[:] = 0
 
     def paint(self, shot: Shot) -> Array:
         """(height, width, 3) bytes."""
         whole, _ = shot.views[0]
-        if (self._context.offWidth, self._context.offHeight) != (whole.width, whole.height):
-            mujoco.mjr_resizeOffscreen(whole.width, whole.height, self._context)
-            mujoco.mjr_setBuffer(mujoco.mjtFramebuffer.mjFB_OFFSCREEN, self._context)
+        self._canvas.resize(whole.width, whole.height)
         for camera, shown in shot.views:
             self._scene.ngeom = 0
             self._add_geoms(shot, shown)
@@ -63,11 +49,8 @@ class Painter:
             self._look_through(camera)
             bottom = whole.height - camera.top - camera.height
             area = mujoco.MjrRect(camera.left, bottom, camera.width, camera.height)
-            mujoco.mjr_render(area, self._scene, self._context)
-        pixels = np.empty((whole.height, whole.width, 3), np.uint8)
-        area = mujoco.MjrRect(0, 0, whole.width, whole.height)
-        mujoco.mjr_readPixels(pixels, None, area, self._context)
-        return np.ascontiguousarray(pixels[::-1])
+            self._canvas.render(area)
+        return self._canvas.read(whole.width, whole.height)
 
     def _add_geoms(self, shot: Shot, shown: Array) -> None:
         self._data.geom_xpos[:] = shot.positions
@@ -84,11 +67,7 @@ class Painter:
 
     def _add(self, shown: Array) -> None:
         self._model.geom_group[:] = np.where(shown, 0, HIDDEN_GROUP)
-        bodies = mujoco.mjtCatBit.mjCAT_STATIC | mujoco.mjtCatBit.mjCAT_DYNAMIC
-        perturbation = mujoco.MjvPerturb()
-        mujoco.mjv_addGeoms(
-            self._model, self._data, self._options, perturbation, bodies, self._scene
-        )
+        self._canvas.add_geoms()
 
     def _add_backdrop(self, camera: Camera) -> None:
         """MuJoCo clears to black."""
@@ -120,12 +99,17 @@ def main() -> None:
     answers = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # A driver may print.
     with suppress(EOFError, BrokenPipeError):
-        painter = Painter(pickle.load(requests))
+        model = pickle.load(requests)
+        shot = pickle.load(requests)
+        is_for_policy = isinstance(shot, CameraShot)
+        painter = CameraPainter(model) if is_for_policy else Painter(model)
         for answered in count():
-            pickle.dump(painter.paint(pickle.load(requests)), answers, protocol=5)
+            pickle.dump(painter.paint(shot), answers, protocol=5)
             answers.flush()
-            if answered == 0:  # The first takes long, since the driver compiles its shaders.
+            # The first takes long, since the driver compiles its shaders.
+            if answered == 0 and not is_for_policy:
                 os.nice(NICENESS)
+            shot = pickle.load(requests)
 
 
 if __name__ == "__main__":

@@ -10,12 +10,13 @@ import subprocess
 import sys
 import weakref
 from contextlib import suppress
+from typing import Any
 
 import mujoco
 from PIL import Image
 
 from arm_core.support.errors import TrgailError
-from arm_sim_bridge.sim.shots import Shot
+from arm_sim_bridge.sim.shots import CameraShot, Shot
 
 BACKENDS = ("egl", "osmesa")  # Neither needs a screen.
 NO_GL = (
@@ -40,6 +41,10 @@ class Renderer:
         self._start_next_backend()
 
     def draw(self, shot: Shot) -> Image.Image:
+        return Image.fromarray(self.ask(shot))
+
+    def ask(self, shot: Shot | CameraShot) -> Any:
+        """The pixels. One renderer takes shots of one kind."""
         while self._end.alive:
             assert self._process.stdin and self._process.stdout
             with suppress(EOFError, BrokenPipeError, pickle.UnpicklingError):
@@ -48,7 +53,7 @@ class Renderer:
                     self._has_model = True
                 pickle.dump(shot, self._process.stdin)
                 self._process.stdin.flush()
-                return Image.fromarray(pickle.load(self._process.stdout))
+                return pickle.load(self._process.stdout)
             self.close()
             if self._untried:
                 self._start_next_backend()

@@ -58,3 +58,39 @@ class Shot:
     views: list[tuple[Camera, Array]]
     casts_shadow: Array  # (geoms,) bool
     table_height: float  # m
+
+
+@dataclass(frozen=True)
+class Lens:
+    """One perspective camera of many arms. Its vectors are (arms, 3), in the frame of `body`."""
+
+    body: int
+    position: Array
+    forward: Array
+    up: Array
+    field_of_view: float  # degrees, from top to bottom
+    height: int  # pixels
+    width: int
+
+
+@dataclass(frozen=True)
+class Look:
+    """Of one arm's scene."""
+
+    colours: Array  # (geoms, 4)
+    materials: Array  # (geoms,), -1 for none
+    backdrop: Array  # (4,)
+    light_direction: Array
+    ambient: Array  # (3,), a colour
+    diffuse: Array
+
+
+@dataclass(frozen=True)
+class CameraShot:
+    """Each lens takes a picture of each arm's scene."""
+
+    positions: Array  # (arms, bodies, 3)
+    quaternions: Array  # (arms, bodies, 4)
+    sizes: Array  # (arms, geoms, 3)
+    looks: list[Look]
+    lenses: list[Lens]

@@ -48,6 +48,8 @@ class Simulator:
             raise InputError(f"Cannot simulate {arms} arms. Ask for 1 to {MAX_ARMS:,}.")
         self.task = task
         self.arms = arms
+        if variation and variation.is_only_of_looks:
+            variation = None
 
         scene = task.scene()
         scene.compiler.discardvisual = not keep_looks

@@ -3,6 +3,7 @@
 import numpy as np
 
 from arm_core.support.arrays import Array
+from arm_sim_bridge.tasks.camera_mounts import FRONT_AND_WRIST
 from arm_sim_bridge.tasks.task import Fields, Task, distance, distance_to_disc
 
 SQUARE_SIDE = 0.2  # m
@@ -12,6 +13,7 @@ GOAL_RADIUS = 0.05  # m
 class FrankaTask(Task):
     square_centre: tuple[float, float, float]
     movable = True
+    camera_mounts = FRONT_AND_WRIST
     varied = {"object_scale": (0.75, 1.25), "goal_offset": (0.0, 0.12)}  # noqa: RUF012
 
     def draw_start(self, rng: np.random.Generator, arms: int) -> Fields:

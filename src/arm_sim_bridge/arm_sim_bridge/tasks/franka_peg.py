@@ -6,6 +6,7 @@ import numpy as np
 from arm_core.robot import rotations
 from arm_core.support.arrays import Array
 from arm_sim_bridge.tasks import servo_scene as parts
+from arm_sim_bridge.tasks.camera_mounts import FRONT_AND_WRIST
 from arm_sim_bridge.tasks.paper_scene import GOAL_COLOUR, add_box
 from arm_sim_bridge.tasks.task import Fields, Task, distance, hand_pointing_down
 
@@ -29,6 +30,7 @@ class FrankaPeg(Task):
     gripper = True
     horizon = 140
     movable = True
+    camera_mounts = FRONT_AND_WRIST
     tolerance = PLAY
     stops_at_contact = True
     # A fit this close needs a fine tracker, and joints that answer small steps.

@@ -5,6 +5,7 @@ import numpy as np
 
 from arm_core.support.arrays import Array
 from arm_sim_bridge.tasks import servo_scene as parts
+from arm_sim_bridge.tasks.camera_mounts import WRIST, CameraMount
 from arm_sim_bridge.tasks.franka import GOAL_RADIUS, FrankaTask
 from arm_sim_bridge.tasks.paper_scene import add_goal_disc
 from arm_sim_bridge.tasks.task import Fields
@@ -23,6 +24,10 @@ class FrankaPush(FrankaTask):
     # More lag than the default, or a policy pushes too slowly on an arm whose servos lag.
     varied = FrankaTask.varied | {"servo_lag": (0.0, 0.12)}
     square_centre = (0.45, 0.0, HALF_HEIGHT)
+    camera_mounts = {  # noqa: RUF012
+        "front": CameraMount((0.95, 0.0, 0.55), (0.56, 0.0, 0.02), field_of_view=40),
+        "wrist": WRIST,
+    }
 
     def scene(self) -> mujoco.MjSpec:
         spec = self.arm_on_table()

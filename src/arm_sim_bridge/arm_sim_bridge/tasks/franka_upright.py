@@ -7,6 +7,7 @@ from arm_core.robot import rotations
 from arm_core.spaces.fields.pose import ROUND
 from arm_core.support.arrays import Array
 from arm_sim_bridge.tasks import servo_scene as parts
+from arm_sim_bridge.tasks.camera_mounts import FRONT_AND_WRIST
 from arm_sim_bridge.tasks.paper_scene import OBJECT_COLOUR
 from arm_sim_bridge.tasks.task import Fields, Task, distance, hand_pointing_down
 
@@ -36,6 +37,7 @@ class FrankaUpright(Task):
     horizon = 140
     stops_at_contact = True
     movable = True
+    camera_mounts = FRONT_AND_WRIST
     # With servos that lag more, the turn would not fit into an episode.
     varied = {"object_scale": (0.75, 1.25), "servo_lag": (0, 0.03)}  # noqa: RUF012
 

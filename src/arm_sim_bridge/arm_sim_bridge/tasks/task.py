@@ -1,7 +1,7 @@
 """What a task defines: its scene, its reset and its success test."""
 
 import copy
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Self
@@ -19,12 +19,14 @@ from arm_core.spaces.arm_interface import ArmInterface, arm_layout, finger_gap
 from arm_core.spaces.fields import Field
 from arm_core.spaces.layout import GRIPPER, Layout
 from arm_core.support.arrays import Array
-from arm_core.support.errors import InputError
+from arm_core.support.errors import InputError, printable, suggestion
 from arm_core.support.lookup import DEFAULT_ROBOT, TASK_NAMES
 from arm_sim_bridge.tasks import servo_scene
+from arm_sim_bridge.tasks.camera_mounts import CameraMount
 
 FREE_BODY_DOFS = 6
 POSE_WIDTH = 7
+PICTURE_SIZE = 64  # pixels
 OBJECT = "object"
 GOAL = "goal"
 POINTING_DOWN = np.array([0.0, 1.0, 0.0, 0.0])  # with the fingers to the left and the right
@@ -53,6 +55,7 @@ class Task:
     start_speed = 0.005  # rad/s, the most that a joint moves at reset
     view_centre = (0.38, 0.0, 0.27)  # m, where pictures of the scene look
     view_width = 1.5  # m
+    camera_mounts: Mapping[str, CameraMount] = {}  # the simulated cameras, by name
 
     @cached_property
     def robot(self) -> RobotProfile:
@@ -75,6 +78,20 @@ class Task:
             if variation.varies(name) and concerns_it and name not in self.varied:
                 remedy = "Leave it out, or give a range for it in the task's 'varied'."
                 raise InputError(f"{self.name}: does not say that {name} may vary. {remedy}")
+
+    def check_cameras(self, names: Sequence[str]) -> None:
+        for name in names:
+            if name not in self.camera_mounts:
+                remedy = "Give it 'camera_mounts', or use a task such as franka_push."
+                if self.camera_mounts:
+                    remedy = suggestion(name, self.camera_mounts)
+                raise InputError(f"{self.name}: has no camera '{printable(name)}'. {remedy}")
+
+    def camera_fields(self, names: Sequence[str], size: int | None = None) -> tuple[Field, ...]:
+        """Of square pictures, `size` pixels wide."""
+        self.check_cameras(names)
+        side = size or PICTURE_SIZE
+        return tuple(Field.image(name, side, side) for name in dict.fromkeys(names))
 
     @cached_property
     def layout(self) -> Layout:

@@ -53,8 +53,8 @@ class ScriptedArms:
         self._steering = Steering(task.interface, task)
         self._operators: list[ScriptedOperator] = []
 
-    def __call__(self, observations: Array) -> Array:
-        """From observations (arms, obs_dim) to actions (arms, action_dim)."""
+    def __call__(self, observations: Array, images: object = None) -> Array:
+        """From observations (arms, obs_dim) to actions (arms, action_dim). It needs no pictures."""
         if not self._operators:
             self._operators = [
                 ScriptedOperator(self._task, self._skill, rng)

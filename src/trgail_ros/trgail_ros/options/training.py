@@ -14,6 +14,7 @@ from trgail_ros.options.rules import (
     ArmName,
     Between,
     Exists,
+    Needs,
     NotWith,
     PresetName,
     RobotName,
@@ -96,6 +97,14 @@ class Expert(Options):
     """Record this policy, and train none."""
     skill: Annotated[float | None, Between(0, 1)] = None
     """For a task with a script, such as the Franka's: from 0 (clumsy) to 1, the default."""
+    cameras: tuple[str, ...] = ()
+    """Record these cameras' pictures too. The Franka's tasks have front and wrist."""
+    picture_size: Annotated[
+        int | None, Between(16, 512), Needs("cameras", "--picture-size needs --cameras. Add some.")
+    ] = None
+    """The width and height of those pictures, in pixels. 64 by default."""
+    vary: Annotated[Path | None, Exists()] = None
+    """A YAML file of how each demo's scene differs, such as examples/varied_looks.yaml."""
 
 
 @dataclass

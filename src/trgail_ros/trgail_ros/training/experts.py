@@ -14,6 +14,7 @@ from arm_core.support.lookup import DEFAULT_TASK
 from arm_core.support.seeds import Stream, derive_seed
 from arm_core.support.stopping import catching_signals
 from arm_sim_bridge.setups.setup import ArmSetup, Setup, resolve_arm
+from arm_sim_bridge.setups.standin_variation import read_variation
 from trgail_ros.options import Expert
 from trgail_ros.training.evaluating.policy_setup import policy_in_simulation
 from trgail_ros.training.evaluating.simulated_episodes import record_in_simulation
@@ -31,14 +32,36 @@ def record_expert(options: Expert) -> tuple[Path, list[Episode]]:
     """Returns the file that it wrote, and the demos in it."""
     if options.out:
         check_new_file(options.out)
+    variation = read_variation(options.vary) if options.vary else None
     demonstrator = _demonstrator(options)
     out = options.out or demonstrator.default_out
     check_new_file(out)
     demos = record_in_simulation(
-        demonstrator.setup, demonstrator.start_episode, options.episodes, options.seed
+        _with_cameras(demonstrator.setup, options),
+        demonstrator.start_episode,
+        options.episodes,
+        options.seed,
+        variation=variation,
+        scratch_folder=next(folder for folder in out.absolute().parents if folder.is_dir()),
     )
     save_episodes(out, demos, f"{demonstrator.description} in simulation, seed {options.seed}")
     return out, demos
+
+
+def _with_cameras(setup: Setup, options: Expert) -> Setup:
+    """Those that are asked for, beside any that the demonstrator looks through."""
+    if not options.cameras:
+        return setup
+    if not isinstance(setup, ArmSetup):
+        raise InputError(f"{setup.task_name}: has no simulated cameras. Leave out --cameras.")
+    asked = setup.with_cameras(options.cameras, options.picture_size).layout.cameras
+    cameras = {camera.name: camera for camera in asked}
+    for camera in setup.layout.cameras:
+        if options.picture_size and cameras.get(camera.name, camera) != camera:
+            cause = f"needs pictures of shape {camera.shape} from '{camera.name}'"
+            raise InputError(f"{options.policy}: {cause}. Leave out --picture-size.")
+        cameras[camera.name] = camera
+    return setup.with_layout(setup.layout.with_cameras(cameras.values()))
 
 
 def _demonstrator(options: Expert) -> Demonstrator:
@@ -46,6 +69,7 @@ def _demonstrator(options: Expert) -> Demonstrator:
     if path is None:
         setup = resolve_arm(options.task or DEFAULT_TASK, None, options.arm)
         setup.check_runnable()
+        _with_cameras(setup, options)  # A wrong name is refused before an expert is trained.
         if setup.task and setup.task.has_script:
             return _script(setup, options)
     if options.skill is not None:

@@ -25,7 +25,7 @@ def policy_in_simulation(
     wrong = policy.observe_within(setup.layout, robot)
     if wrong:
         raise InputError(f"{path}: does not fit {task}: {'; '.join(wrong)}. Choose another --task.")
-    return policy, setup
+    return policy, setup.seeing(policy.layout)
 
 
 def policy_on_arm(
