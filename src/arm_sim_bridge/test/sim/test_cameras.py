@@ -32,8 +32,6 @@ def test_the_object_is_drawn_where_the_pinhole_puts_it_and_at_its_size(gl_librar
     expected = 47.5 + np.c_[-rays @ up, rays @ np.cross(forward, up)] * pixels_per_metre[:, None]
     batch = env.simulator.batch
     radii = batch.expanded("geom_size")[:, batch.model.geom("object").id]
-        :, env.simulator.batch.model.geom("object").id
-    ]
     for arm, picture in enumerate(pictures):
         found = blue_pixels(picture)
         assert found.mean(0) == pytest.approx(expected[arm], abs=1)
