@@ -10,6 +10,7 @@ from torch import Tensor, nn
 from arm_core.datasets.episode import Episode
 from arm_core.policy.network import PolicyNetwork
 from arm_core.policy.optimiser import Adam
+from arm_core.policy.picture_store import PictureStore
 from arm_core.spaces.hand_view import HAND_VELOCITY
 from arm_core.support.arrays import Array
 
@@ -42,9 +43,18 @@ class DemoSteps:
 
     @torch.no_grad()
     def __init__(
-        self, policy: PolicyNetwork, episodes: Sequence[Episode], betas: Array | None = None
+        self,
+        policy: PolicyNetwork,
+        episodes: Sequence[Episode],
+        betas: Array | None = None,
+        pictures: PictureStore | None = None,
+        weights: Array | None = None,
     ) -> None:
-        """`betas` has one value for each episode, if the network takes β."""
+        """`betas` has one value for each episode, if the network takes β.
+
+        `pictures` may be a store that holds these episodes already. Steps are drawn in proportion
+        to their `weights`, or else evenly.
+        """
         self.device = policy.lowest.device
         lengths = np.array([len(episode) for episode in episodes])
         observations, actions = stack_steps(episodes)
@@ -55,20 +65,52 @@ class DemoSteps:
         self._actions = policy.actions(policy.clip(actions.to(self.device)))
         self._last_rows = torch.tensor(lengths.cumsum().repeat(lengths) - 1, device=self.device)
         self._window = policy.architecture.window
+        self._chunk = policy.architecture.chunk
+        self._shares_so_far = None
+        if weights is not None:
+            shares_so_far = weights.cumsum(dtype=float) / weights.sum(dtype=float)
+            self._shares_so_far = torch.tensor(shares_so_far[:-1], device=self.device)
+        self._policy = policy
+        if policy.encoder is not None:
+            self._pictures = pictures or PictureStore(policy.encoder, episodes)
+            self._picture_rows = self._pictures.rows_of(episodes)
 
-    def draw(self, steps: int, generator: torch.Generator) -> tuple[Tensor, Tensor, Tensor | None]:
+    def draw(
+        self, steps: int, generator: torch.Generator, vary_pictures: bool = False
+    ) -> tuple[Tensor, Tensor, Tensor | None]:
         """Inputs and actions (window, batch, ...), and which of them lie within their episode."""
-        shape = (1, max(steps // self._window, 1))
-        rows = torch.randint(len(self._actions), shape, generator=generator, device=self.device)
+        rows = self._draw_rows((1, max(steps // self._window, 1)), generator)
         within = None
         if self._window > 1:
             last_rows = self._last_rows[rows]
             rows = rows + torch.arange(self._window, device=self.device)[:, None]
             within = rows <= last_rows
             rows = rows.minimum(last_rows)
-        inputs = self._inputs.index_select(0, rows.view(-1)).view(*rows.shape, -1)
-        actions = self._actions.index_select(0, rows.view(-1)).view(*rows.shape, -1)
-        return inputs, actions, within
+        inputs = self._inputs_at(rows.view(-1), generator if vary_pictures else None)
+        actions = self._actions_from(rows.view(-1))
+        return inputs.view(*rows.shape, -1), actions.view(*rows.shape, -1), within
+
+    def _draw_rows(self, shape: tuple[int, int], generator: torch.Generator) -> Tensor:
+        if self._shares_so_far is None:
+            return torch.randint(len(self._actions), shape, generator=generator, device=self.device)
+        shares = torch.rand(shape, generator=generator, device=self.device, dtype=torch.float64)
+        return torch.searchsorted(self._shares_so_far, shares)
+
+    def _inputs_at(self, rows: Tensor, generator: torch.Generator | None) -> Tensor:
+        inputs = self._inputs.index_select(0, rows)
+        if self._policy.encoder is None:
+            return inputs
+        width = self._policy.features.width
+        prepared = self._pictures[self._picture_rows[rows]]
+        features = self._policy.with_pictures(inputs[:, :width], prepared, generator)
+        return torch.cat([features, inputs[:, width:]], dim=1)
+
+    def _actions_from(self, rows: Tensor) -> Tensor:
+        """A chunk that runs past the episode's end repeats the last action."""
+        if self._chunk > 1:
+            ahead = rows[:, None] + torch.arange(self._chunk, device=self.device)
+            rows = ahead.minimum(self._last_rows[rows, None]).view(-1)
+        return self._actions.index_select(0, rows)
 
 
 class Cloner(nn.Module):
@@ -80,7 +122,7 @@ class Cloner(nn.Module):
         self.steps = steps
         self.schedule = schedule
         self.optimiser = Adam(policy.parameters(), schedule.weight_decay)
-        noise = [schedule.input_noise] * policy.features.width
+        noise = [schedule.input_noise] * policy.features.width + [0.0] * policy.picture_width
         if policy.architecture.takes_beta:
             noise.append(schedule.beta_noise)
         self._noise = torch.tensor(noise, device=steps.device)
@@ -97,7 +139,7 @@ class Cloner(nn.Module):
         schedule = self.schedule
         for update in updates:
             check_stop()
-            inputs, actions, within = self.steps.draw(schedule.batch, generator)
+            inputs, actions, within = self.steps.draw(schedule.batch, generator, vary_pictures=True)
             noise = torch.randn(inputs.shape, generator=generator, device=inputs.device)
             inputs += noise.mul_(self._noise)
             learning_rate = schedule.learning_rate * (1 - update / schedule.updates)
@@ -106,7 +148,7 @@ class Cloner(nn.Module):
     @torch.no_grad()
     def measure_loss(self, steps: DemoSteps, count: int, generator: torch.Generator) -> float:
         """The negative log likelihood of `count` random steps, without noise."""
-        return self._loss(*steps.draw(count, generator)).item()
+        return self._loss(*steps.draw(count, generator)).item() / self.policy.architecture.chunk
 
     def _loss(self, inputs: Tensor, actions: Tensor, within: Tensor | None) -> Tensor:
         likelihoods = self.policy.log_likelihood(inputs, actions, self.schedule.least_spread)

@@ -1,6 +1,5 @@
 """Turn a policy network into `policy.onnx`, which takes raw observations and acts without noise."""
 
-import numpy as np
 from torch import Tensor, nn
 
 from arm_core.policy.features import FEATURE_LIMIT, Compander, Features, derived_features
@@ -31,13 +30,21 @@ def export_policy(
         action = graph.node("Where", graph.node("Equal", graph.beta, 0), other_action, action)
         if has_two_states:
             next_state = graph.join([next_state, other_state])
-    return graph.to_file(action, next_state, task, beta, origin)
+    later_actions = None
+    if network.architecture.chunk_run > 1:
+        width = network.layout.action_dim
+        steps = network.architecture.chunk_run
+        later_actions = action.columns(width, steps * width).reshaped(steps - 1, width)
+        action = action.columns(0, width)
+    return graph.to_file(action, next_state, task, beta, origin, later_actions)
 
 
 def _act(graph: PolicyGraph, network: PolicyNetwork, state_start: int) -> tuple[Value, Value]:
-    """The action in the layout's units, and the next state."""
+    """The actions to carry out, side by side in the layout's units, and the next state."""
     architecture = network.architecture
     inputs = _features(graph, network.features)
+    if network.encoder is not None:
+        inputs = graph.join([inputs, network.encoder.in_graph(graph)])
     if architecture.takes_beta:
         inputs = graph.join([inputs, graph.beta])
     next_state = graph.state
@@ -46,13 +53,23 @@ def _act(graph: PolicyGraph, network: PolicyNetwork, state_start: int) -> tuple[
         hidden, next_state = _lstm_step(graph, network.lstm, inputs, state, architecture.window)
         inputs = graph.join([inputs, hidden])
     mean = _mlp(graph, network.head, inputs)
+    action_dim = network.layout.action_dim
     if architecture.components > 1:
-        mean = _likeliest_mean(graph, mean, architecture.components, network.layout.action_dim)
+        width = architecture.chunk * action_dim
+        mean = _likeliest_mean(graph, mean, architecture.components, width)
+    if architecture.chunk == 1:
+        return _restore(graph, network, mean), next_state
+    steps = architecture.chunk_run
+    actions = _restore(graph, network, mean.columns(0, steps * action_dim).reshaped(action_dim))
+    return actions.reshaped(steps * action_dim), next_state
+
+
+def _restore(graph: PolicyGraph, network: PolicyNetwork, mean: Value) -> Value:
     action = mean * network.actions.scale + network.actions.mean
     if isinstance(network.actions, Compander):
         action = graph.node("Sinh", graph.node("Clip", action, -10, 10)) * network.actions.knee
     action = graph.node("Max", action, network.lowest)
-    return graph.node("Min", action, network.highest), next_state
+    return graph.node("Min", action, network.highest)
 
 
 def _features(graph: PolicyGraph, features: Features) -> Value:
@@ -102,8 +119,8 @@ def _lstm_step(
     return hidden, graph.node("Where", is_within_window, graph.join([hidden, cell, steps]), 0)
 
 
-def _likeliest_mean(graph: PolicyGraph, outputs: Value, components: int, action_dim: int) -> Value:
+def _likeliest_mean(graph: PolicyGraph, outputs: Value, components: int, width: int) -> Value:
     """Each component has a logit and then a mean."""
-    mixture = graph.node("Reshape", outputs, np.array([-1, components, 1 + action_dim]))
+    mixture = outputs.reshaped(components, 1 + width)
     likeliest = graph.node("ArgMax", mixture.columns(0, 1), axis=1, keepdims=0)
-    return graph.node("GatherND", mixture.columns(1, 1 + action_dim), likeliest, batch_dims=1)
+    return graph.node("GatherND", mixture.columns(1, 1 + width), likeliest, batch_dims=1)

@@ -9,7 +9,6 @@ from torch import Tensor, nn
 
 from arm_core.spaces.fields.kind import Column
 from arm_core.spaces.layout import HAND, Layout
-from arm_core.support.errors import InputError
 
 # In m, rad or rad/s. What barely varies in a few demos must not be magnified without end.
 LEAST_SCALE = 0.1
@@ -32,6 +31,8 @@ class Standardiser(nn.Module):
 
     @classmethod
     def fit(cls, sample: Tensor, least_scale: float = LEAST_SCALE) -> "Standardiser":
+        if not sample.shape[1]:  # A policy may see nothing but pictures.
+            return cls(sample.new_zeros(0), sample.new_ones(0))
         return cls(sample.mean(0), sample.std(0, correction=0).clamp(min=least_scale))
 
     def forward(self, values: Tensor) -> Tensor:
@@ -151,14 +152,9 @@ def _offsets(layout: Layout) -> list[Tensor]:
 
 def _projection(layout: Layout, with_offsets: bool) -> Tensor:
     identity = torch.eye(layout.obs_dim)
-    plain = []
-    for field in layout.fields:
-        if not field.rules.is_in_row:
-            remedy = "Name the other fields with --fields."
-            raise InputError(
-                f"Policies cannot learn from the {field.kind} '{field.name}'. {remedy}"
-            )
-        columns = identity[:, layout.columns[field.name]]
-        plain.append(columns[:, list(field.rules.plain_columns(columns.shape[1]))])
+    plain = [identity[:, :0]]
+    for name, own_columns in layout.columns.items():
+        columns = identity[:, own_columns]
+        plain.append(columns[:, list(layout.field(name).rules.plain_columns(columns.shape[1]))])
     offsets = _offsets(layout) if with_offsets else []
     return torch.cat([*plain, *offsets], dim=1)

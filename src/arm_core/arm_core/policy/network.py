@@ -1,7 +1,8 @@
 """The one family of policy networks, π(action | observation, β).
 
 It is an MLP, optionally behind an LSTM, that gives a Gaussian or a mixture of Gaussians over
-standardised actions. `export` turns it into the file that acts.
+standardised actions. If its layout has cameras, an encoder of their pictures feeds it too.
+`export` turns it into the file that acts.
 """
 
 import math
@@ -11,6 +12,7 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor, nn
 
+from arm_core.policy.encoder import PICTURE_SIZE, Encoder, PictureEncoder
 from arm_core.policy.features import LEAST_SCALE, Compander, Features, Standardiser
 from arm_core.policy.layers import Activation, gaussian_log_density, mlp, seeded_weights
 from arm_core.spaces.layout import Layout
@@ -29,6 +31,9 @@ class Architecture:
     window: int = 1  # The LSTM learns on so many steps, so it starts afresh after so many.
     components: int = 1  # of the mixture
     output_gain: float = 0.01  # of the last layer's first weights
+    chunk: int = 1  # It predicts the actions of so many steps at once,
+    chunk_run: int = 1  # and the exported policy carries out so many before it looks again.
+    picture_size: int = PICTURE_SIZE  # pixels along each side, after resizing
 
 
 class PolicyNetwork(nn.Module):
@@ -47,14 +52,16 @@ class PolicyNetwork(nn.Module):
         self.register_buffer("lowest", bounds[0], persistent=False)
         self.register_buffer("highest", bounds[1], persistent=False)
 
-        inputs = features.width + architecture.takes_beta
+        self.encoder = _encoder(self.layout, architecture)
+        self.picture_width = self.encoder.width if self.encoder is not None else 0
+        inputs = features.width + self.picture_width + architecture.takes_beta
         self.lstm = nn.LSTM(inputs, architecture.memory) if architecture.memory else None
         action_dim = self.layout.action_dim
+        outputs = architecture.chunk * action_dim
         if architecture.components == 1:
-            outputs = action_dim
             log_std = torch.zeros(action_dim)
         else:
-            outputs = architecture.components * (1 + action_dim)  # a logit and a mean for each
+            outputs = architecture.components * (1 + outputs)  # a logit and a mean for each
             log_std = torch.zeros(architecture.components, action_dim)
         sizes = [inputs + architecture.memory, *architecture.layers, outputs]
         self.head = mlp(sizes, architecture.activation, architecture.output_gain)
@@ -103,11 +110,19 @@ class PolicyNetwork(nn.Module):
         network.load_state_dict(own)
         return network
 
+    def with_pictures(
+        self, features: Tensor, prepared: Tensor, generator: torch.Generator | None = None
+    ) -> Tensor:
+        """What `mean` takes if there are cameras. The other arguments are the encoder's."""
+        assert self.encoder is not None
+        return torch.cat([features, self.encoder(prepared, generator)], dim=-1)
+
     def mean(self, features: Tensor) -> Tensor:
-        """The standardised mean action, for a network with one Gaussian and no memory."""
+        """The standardised mean of the next action, with one Gaussian and no memory."""
         if self.architecture.takes_beta:
             features = nn.functional.pad(features, (0, 1), value=self.beta)
-        return self.head(features)
+        means = self.head(features)
+        return means if self.architecture.chunk == 1 else means[..., : self.layout.action_dim]
 
     def forward(self, observations: Tensor) -> Tensor:
         """That mean in the layout's units, within the bounds."""
@@ -117,15 +132,27 @@ class PolicyNetwork(nn.Module):
         return actions.clamp(self.lowest, self.highest)
 
     def log_likelihood(self, inputs: Tensor, actions: Tensor, least_spread: float = 0) -> Tensor:
-        """Of standardised actions, given the features and any β. All are (window, batch, ...)."""
+        """Of standardised actions, given the features and any β. All are (window, batch, ...).
+
+        The actions of a chunk, or of its first steps, stand side by side.
+        """
         if self.lstm is not None:
             inputs = torch.cat([inputs, self.lstm(inputs)[0]], dim=-1)
         outputs = self.head(inputs.flatten(0, 1))
         rows = actions.flatten(0, 1)
         log_std = self.log_std.clamp(min=math.log(least_spread)) if least_spread else self.log_std
+        width = rows.shape[1]
+        if self.architecture.chunk > 1:
+            log_std = log_std.tile(width // self.layout.action_dim)
         if self.architecture.components == 1:
-            return gaussian_log_density(rows, outputs, log_std).view(actions.shape[:2])
+            return gaussian_log_density(rows, outputs[:, :width], log_std).view(actions.shape[:2])
         components = outputs.view(len(rows), self.architecture.components, -1)
         log_weights = components[..., 0].log_softmax(-1)
-        densities = gaussian_log_density(rows[:, None], components[..., 1:], log_std)
+        densities = gaussian_log_density(rows[:, None], components[..., 1 : 1 + width], log_std)
         return (densities + log_weights).logsumexp(-1).view(actions.shape[:2])
+
+
+def _encoder(layout: Layout, architecture: Architecture) -> Encoder | None:
+    if not layout.cameras:
+        return None
+    return PictureEncoder(layout.cameras, architecture.picture_size)

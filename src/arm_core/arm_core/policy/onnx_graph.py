@@ -10,7 +10,7 @@ import numpy as np
 from onnx import NodeProto, TensorProto, helper, numpy_helper
 
 from arm_core.policy.origin import Origin
-from arm_core.policy.policy_file import FORMAT_VERSION, BetaChoice
+from arm_core.policy.policy_file import FORMAT_VERSION, LATER_ACTIONS, BetaChoice, picture_input
 from arm_core.spaces.layout import Layout
 
 # Old enough for the runtimes that robots ship with.
@@ -41,9 +41,16 @@ class Value:
         """A slice along the last axis."""
         return self.graph.node("Slice", self, np.array([start]), np.array([stop]), np.array([-1]))
 
+    def reshaped(self, *shape: int) -> "Value":
+        """`shape` is that of each arm's values."""
+        return self.graph.node("Reshape", self, np.array([-1, *shape]))
+
+    def as_floats(self) -> "Value":
+        return self.graph.node("Cast", self, to=TensorProto.FLOAT)
+
 
 class PolicyGraph:
-    """Its inputs are `obs`, `beta` and `state`. docs/reference/python.md describes them."""
+    """Its inputs are `obs`, `beta`, `state` and any pictures. docs/reference/python.md describes them."""
 
     def __init__(self, layout: Layout, state_dim: int) -> None:
         self._layout = layout
@@ -53,6 +60,9 @@ class PolicyGraph:
         self.obs = Value(self, "obs")
         self.beta = Value(self, "beta")
         self.state = Value(self, "state")
+        self.pictures = {
+            camera.name: Value(self, picture_input(camera.name)) for camera in layout.cameras
+        }
 
     def node(self, operator: str, *inputs: Any, **attributes: Any) -> Value:
         """Inputs are values of this graph, or else constants: numbers, arrays or tensors."""
@@ -72,16 +82,23 @@ class PolicyGraph:
         task: str | None,
         beta: BetaChoice,
         origin: Origin | None = None,
+        later_actions: Value | None = None,
     ) -> bytes:
         """The content of `policy.onnx`, with these outputs and the metadata that describes it."""
         outputs = {"action": action, "next_state": next_state}
+        described = _rows(action=self._layout.action_dim, next_state=self._state_dim)
+        if later_actions:
+            outputs[LATER_ACTIONS] = later_actions
+            shape = ["arms", "steps", self._layout.action_dim]
+            described.append(helper.make_tensor_value_info(LATER_ACTIONS, TensorProto.FLOAT, shape))
+        inputs = _rows(obs=self._layout.obs_dim, beta=1, state=self._state_dim)
+        for camera in self._layout.cameras:
+            name = picture_input(camera.name)
+            shape = ["arms", *camera.shape]
+            inputs.append(helper.make_tensor_value_info(name, TensorProto.UINT8, shape))
         named = [helper.make_node("Identity", [v.name], [name]) for name, v in outputs.items()]
         graph = helper.make_graph(
-            [*self._nodes, *named],
-            "policy",
-            _rows(obs=self._layout.obs_dim, beta=1, state=self._state_dim),
-            _rows(action=self._layout.action_dim, next_state=self._state_dim),
-            self._constants,
+            [*self._nodes, *named], "policy", inputs, described, self._constants
         )
         opsets = [helper.make_opsetid("", OPSET)]
         model = helper.make_model(

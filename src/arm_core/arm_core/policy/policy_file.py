@@ -2,7 +2,8 @@
 
 import math
 import os
-from collections.abc import Callable
+from collections import deque
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -20,6 +21,15 @@ from arm_core.support.errors import InputError, naming
 from arm_core.support.lookup import POLICY_FILE, user_path
 
 FORMAT_VERSION = 2
+LATER_ACTIONS = "later_actions"  # an output of a policy that acts in chunks
+
+type Images = Mapping[str, Array] | Callable[[], Mapping[str, Array]]
+"""Each camera's uint8 pictures, or a function that gives them when they are needed."""
+
+
+def picture_input(camera: str) -> str:
+    """The name of the graph's input."""
+    return f"images/{camera}"
 
 
 @dataclass(frozen=True)
@@ -60,6 +70,11 @@ class Policy:
         self.beta_range = (float(self.metadata["beta_min"]), float(self.metadata["beta_max"]))
         self._state_dim = int(self.metadata["state_dim"])
         self._state: Array | None = None
+        self.cameras = {camera.name: camera.shape for camera in self.layout.cameras}
+        self._outputs = ["action", "next_state"]
+        if any(output.name == LATER_ACTIONS for output in self._session.get_outputs()):
+            self._outputs.append(LATER_ACTIONS)
+        self._chunk: deque[Array] = deque()
         self.origin = Origin.from_metadata(self.metadata)
         self._observed = self.layout
         self._own_columns: Array | slice = slice(None)
@@ -82,7 +97,8 @@ class Policy:
         wrong = mismatches(self.layout, offered)
         if is_by_name and not wrong:
             self._observed = layout
-            self._own_columns = np.r_[tuple(layout.columns[name] for name in offered.widths)]
+            own_slices = (layout.columns[name] for name in offered.widths)
+            self._own_columns = np.r_[(slice(0, 0), *own_slices)]
         return wrong
 
     def observe_on(self, robot: RobotProfile) -> list[str]:
@@ -105,12 +121,17 @@ class Policy:
     def reset(self) -> None:
         """Call at the start of each episode."""
         self._state = None
+        self.drop_chunk()
         if self._view:
             self._view.reset()
 
+    def drop_chunk(self) -> None:
+        """Forget the actions that were planned, as when a person has moved the arm meanwhile."""
+        self._chunk.clear()
+
     def start_episode(
         self, beta: float | None = None, extrapolate: bool = False
-    ) -> Callable[[Array], Array]:
+    ) -> Callable[..., Array]:
         """Reset, and return `act` at this β."""
         self.reset()
         return partial(self.act, beta=beta, extrapolate=extrapolate)
@@ -123,8 +144,18 @@ class Policy:
             remedy = f"Use {low} to {high}." if low < high else "It takes none, so leave β out."
             raise InputError(f"β = {beta} is outside this policy's range. {remedy}")
 
-    def act(self, obs: Array, beta: float | None = None, extrapolate: bool = False) -> Array:
-        """Actions (action_dim,) or (arms, action_dim), as the arm's environment takes them."""
+    def act(
+        self,
+        obs: Array,
+        beta: float | None = None,
+        extrapolate: bool = False,
+        *,
+        images: Images | None = None,
+    ) -> Array:
+        """Actions (action_dim,) or (arms, action_dim), as the arm's environment takes them.
+
+        A policy that sees needs RGB `images` of the shapes in `cameras`, one for each observation.
+        """
         obs = np.asarray(obs, np.float32)
         if obs.ndim not in (1, 2) or obs.shape[-1] != self._observed.obs_dim:
             raise InputError(
@@ -140,12 +171,34 @@ class Policy:
             self.reset()
             self._state = np.zeros((len(arm_rows), self._state_dim), np.float32)
         rows = self._view.observe(arm_rows) if self._view else arm_rows[:, self._own_columns]
-        betas = np.full((len(rows), 1), beta, np.float32)
-        inputs = {"obs": rows, "beta": betas, "state": self._state}
-        actions, self._state = self._session.run(["action", "next_state"], inputs)
+        if self._chunk:
+            actions = self._chunk.popleft()
+        else:
+            betas = np.full((len(rows), 1), beta, np.float32)
+            inputs = {"obs": rows, "beta": betas, "state": self._state}
+            if self.cameras:
+                inputs |= self._picture_inputs(images, len(rows))
+            actions, self._state, *later = self._session.run(self._outputs, inputs)
+            if later:
+                self._chunk.extend(later[0].swapaxes(0, 1))
         if self._view:
             actions = self._view.arm_actions(actions, arm_rows)
         return actions if obs.ndim == 2 else actions[0]
+
+    def _picture_inputs(self, images: Images | None, arms: int) -> dict[str, Array]:
+        given = (images() if callable(images) else images) or {}
+        inputs = {}
+        for name, shape in self.cameras.items():
+            if name not in given:
+                remedy = f"Give it in `images`, as uint8 of shape {shape} for each arm."
+                raise InputError(f"This policy needs the picture of camera '{name}'. {remedy}")
+            pictures = np.asarray(given[name])
+            expected = shape if arms == 1 and pictures.ndim == len(shape) else (arms, *shape)
+            if pictures.dtype != np.uint8 or pictures.shape != expected:
+                found = f"The picture of '{name}' is {pictures.dtype} of shape {pictures.shape}"
+                raise InputError(f"{found}. Give uint8 of shape {expected}, as in training.")
+            inputs[picture_input(name)] = np.ascontiguousarray(pictures).reshape(arms, *shape)
+        return inputs
 
 
 def load_policy(path: str | os.PathLike[str]) -> Policy:

@@ -42,7 +42,7 @@ def hand_mismatches(
     """Why a policy of this `layout` cannot move the hand of `robot`, whose layout is `arm`."""
     wrong = [
         f"it observes {field.name} as a {field.kind}, which is not offered"
-        for field in layout.fields
+        for field in map(layout.field, layout.widths)
         if field.name not in (HAND, HAND_VELOCITY, GRIPPING)
         and arm.widths.get(field.name) != layout.widths[field.name]
     ]

@@ -44,8 +44,8 @@ def test_an_image_is_kept_out_of_the_row_and_every_kind_survives_storing():
     layout = Layout((*POSES.fields, Field("front", "image", (4, 6, 3))), 1, "torque", 5.0, ("a",))
     assert (layout.obs_dim, layout.located) == (14, ("hand", "object"))
     assert Layout.from_json(layout.to_json()) == layout
-    with pytest.raises(InputError, match="cannot learn from the image 'front'"):
-        Features.fit(layout, torch.zeros(2, 14), with_offsets=True)
+    with_image = Features.fit(layout, torch.zeros(2, 14), with_offsets=True)
+    assert with_image.width == Features.fit(POSES, torch.zeros(2, 14), with_offsets=True).width
 
 
 def test_a_wrong_kind_shape_or_quaternion_is_named():

@@ -10,6 +10,8 @@ from arm_core.support.setting_types import Batch, Count, Layers, NonNegative, Po
 FEWEST_UPDATES = 4000
 MOST_UPDATES = 20_000
 STEPS_PER_UPDATE = 4  # of the demos, so that each step is seen 64 times
+FEWEST_PICTURE_UPDATES = 6000  # and one for each step of the demos
+MOST_PICTURE_UPDATES = 40_000
 
 MOST_NOISE = 0.1
 STEPS_AT_MOST_NOISE = 3000
@@ -44,3 +46,23 @@ class CloneSettings:
             return self.input_noise
         noise = MOST_NOISE * min(STEPS_AT_MOST_NOISE / demo_steps, 1)
         return noise * NOISE_SHARE_UNDER_POSITION_CONTROL if position_control else noise
+
+
+@dataclass(frozen=True)
+class CameraCloneSettings(CloneSettings):
+    """For a policy that sees. Each step then costs far more, so some defaults differ."""
+
+    batch: Batch = 32
+    learning_rate: Annotated[Positive, Field(alias="rate")] = 0.002
+    picture_size: Annotated[int, Field(ge=16, le=512)] | None = None
+    chunk: Annotated[int, Field(ge=1, le=200)] = 8
+    chunk_run: Annotated[int, Field(ge=1, le=200)] = 4
+    encoder: str | None = None
+
+    @property
+    def steps_to_run(self) -> int:
+        """Of each chunk. An LSTM must see every step."""
+        return 1 if self.network == "lstm" else min(self.chunk_run, self.chunk)
+
+    def updates_for(self, demo_steps: int) -> int:
+        return self.updates or min(max(demo_steps, FEWEST_PICTURE_UPDATES), MOST_PICTURE_UPDATES)

@@ -2,26 +2,31 @@
 
 import math
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 import numpy as np
 import torch
 
 from arm_core.datasets.episode import Episode
 from arm_core.policy.cloner import Cloner, DemoSteps, Schedule, stack_steps
+from arm_core.policy.encoder import PICTURE_SIZE, Encoder
 from arm_core.policy.layers import seeded_generator, seeded_weights
 from arm_core.policy.network import Architecture, PolicyNetwork
+from arm_core.policy.picture_store import PictureStore
 from arm_core.runs.learner import Row, State
 from arm_core.support.arrays import Array
 from arm_core.support.cores import usable_cores
 from arm_core.support.errors import TrgailError
 from arm_core.support.seeds import Stream
-from synergy_bc_ros.cloning.clone_settings import CloneSettings
+from synergy_bc_ros.cloning.clone_settings import CameraCloneSettings, CloneSettings
 from synergy_bc_ros.cloning.splitting import split
+from synergy_bc_ros.cloning.step_weights import step_weights
 
 UPDATES_PER_ROUND = 100
 UPDATES_PER_MEASUREMENT = 500
 MEASURED_STEPS = 4096
+MEASURED_STEPS_WITH_PICTURES = 384
 WIDE_SPREAD = 4.0  # of the demos' standard deviations, which is more than any fit learns
 MOST_STEPS_FOR_SCALES = 1_000_000
 # A second thread gains a fifth, and costs many times that if it has to wait for a busy core.
@@ -38,6 +43,7 @@ class Fit:
         settings: CloneSettings,
         seed: int,
         stored: State | None = None,
+        store_pictures: Callable[[Encoder, Sequence[Episode]], PictureStore] = PictureStore,
     ) -> None:
         threads = 2 if usable_cores() >= CORES_FOR_TWO_THREADS else 1
         torch.set_num_threads(min(torch.get_num_threads(), threads))
@@ -47,10 +53,19 @@ class Fit:
         trained, held_out = split(len(episodes), settings.validation_share, seed)
         training = [episodes[index] for index in trained]
         self.policy = _network(training, settings, seed, stored).to(self._device)
-        self._steps = {"training": DemoSteps(self.policy, training, betas[trained])}
+        pictures = None
+        weights = None
+        self._measured_steps = MEASURED_STEPS
+        if self.policy.encoder is not None:
+            pictures = store_pictures(self.policy.encoder, episodes)
+            weights = step_weights(training)
+            self._measured_steps = MEASURED_STEPS_WITH_PICTURES
+        self._steps = {"training": DemoSteps(self.policy, training, betas[trained], pictures)}
         if held_out.size:
             validation = [episodes[index] for index in held_out]
-            self._steps["validation"] = DemoSteps(self.policy, validation, betas[held_out])
+            self._steps["validation"] = DemoSteps(
+                self.policy, validation, betas[held_out], pictures
+            )
 
         position_control = self.policy.layout.commands_positions
         schedule = Schedule(
@@ -62,7 +77,10 @@ class Fit:
             beta_noise=settings.beta_noise if np.ptp(betas[trained]) else 0.0,
             least_spread=settings.least_spread,
         )
-        self._cloner = Cloner(self.policy, self._steps["training"], schedule)
+        cloned_steps = self._steps["training"]
+        if weights is not None:
+            cloned_steps = DemoSteps(self.policy, training, betas[trained], pictures, weights)
+        self._cloner = Cloner(self.policy, cloned_steps, schedule)
         self.total_updates = schedule.updates
         self.updates = 0
         self.losses: list[Row] = []
@@ -101,7 +119,7 @@ class Fit:
         losses = {}
         for part, steps in self._steps.items():
             generator = seeded_generator(self._seed, Stream.VALIDATION, 0, self._device)
-            losses[part] = self._cloner.measure_loss(steps, MEASURED_STEPS, generator)
+            losses[part] = self._cloner.measure_loss(steps, self._measured_steps, generator)
             generator = seeded_generator(self._seed, Stream.VALIDATION, 0, self._device)
             losses[f"{part}_error"] = self._action_error(steps, generator)
         if not math.isfinite(losses["training"]):
@@ -115,7 +133,8 @@ class Fit:
         Under a fixed spread the likelihood gives just that, whichever the network is. The loss
         also depends on the learned spread, which narrows with the error on the training steps.
         """
-        inputs, actions, within = steps.draw(MEASURED_STEPS, generator)
+        inputs, actions, within = steps.draw(self._measured_steps, generator)
+        actions = actions[..., : self.policy.layout.action_dim]  # the first of a chunk
         likelihoods = self.policy.log_likelihood(inputs, actions, WIDE_SPREAD)
         if within is not None:
             likelihoods = likelihoods[within]
@@ -135,6 +154,13 @@ def _network(
         components=settings.components if settings.head == "mixture" else 1,
         output_gain=0.1,
     )
+    if isinstance(settings, CameraCloneSettings):
+        architecture = replace(
+            architecture,
+            chunk=settings.chunk,
+            chunk_run=settings.steps_to_run,
+            picture_size=settings.picture_size or PICTURE_SIZE,
+        )
     layout = episodes[0].layout
     observations, actions = stack_steps(episodes)
     bounds = (actions.amin(0), actions.amax(0))  # It never acts beyond the demos.
