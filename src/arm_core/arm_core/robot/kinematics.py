@@ -39,12 +39,13 @@ class Kinematics:
         frames = self.joint_frames(angles)
         hand = frames[..., -1, :, :] @ self._tool
         axes = np.einsum("...jab,jb->...ja", frames[..., :3, :3], self._axes)
-        linear = np.cross(axes, hand[..., None, :3, 3] - frames[..., :3, 3])
+        linear = _cross(axes, hand[..., None, :3, 3] - frames[..., :3, 3])
         return hand, np.concatenate([linear, axes], axis=-1).swapaxes(-1, -2)
 
     def joint_frames(self, angles: Array) -> Array:
         """Homogeneous transforms (..., joints, 4, 4) in the base frame."""
-        return np.moveaxis(self._frames(angles), 0, -3)
+        frames = self._frames(angles)
+        return frames.transpose(*range(1, frames.ndim - 2), 0, -2, -1)
 
     def _frames(self, angles: Array) -> Array:
         """Each joint's frame in the base frame: (joints, ..., 4, 4)."""
@@ -62,6 +63,13 @@ class Kinematics:
 def pose_of(frame: Array) -> Array:
     """From homogeneous transforms (..., 4, 4) to positions and quaternions (..., 7)."""
     return np.concatenate([frame[..., :3, 3], rotations.from_matrix(frame[..., :3, :3])], axis=-1)
+
+
+def _cross(a: Array, b: Array) -> Array:
+    """For one arm, `np.cross` spends most of its time on its arguments' axes."""
+    twice_a = np.concatenate([a, a], axis=-1)
+    twice_b = np.concatenate([b, b], axis=-1)
+    return twice_a[..., 1:4] * twice_b[..., 2:5] - twice_a[..., 2:5] * twice_b[..., 1:4]
 
 
 def _cross_matrix(axis: Array) -> Array:
