@@ -23,11 +23,17 @@ class Step:
     observations: Array  # (arms, obs_dim)
     rewards: Array  # (arms,)
     success: Array  # (arms,), NaN where a Gymnasium environment does not judge it
-    ended: bool  # All arms' episodes end together.
+    ended: bool  # for every arm
     stopped: str | None = None
     """Why the guard stopped the arm, if it did. The observations are then those from before."""
     taken_actions: Array | None = None
     """What a person did instead, (arms, action_dim), if one had taken over in this step."""
+    is_over: Array | None = None
+    """(arms,), if episodes end apart. Such an arm repeats its last step, with no reward."""
+    terminated: Array | None = None
+    """(arms,), whose episodes have ended by themselves, and not by time. None if none can."""
+    any_success_counts: bool = False
+    """Whether a success counts even if it does not last until the episode's end."""
 
 
 class Environment(ABC):

@@ -22,10 +22,15 @@ type IsEnough = Callable[[list[Step]], bool]
 
 @dataclass(frozen=True)
 class Rollout:
+    """T is the longest episode's length. The other arms repeat their last step until then."""
+
     observations: Array  # (T + 1, arms, obs_dim)
     actions: Array  # (T, arms, action_dim), as chosen, before the motors clip them
     success: Array  # (T, arms), NaN where a Gymnasium environment does not judge it
     rewards: Array  # (T, arms)
+    lengths: Array  # (arms,), in steps
+    terminated: Array  # (arms,) bool, the episodes that ended by themselves, and not by time
+    any_success_counts: bool  # and not only one at the last step
     stopped: str | None = None  # why the guard cut it short
     truth: Array | None = None  # what `Environment.truth` was at each observation
     is_cut_short: bool = False  # by the caller
@@ -37,22 +42,38 @@ class Rollout:
         """In the arm's own layout, and without a tracker's errors."""
         return self.observations if self.truth is None else self.truth
 
+    @property
+    def is_taken(self) -> Array:
+        """(T, arms), the steps that lie within their episode."""
+        return np.arange(len(self.actions))[:, None] < self.lengths
+
+    @property
+    def is_judged(self) -> bool:
+        return not np.isnan(self.success).all()
+
+    @property
+    def outcomes(self) -> Array:
+        """(arms,) bool, the episodes that count as successes."""
+        achieved = self.success == 1
+        return achieved.any(0) if self.any_success_counts else achieved[-1]
+
     def episodes(self, layout: Layout, task: str | None = None) -> list[Episode]:
-        is_judged = not np.isnan(self.success[-1]).all()
+        is_judged = self.is_judged
+        outcomes = self.outcomes
         return [
             Episode(
                 layout,
-                self.observations[:-1, arm],
-                self.actions[:, arm],
-                final_observation=self.observations[-1, arm],
-                success=self.success[:, arm] == 1 if is_judged else None,
-                outcome=bool(self.success[-1, arm] == 1) if is_judged else None,
-                rewards=self.rewards[:, arm],
+                self.observations[:length, arm],
+                self.actions[:length, arm],
+                final_observation=self.observations[length, arm],
+                success=self.success[:length, arm] == 1 if is_judged else None,
+                outcome=bool(outcomes[arm]) if is_judged else None,
+                rewards=self.rewards[:length, arm],
                 task=task,
-                images={name: seen[:-1, arm] for name, seen in self.pictures.items()},
+                images={name: seen[:length, arm] for name, seen in self.pictures.items()},
                 intervened=self.intervened,
             )
-            for arm in range(self.actions.shape[1])
+            for arm, length in enumerate(self.lengths)
         ]
 
 
@@ -84,14 +105,21 @@ def finish_episode(
         if keep_pictures:
             kept_pictures.append(env.pictures())
     intervened = np.array([step.taken_actions is not None for step in steps])
+    last = steps[-1]
+    lengths = np.full(len(last.success), len(steps))
+    if last.is_over is not None:
+        lengths -= np.sum([step.is_over for step in steps[:-1]], axis=0, dtype=int)
     return Rollout(
         np.stack(observations),
         np.stack(actions),
         np.stack([step.success for step in steps]),
         np.stack([step.rewards for step in steps]),
-        steps[-1].stopped,
+        lengths,
+        np.zeros(len(lengths), bool) if last.terminated is None else last.terminated,
+        last.any_success_counts,
+        last.stopped,
         None if truth[0] is None else np.array(truth),
-        is_cut_short=not steps[-1].ended,
+        is_cut_short=not last.ended,
         intervened=intervened if intervened.any() else None,
         pictures={
             name: np.stack([seen[name] for seen in kept_pictures]) for name in kept_pictures[0]

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 
@@ -21,11 +22,14 @@ class Evaluation:
     """What the environment does not judge is None."""
 
     episodes: int
-    success_rate: float | None
+    success_rate: float | None  # the one of the two below that `success_counted_at` names
     success_interval: tuple[float, float] | None
     steps_to_success: float | None  # until the first success, in the episodes that end well
     mean_return: float
     trajectory_score: float | None
+    success_at_any_step: float | None
+    success_at_last_step: float | None
+    success_counted_at: Literal["any step", "last step"]
 
 
 def evaluate(
@@ -45,21 +49,26 @@ def evaluate(
 def summarise(
     rollouts: Iterable[Rollout], most: int | None = None, trajectory_score: Score | None = None
 ) -> Evaluation:
-    """Of the first `most` episodes. Success is judged at the last step."""
+    """Of the first `most` episodes."""
     batches = []
+    is_judged = False
+    any_success_counts = False
     for rollout in rollouts:
-        first_success = (rollout.success == 1).argmax(0) + 1
+        is_judged |= rollout.is_judged
+        any_success_counts |= rollout.any_success_counts
+        achieved = rollout.success == 1
+        ever_achieved = achieved.any(0) & (rollout.stopped is None)
+        first_success = achieved.argmax(0) + 1
         scores = np.zeros(len(first_success))
         if trajectory_score:
             scores = trajectory_score(rollout.true_observations)
-        figures = [rollout.success[-1], first_success, rollout.rewards.sum(0), scores]
+        figures = [ever_achieved, achieved[-1], first_success, rollout.rewards.sum(0), scores]
         batches.append(np.stack(figures, dtype=float))
-    outcomes, steps_to_success, returns, scores = np.hstack(batches)[:, :most]
+    at_any, at_last, steps_to_success, returns, scores = np.hstack(batches)[:, :most]
 
-    episodes = len(outcomes)
-    succeeded = outcomes == 1
+    episodes = len(returns)
+    succeeded = (at_any if any_success_counts else at_last) == 1
     successes = int(succeeded.sum())
-    is_judged = not np.isnan(outcomes).all()
     return Evaluation(
         episodes=episodes,
         success_rate=successes / episodes if is_judged else None,
@@ -67,6 +76,9 @@ def summarise(
         steps_to_success=float(steps_to_success[succeeded].mean()) if successes else None,
         mean_return=float(returns.mean()),
         trajectory_score=float(scores.mean()) if trajectory_score else None,
+        success_at_any_step=float(at_any.mean()) if is_judged else None,
+        success_at_last_step=float(at_last.mean()) if is_judged else None,
+        success_counted_at="any step" if any_success_counts else "last step",
     )
 
 

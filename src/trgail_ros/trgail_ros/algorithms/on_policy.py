@@ -5,6 +5,7 @@ import math
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import torch
@@ -19,6 +20,7 @@ from arm_core.spaces.layout import GRIPPER
 from arm_core.support.arrays import Array
 from arm_core.support.seeds import Stream, derive_seed
 from trgail_ros.algorithms.discriminator import Discriminator, state_action_pairs, trgail_reward
+from trgail_ros.algorithms.early_ends import absorbing_rewards
 from trgail_ros.algorithms.hyperparameters import Settings
 from trgail_ros.algorithms.ppo import Actor, Critic, advantages, discount_rate
 from trgail_ros.algorithms.starting_policy import clone_demos, new_policy
@@ -30,6 +32,7 @@ RANDOM_ACTION_SPREAD = 0.3  # of the actions' bounds
 WHOLE_EPISODES_EVERY = 4  # iterations, so that a policy also learns to leave its success alone
 SETTLING_STEPS = 10
 STEPS_SCALE = 60  # about half an episode
+WARMUP_FOR_A_GIVEN_POLICY = 6  # iterations at least, since a good one has more to lose
 GRIPPER_SPREAD = 0.25  # With more, it would open by chance and drop what it holds.
 
 
@@ -57,6 +60,7 @@ class OnPolicyTrgail(nn.Module):
         settings: Settings,
         seed: int,
         policy: PolicyNetwork | None = None,
+        is_from_another_run: bool = False,
     ) -> None:
         """Without a `policy` to go on from, call `start` next."""
         super().__init__()
@@ -67,6 +71,9 @@ class OnPolicyTrgail(nn.Module):
         self._settings = settings
         self._seed = seed
         self._starts_by_cloning = bool(demos) and settings.clone_updates > 0
+        self._warmup = settings.critic_warmup if self._starts_by_cloning else 0
+        if is_from_another_run:
+            self._warmup = max(settings.critic_warmup, WARMUP_FOR_A_GIVEN_POLICY)
         self._second_thread = ThreadPoolExecutor(1)
         with seeded_weights(seed):
             if policy is None:
@@ -86,13 +93,11 @@ class OnPolicyTrgail(nn.Module):
 
     def start(self, check_stop: Callable[[], None] = lambda: None) -> None:
         """Clone the demos, and set the exploration noise with which PPO begins."""
-        spread = self._settings.fresh_spread
         if self._starts_by_cloning:
             clone_demos(self.policy, self._demos, self._settings, self._seed, check_stop)
-            spread = self._settings.cloned_spread
-        nn.init.constant_(self.policy.log_std, math.log(spread))
-        if self._starts_by_cloning and GRIPPER in self.policy.layout.columns:
-            nn.init.constant_(self.policy.log_std[-1:], math.log(min(spread, GRIPPER_SPREAD)))
+            set_cloned_spread(self.policy, self._settings)
+        else:
+            nn.init.constant_(self.policy.log_std, math.log(self._settings.fresh_spread))
         self.averaged.load_state_dict(self.policy.state_dict())
 
     @torch.inference_mode()
@@ -135,31 +140,37 @@ class OnPolicyTrgail(nn.Module):
         valuing = self._second_thread.submit(_in_pieces, self.critic, critic_inputs)
         applied = policy.actions(policy.clip(torch.from_numpy(rollout.actions)))
         pairs = torch.cat([experience.features[:-1], applied], dim=-1)
-        rewards = self._rewards(rollout, pairs)
+        guidance = self._guidance(rollout, pairs)
+        rewards = trgail_reward(guidance, torch.from_numpy(rollout.success), settings.alpha)
         values = valuing.result()
-        if settings.judge_outcome and settings.alpha < 1:  # GAIL has no success to judge by.
-            values[-1] = self._final_values(rollout, values[-1])
+        ends = (torch.from_numpy(rollout.lengths), torch.arange(len(rollout.lengths)))
+        values[ends] = self._final_values(rollout, values[ends], guidance)
+        is_taken = rollout.is_taken
         advantage = torch.from_numpy(
-            advantages(rewards, values.numpy(), settings.discount, settings.gae_lambda)
+            advantages(
+                rewards.numpy(), values.numpy(), settings.discount, settings.gae_lambda, is_taken
+            )
         )
         returns = advantage + values[:-1]
 
-        features = experience.features[:-1].flatten(0, 1)
+        taken = partial(_taken_rows, is_taken)
         other_updates = self._second_thread.submit(
             self._update_critic_and_discriminator,
-            critic_inputs[:-1].flatten(0, 1),
-            pairs.flatten(0, 1),
-            returns.flatten(),
+            taken(critic_inputs[:-1]),
+            taken(pairs),
+            taken(returns),
             iteration,
         )
-        metrics = {"success": float(rollout.success[-1].mean()), "reward": float(rewards.mean())}
-        is_warming_up = self._starts_by_cloning and iteration < settings.critic_warmup
-        if not is_warming_up:
+        metrics = {
+            "success": float(rollout.outcomes.mean()),
+            "reward": taken(rewards).mean().item(),
+        }
+        if iteration >= self._warmup:
             metrics |= self.actor.update(
-                features,
-                experience.means.flatten(0, 1),
-                experience.actions.flatten(0, 1),
-                advantage.flatten(),
+                taken(experience.features[:-1]),
+                taken(experience.means),
+                taken(experience.actions),
+                taken(advantage),
                 iteration,
                 seeded_generator(self._seed, Stream.ACTOR, iteration),
             )
@@ -185,23 +196,33 @@ class OnPolicyTrgail(nn.Module):
             inputs.append(elapsed[:, None, None].expand(-1, arms, 1))
         return torch.cat(inputs, dim=-1) if len(inputs) > 1 else inputs[0]
 
-    def _final_values(self, rollout: Rollout, estimates: Tensor) -> Tensor:
-        """A success lasts for ever, and a failure at the episode's end is never made good."""
+    def _final_values(self, rollout: Rollout, estimates: Tensor, guidance: Tensor) -> Tensor:
+        """What follows each episode's last step, given the critic's `estimates` of that."""
         settings = self._settings
-        lasting_success = (1 - settings.alpha) / discount_rate(settings)
-        otherwise = estimates if rollout.is_cut_short else torch.zeros_like(estimates)
-        return torch.where(torch.from_numpy(rollout.success[-1]), lasting_success, otherwise)
+        succeeded = torch.from_numpy(rollout.outcomes)
+        values = estimates
+        if settings.judge_outcome and settings.alpha < 1:  # GAIL has no success to judge by.
+            # A success lasts for ever, and a failure at the episode's end is never made good.
+            lasting_success = (1 - settings.alpha) / discount_rate(settings)
+            otherwise = estimates if rollout.is_cut_short else torch.zeros_like(estimates)
+            values = torch.where(succeeded, lasting_success, otherwise)
+        if rollout.terminated.any():
+            guidance = _taken_rows(rollout.is_taken, guidance)
+            rewards = absorbing_rewards(guidance, succeeded, settings.alpha)
+            terminated = torch.from_numpy(rollout.terminated)
+            values = torch.where(terminated, rewards / discount_rate(settings), values)
+        return values
 
-    def _rewards(self, rollout: Rollout, pairs: Tensor) -> Array:
+    def _guidance(self, rollout: Rollout, pairs: Tensor) -> Tensor:
+        """log D of each step, or else its shaped reward."""
         settings = self._settings
-        success = torch.from_numpy(rollout.success)
         if self.discriminator is None:
             guidance = torch.tensor(rollout.rewards, dtype=torch.float32)
         else:
             guidance = _in_pieces(self.discriminator.log_d, pairs)
         if settings.fade_imitation and settings.alpha < 1:
-            guidance *= 1 - success[-1].float().mean()
-        return trgail_reward(guidance, success, settings.alpha).numpy()
+            guidance *= 1 - torch.from_numpy(rollout.outcomes).float().mean()
+        return guidance
 
     def _update_critic_and_discriminator(
         self, features: Tensor, pairs: Tensor, returns: Tensor, iteration: int
@@ -218,12 +239,26 @@ class OnPolicyTrgail(nn.Module):
         env = self._env
         seed = derive_seed(self._seed, Stream.WEIGHTS)
         rng = np.random.default_rng(seed)
+        largest = np.nan_to_num(env.highest, posinf=1.0)
 
         def act(_: Array) -> Array:
             noise = rng.standard_normal((env.arms, env.layout.action_dim))
-            return (RANDOM_ACTION_SPREAD * env.highest * noise).astype(np.float32)
+            return (RANDOM_ACTION_SPREAD * largest * noise).astype(np.float32)
 
         return roll_out(env, act, seed).episodes(env.layout)
+
+
+def set_cloned_spread(policy: PolicyNetwork, settings: Settings) -> None:
+    """The exploration noise with which PPO begins from a policy that already acts sensibly."""
+    spread = settings.cloned_spread
+    nn.init.constant_(policy.log_std, math.log(spread))
+    if GRIPPER in policy.layout.columns:
+        nn.init.constant_(policy.log_std[-1:], math.log(min(spread, GRIPPER_SPREAD)))
+
+
+def _taken_rows(is_taken: Array, values: Tensor) -> Tensor:
+    """From (T, arms, ...) to a row for each step that lies within its episode."""
+    return values.flatten(0, 1) if is_taken.all() else values[torch.from_numpy(is_taken)]
 
 
 def _critic_width(policy: PolicyNetwork, settings: Settings) -> int:

@@ -23,9 +23,14 @@ def discount_rate(settings: Settings) -> float:
     return max(1 - settings.discount, floor)
 
 
-def advantages(rewards: Array, values: Array, discount: float, gae_lambda: float) -> Array:
-    """GAE for rewards (T, arms) and values (T + 1, arms). The time-out is bootstrapped."""
-    result = rewards + discount * values[1:] - values[:-1]
+def advantages(
+    rewards: Array, values: Array, discount: float, gae_lambda: float, is_taken: Array | bool = True
+) -> Array:
+    """GAE for rewards (T, arms) and values (T + 1, arms). Each episode's end is bootstrapped.
+
+    `is_taken` (T, arms) is false after an episode's end.
+    """
+    result = (rewards + discount * values[1:] - values[:-1]) * is_taken
     for step in reversed(range(len(result) - 1)):
         result[step] += discount * gae_lambda * result[step + 1]
     return result

@@ -51,7 +51,13 @@ class EvaluateResult(Evaluation):
         lines = {"success": "not judged by this task"}
         if self.success_interval:
             low, high = self.success_interval
-            lines["success"] = f"{self.success_rate:.1%} (95% interval {low:.1%} to {high:.1%})"
+            rate = f"{self.success_rate:.1%} (95% interval {low:.1%} to {high:.1%})"
+            if self.success_counted_at == "any step":
+                lines["success"] = f"{rate}, at any step"
+                lines["at the last step"] = f"{self.success_at_last_step:.1%}"
+            else:
+                lines["success"] = f"{rate}, at the last step"
+                lines["at any step"] = f"{self.success_at_any_step:.1%}"
         if self.steps_to_success:
             time = f"{self.steps_to_success:.1f} steps"
             if self.seconds_to_success:

@@ -13,7 +13,7 @@ from trgail_ros.algorithms.on_policy import OnPolicyTrgail
 from trgail_ros.algorithms.starting_policy import stored_policy
 from trgail_ros.training.trgail.run_config import RunConfig
 from trgail_ros.training.trgail.trainer import Trainer
-from trgail_ros.training.trgail.validation import validate
+from trgail_ros.training.trgail.validation import MOST_EPISODES, validate
 
 TRAINING_PER_VALIDATION = 8  # episodes to episodes, so validation takes a ninth of the steps
 
@@ -71,7 +71,7 @@ class PpoTrainer(Trainer):
         iteration = len(self.history.iterations)
         experience = self._algorithm.collect(iteration)
         metrics = self._algorithm.update(experience, iteration)
-        self._record_iteration(experience.rollout.success.size, metrics)
+        self._record_iteration(int(experience.rollout.lengths.sum()), metrics)
         self.history.training_seconds += time.perf_counter() - started
 
     def _validate(self) -> None:
@@ -79,7 +79,9 @@ class PpoTrainer(Trainer):
         started = time.perf_counter()
         keeps_best = self.config.settings.keep == "best"
         to_beat = history.best.get("success", 0.0) if keeps_best else 0.0
-        result = validate(self._env, self._algorithm.act, self.config.seed, to_beat)
+        result = validate(
+            self._env, lambda: self._algorithm.act, self.config.seed, to_beat, MOST_EPISODES
+        )
         history.validation_seconds += time.perf_counter() - started
 
         gap = TRAINING_PER_VALIDATION * result.episodes // self._env.arms
