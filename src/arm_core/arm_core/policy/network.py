@@ -15,6 +15,7 @@ from torch import Tensor, nn
 from arm_core.policy.encoder import PICTURE_SIZE, Encoder, PictureEncoder
 from arm_core.policy.features import LEAST_SCALE, Compander, Features, Standardiser
 from arm_core.policy.layers import Activation, gaussian_log_density, mlp, seeded_weights
+from arm_core.policy.pretrained import PretrainedEncoder
 from arm_core.spaces.layout import Layout
 
 type Bounds = tuple[Tensor, Tensor]
@@ -34,6 +35,7 @@ class Architecture:
     chunk: int = 1  # It predicts the actions of so many steps at once,
     chunk_run: int = 1  # and the exported policy carries out so many before it looks again.
     picture_size: int = PICTURE_SIZE  # pixels along each side, after resizing
+    pretrained: str | None = None  # a model's name or folder, in place of the small encoder
 
 
 class PolicyNetwork(nn.Module):
@@ -155,4 +157,6 @@ class PolicyNetwork(nn.Module):
 def _encoder(layout: Layout, architecture: Architecture) -> Encoder | None:
     if not layout.cameras:
         return None
+    if architecture.pretrained:
+        return PretrainedEncoder(layout.cameras, architecture.picture_size, architecture.pretrained)
     return PictureEncoder(layout.cameras, architecture.picture_size)

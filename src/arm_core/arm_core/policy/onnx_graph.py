@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from onnx import NodeProto, TensorProto, helper, numpy_helper
+from onnx import ModelProto, NodeProto, TensorProto, helper, numpy_helper
 
 from arm_core.policy.origin import Origin
 from arm_core.policy.policy_file import FORMAT_VERSION, LATER_ACTIONS, BetaChoice, picture_input
@@ -50,13 +50,15 @@ class Value:
 
 
 class PolicyGraph:
-    """Its inputs are `obs`, `beta`, `state` and any pictures. docs/reference/python.md describes them."""
+    """It takes `obs`, `beta`, `state` and any pictures, as docs/reference/python.md says."""
 
     def __init__(self, layout: Layout, state_dim: int) -> None:
         self._layout = layout
         self._state_dim = state_dim
         self._nodes: list[NodeProto] = []
         self._constants: list[TensorProto] = []
+        self._opset = OPSET
+        self._embedded: list[ModelProto] = []
         self.obs = Value(self, "obs")
         self.beta = Value(self, "beta")
         self.state = Value(self, "state")
@@ -74,6 +76,27 @@ class PolicyGraph:
     def join(self, values: list[Value]) -> Value:
         """Side by side."""
         return values[0] if len(values) == 1 else self.node("Concat", *values, axis=-1)
+
+    def embed(self, model: ModelProto, value: Value) -> Value:
+        """Run another model, of one input and one output. Its weights are stored only once."""
+        if not any(model is known for known in self._embedded):
+            self._embedded.append(model)
+            self._opset = max(self._opset, *(opset.version for opset in model.opset_import))
+            for weights in model.graph.initializer:
+                name = f"model_{len(self._embedded)}/{weights.name}"
+                self._constants.append(
+                    numpy_helper.from_array(numpy_helper.to_array(weights), name)
+                )
+        number = [model is known for known in self._embedded].index(True) + 1
+        names = {each.name: f"model_{number}/{each.name}" for each in model.graph.initializer}
+        names |= {"": "", model.graph.input[0].name: value.name}
+        for node in model.graph.node:
+            names |= {name: f"{name}_{len(self._nodes)}" for name in node.output if name}
+            inputs = [names[name] for name in node.input]
+            copy = helper.make_node(node.op_type, inputs, [names[name] for name in node.output])
+            copy.attribute.extend(node.attribute)
+            self._nodes.append(copy)
+        return Value(self, names[model.graph.output[0].name])
 
     def to_file(
         self,
@@ -100,7 +123,7 @@ class PolicyGraph:
         graph = helper.make_graph(
             [*self._nodes, *named], "policy", inputs, described, self._constants
         )
-        opsets = [helper.make_opsetid("", OPSET)]
+        opsets = [helper.make_opsetid("", self._opset)]
         model = helper.make_model(
             graph, producer_name="trgail", opset_imports=opsets, ir_version=IR_VERSION
         )

@@ -12,6 +12,8 @@ MOST_UPDATES = 20_000
 STEPS_PER_UPDATE = 4  # of the demos, so that each step is seen 64 times
 FEWEST_PICTURE_UPDATES = 6000  # and one for each step of the demos
 MOST_PICTURE_UPDATES = 40_000
+SMALL_SIZE = 64  # pixels
+PRETRAINED_SIZE = 112  # Most models learned at 224, which costs four times as much.
 
 MOST_NOISE = 0.1
 STEPS_AT_MOST_NOISE = 3000
@@ -58,6 +60,10 @@ class CameraCloneSettings(CloneSettings):
     chunk: Annotated[int, Field(ge=1, le=200)] = 8
     chunk_run: Annotated[int, Field(ge=1, le=200)] = 4
     encoder: str | None = None
+
+    @property
+    def encoded_size(self) -> int:
+        return self.picture_size or (PRETRAINED_SIZE if self.encoder else SMALL_SIZE)
 
     @property
     def steps_to_run(self) -> int:

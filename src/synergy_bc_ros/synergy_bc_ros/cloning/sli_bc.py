@@ -10,7 +10,7 @@ import torch
 
 from arm_core.datasets.episode import Episode
 from arm_core.policy.cloner import Cloner, DemoSteps, Schedule, stack_steps
-from arm_core.policy.encoder import PICTURE_SIZE, Encoder
+from arm_core.policy.encoder import Encoder
 from arm_core.policy.layers import seeded_generator, seeded_weights
 from arm_core.policy.network import Architecture, PolicyNetwork
 from arm_core.policy.picture_store import PictureStore
@@ -159,7 +159,8 @@ def _network(
             architecture,
             chunk=settings.chunk,
             chunk_run=settings.steps_to_run,
-            picture_size=settings.picture_size or PICTURE_SIZE,
+            picture_size=settings.encoded_size,
+            pretrained=settings.encoder,
         )
     layout = episodes[0].layout
     observations, actions = stack_steps(episodes)

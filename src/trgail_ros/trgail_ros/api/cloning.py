@@ -36,7 +36,8 @@ def clone(demos: str | os.PathLike[str], **options: Any) -> CloneResult:
         from arm_core.runs.runner import Runner
         from trgail_ros.training.cloning.learner import CloningLearner
 
-        learner = Runner(folder, plan.identity, stop).run(partial(CloningLearner, plan))
+        make_learner = partial(CloningLearner, plan, folder=folder, check_stop=stop.check)
+        learner = Runner(folder, plan.identity, stop).run(make_learner)
     if not learner.is_finished:
         raise Interrupted
     verdict = plan.inspection.verdict()

@@ -68,6 +68,8 @@ class Bc(DemoOptions):
     """mlp by default."""
     head: Literal["gaussian", "mixture"] | None = None
     """The distribution of actions, gaussian by default."""
+    encoder: str | None = None
+    """With --cameras: a pretrained model's name on the Hugging Face Hub, or its folder."""
     beta: Annotated[
         float | None, BETA, NotWith("no_beta", "With --no-beta there is no β to give")
     ] = None

@@ -23,11 +23,12 @@ from arm_core.support.settings_files import parse, read_yaml, to_plain
 from arm_core.support.trust import is_trusted
 from arm_sim_bridge.setups.setup import ArmSetup, Setup, resolve_arm
 from synergy_bc_ros.cloning.beta_choice import UNCHECKED, DemoBetas
-from synergy_bc_ros.cloning.clone_settings import CloneSettings
+from synergy_bc_ros.cloning.clone_settings import CameraCloneSettings, CloneSettings
 from synergy_bc_ros.cloning.splitting import split
 from synergy_bc_ros.sli.inspection import Inspection
 from trgail_ros.options import Bc
-from trgail_ros.training.demo_loading import LoadedDemos, load_demos, setup_of
+from trgail_ros.training.cloning.seen_fields import load_seen_demos
+from trgail_ros.training.demo_loading import LoadedDemos, setup_of
 from trgail_ros.training.resuming import refuse_changes, refuse_edited_task
 
 
@@ -54,14 +55,22 @@ class CloningPlan:
 
     @property
     def origin(self) -> Origin:
-        origin = self.arm.origin(self.has_hand_actions) if self.arm else Origin()
+        arm = self.arm
+        if self.options.cameras and isinstance(self.setup, ArmSetup) and self.setup.task:
+            arm = self.setup  # `act` takes the task's whole row, and picks what the policy sees.
+        origin = arm.origin(self.has_hand_actions) if arm else Origin()
         first_observations = np.array([episode.observations[0] for episode in self.episodes])
         return replace(origin, starts=start_ranges(self.episodes[0].layout, first_observations))
 
     @property
     def chooses_by_rollouts(self) -> bool:
-        can_simulate = self.setup is not None and self.setup.can_simulate
-        return can_simulate and self.beta.basis not in ("none", "given")
+        return self.simulated is not None and self.beta.basis not in ("none", "given")
+
+    @cached_property
+    def simulated(self) -> Setup | None:
+        """The set-up in which the policy can be tried, if there is one."""
+        setup = self.setup and self.setup.seeing(self.demos.episodes[0].layout)
+        return setup if setup and setup.can_simulate else None
 
     @property
     def needs_plain_cloning_too(self) -> bool:
@@ -86,7 +95,12 @@ class CloningPlan:
             "demos": digest(self.demos.episodes),
             **to_plain(self.settings),
             **({"actions": "hand"} if self.has_hand_actions else {}),
+            **({"seen": self._seen_fields} if options.cameras else {}),
         }
+
+    @property
+    def _seen_fields(self) -> list[str]:
+        return [field.name for field in self.demos.episodes[0].layout.fields]
 
     def open_folder(self) -> RunFolder:
         """Make or find the run's folder, and say what is about to happen there."""
@@ -119,7 +133,7 @@ class CloningPlan:
 def plan_cloning(options: Bc) -> CloningPlan:
     settings = _settings(options)
     setup = setup_of(options)
-    demos = load_demos(options, setup)
+    demos = load_seen_demos(options, setup)
     with naming(options.demos):
         inspection = Inspection(demos.episodes, options.sli)
         if np.isnan(inspection.sli).all():
@@ -138,6 +152,10 @@ def plan_cloning(options: Bc) -> CloningPlan:
         choice = trained_betas.by_records(*inspection.records(trained))
     has_hand_actions = _wants_hand_actions(options, setup)
     arm = _arm_of(options, setup, demos.episodes[0], has_hand_actions)
+    if isinstance(settings, CameraCloneSettings) and settings.encoder:
+        from arm_core.policy.pretrained import frozen_model  # which imports torch
+
+        frozen_model(settings.encoder, settings.encoded_size)
     return CloningPlan(
         options,
         settings,
@@ -193,7 +211,11 @@ def _is_cloning_run(stored_config: dict[str, Any]) -> bool:
 
 def _settings(options: Bc) -> CloneSettings:
     values = read_yaml(options.preset) if options.preset else {}
-    parse(CloneSettings, values, options.preset)  # first alone, so that an error names the file
+    if options.encoder and not options.cameras:
+        raise InputError("--encoder is for pictures. Give --cameras too, or leave it out.")
+    kind = CameraCloneSettings if options.cameras else CloneSettings
+    parse(kind, values, options.preset)  # first alone, so that an error names the file
     given = {"network": options.network, "head": options.head, "updates": options.steps}
+    given["encoder"] = options.encoder
     values |= {name: value for name, value in given.items() if value is not None}
-    return parse(CloneSettings, values, "bc")
+    return parse(kind, values, "bc")
