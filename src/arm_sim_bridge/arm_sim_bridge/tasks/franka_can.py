@@ -20,6 +20,7 @@ CLEAR_OF_CAN = 0.1  # from the hand
 GRASP_HEIGHT = 0.055
 CARRY_HEIGHT = 0.13
 GRIPPING_GAP = 0.0536  # between the fingers
+EMPTY_GAP = 0.03
 
 OPEN_BELOW = 0.15  # the gripper's closure, from 0 to 1
 
@@ -60,7 +61,11 @@ class FrankaCan(FrankaTask):
             height = hand[2] if closure > OPEN_BELOW else CARRY_HEIGHT
             return np.r_[can[:2], height], 0
 
-        is_holding = self.finger_gap(fields) < GRIPPING_GAP and distance(hand, can) < 0.045
+        gap = self.finger_gap(fields)
+        if gap < EMPTY_GAP:  # The grasp has missed, and the fingers need room to open.
+            return np.r_[hand[:2], CARRY_HEIGHT], 0
+
+        is_holding = gap < GRIPPING_GAP and distance(hand, can) < 0.045
         if is_holding:
             # It moves sideways only as far as it has lifted the can, until it is over the bin.
             least_share = 1 if to_goal < 0.06 else 0
@@ -70,8 +75,10 @@ class FrankaCan(FrankaTask):
 
         aside = float(distance(hand[:2], can[:2]))
         hover = min(3 * max(aside - 0.01, 0), 0.1)
-        has_arrived = aside < 0.015 and hand[2] < GRASP_HEIGHT + 0.02
-        return np.r_[can[:2], GRASP_HEIGHT + hover], float(has_arrived)
+        is_toppled = can[2] < HALF_HEIGHT - 0.005
+        height = can[2] if is_toppled else GRASP_HEIGHT
+        has_arrived = aside < 0.015 and hand[2] < height + 0.02
+        return np.r_[can[:2], height + hover], float(has_arrived)
 
 
 def _add_bin(spec: mujoco.MjSpec) -> list[mujoco.MjsGeom]:

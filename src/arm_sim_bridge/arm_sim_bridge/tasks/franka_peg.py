@@ -19,6 +19,8 @@ WALL = 0.03
 INSERTED = 0.025
 GRASP_HEIGHT = 0.07
 GRIPPING_GAP = 2 * HALF_WIDTH + 0.0036  # between the fingers
+EMPTY_GAP = 0.015
+CLEAR_HEIGHT = 0.14
 
 
 class FrankaPeg(Task):
@@ -73,7 +75,11 @@ class FrankaPeg(Task):
         peg = fields["object"]
         hole = fields["goal"]
 
-        is_holding = self.finger_gap(fields) < GRIPPING_GAP and distance(hand[:3], peg[:3]) < 0.05
+        gap = self.finger_gap(fields)
+        if gap < EMPTY_GAP:  # The grasp has missed, and the fingers need room to open.
+            return np.r_[hand[:2], CLEAR_HEIGHT, hand[3:]], 0
+
+        is_holding = gap < GRIPPING_GAP and distance(hand[:3], peg[:3]) < 0.05
         if not is_holding:
             turn = _nearest_quarter_turn(hand, peg)
             aside = float(distance(hand[:2], peg[:2])) + 0.05 * abs(turn)

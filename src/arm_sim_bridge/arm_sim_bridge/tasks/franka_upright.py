@@ -22,6 +22,7 @@ CLEAR_HEIGHT = 0.2
 GRASP_DEPTH = 0.005  # below the bottle's axis
 GRASP_TILT = 0.3  # rad toward the bottle's foot, so that the hand ends above the horizontal
 GRIPPING_GAP = 2 * RADIUS + 0.0036  # between the fingers
+EMPTY_GAP = 0.025
 
 OPEN_BELOW = 0.15  # the gripper's closure, from 0 to 1
 
@@ -83,6 +84,9 @@ class FrankaUpright(Task):
             return np.r_[behind, min(hand[2] + 0.02, CLEAR_HEIGHT), hand[3:]], 0
         if lean < 0.16 and bottle[2] < HALF_HEIGHT + 0.009:
             return hand, 0
+
+        if self.finger_gap(fields) < EMPTY_GAP:  # The grasp has missed.
+            return np.r_[hand[:2], CLEAR_HEIGHT, hand[3:]], 0
 
         gap = float(distance(hand[:3], bottle[:3]))
         if self.finger_gap(fields) < GRIPPING_GAP and gap < 0.04:
