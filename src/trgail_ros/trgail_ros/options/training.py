@@ -23,6 +23,9 @@ from trgail_ros.options.rules import (
 )
 
 NEEDS_TOPICS = NotWith("no_ros", "With --no-ros there are no topics")
+SCRIPTED_ONLY = Needs(
+    "no_ros", "--takeover-seconds needs --no-ros. Over topics a person takes over."
+)
 
 
 @dataclass
@@ -59,6 +62,8 @@ class Train(PageOptions):
     """Steps of the joints or of the hand. By default the hand's, on an arm that takes positions."""
     press: bool = False
     """A person reports success, with one press. With --no-ros a simulated one does, late."""
+    takeover_seconds: Annotated[float | None, Between(0, 1e6), SCRIPTED_ONLY] = None
+    """Let a scripted operator take the arm for corrections, for so long in the whole run."""
     sli_weights: Literal["on", "off"] | None = None
     """Weight the demos by their synergy. By default, on for mixed ones under position control."""
     resume: bool = False

@@ -69,6 +69,7 @@ class TrainingPlan:
 def plan_training(options: Train) -> TrainingPlan:
     plan = _plan_resuming(options) if options.resume else _plan_new_run(options)
     _check_combination(plan.config, options)
+    _check_scripted_takeovers(plan, options)
     if plan.config.settings.actions == "hand":
         plan.setup.require_hand()
     return plan
@@ -178,6 +179,7 @@ def _with_given_options(config: RunConfig, options: Train) -> RunConfig:
     values: dict[str, Any] = {
         "seed": options.seed,
         "steps": options.steps,
+        "takeover_seconds": options.takeover_seconds,
         "success_topic": options.success_topic,
         "robot": stored_arm_name(options.robot),
         "arm": stored_arm_name(options.arm),
@@ -224,3 +226,16 @@ def _check_combination(config: RunConfig, options: Train) -> None:
         raise InputError("--remote is for PPO's many arms. Leave it out.")
     if config.demos is None and not options.no_ros:
         raise InputError("An expert's shaped reward is on no topic. Resume it with --no-ros.")
+
+
+def _check_scripted_takeovers(plan: TrainingPlan, options: Train) -> None:
+    config = plan.config
+    if not config.takeover_seconds:
+        return
+    if not options.no_ros:
+        raise InputError("This run has a scripted operator. Resume it with --no-ros.")
+    if config.replay is None:
+        raise InputError("Takeovers are of one arm. With --takeover-seconds use --learner replay.")
+    if not (isinstance(plan.setup, ArmSetup) and plan.setup.task and plan.setup.task.has_script):
+        remedy = "Leave out --takeover-seconds, or give the task a 'script'."
+        raise InputError(f"{config.task}: has no script that an operator could follow. {remedy}")
