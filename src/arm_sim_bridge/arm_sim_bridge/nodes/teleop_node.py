@@ -8,30 +8,28 @@ import json
 import time
 from contextlib import closing
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
-from geometry_msgs.msg import PointStamped, PoseStamped, Twist
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
-from sensor_msgs.msg import Joy
-from std_msgs.msg import Float64, String
+from std_msgs.msg import String
 
 from arm_core.datasets.bags.marks import Take
 from arm_core.robot.kinematics import Kinematics
-from arm_core.spaces.arm_interface import CLOSES_ABOVE
 from arm_core.spaces.layout import POSITION
 from arm_core.support import topic_names as names
 from arm_core.support.arrays import Array
 from arm_core.support.stopping import StopRequest
-from arm_sim_bridge.ros.messages import LATEST_QOS
 from arm_sim_bridge.ros.node_lifecycle import run_node
 from arm_sim_bridge.ros.node_parameters import connect, parameter, read_layout, read_optional_task
 from arm_sim_bridge.ros.realtime_env import RealtimeEnv
+from arm_sim_bridge.ros.recorder_link import LAST_SAVE_SECONDS, NO_RECORDER, RecorderLink
 from arm_sim_bridge.ros.requests import Request, Requests
+from arm_sim_bridge.ros.teleop_topics import TeleopTopics
 from arm_sim_bridge.safety.terminal import say
 from arm_sim_bridge.teleop import hand_input
-from arm_sim_bridge.teleop.reports import Phase, RecorderStatus
+from arm_sim_bridge.teleop.reports import Phase
 from arm_sim_bridge.teleop.steering import Steering
 
 if TYPE_CHECKING:
@@ -39,12 +37,10 @@ if TYPE_CHECKING:
 
 REPORT_SECONDS = 0.1
 SAVE_SECONDS = 10.0  # for the recorder to confirm a take
-LAST_SAVE_SECONDS = 0.8  # the same, when the job is ending
 SETTLE_SECONDS = 1.5  # at most, before a pause
 AT_REST = 0.003  # the most that any observed value changes in a step
 FEWEST_STEPS = 2
 UNDER_WAY = (Phase.RECORDING, Phase.PAUSED, Phase.STOPPED)
-NO_RECORDER = "the recorder has stopped"
 
 
 @dataclass(frozen=True)
@@ -74,7 +70,7 @@ class TeleopNode:
         self._kinematics = Kinematics(interface.robot)
         self._steering = Steering(interface, task)
         self._input = hand_input.HandInput(1 / interface.rate)
-        self._recorder = RecorderStatus()
+        self._recorder = RecorderLink(node)
         last_take = parameter(node, "last_take", 0)
         self._take = Take(last_take, 0, 0, None, task_name, interface.layout, interface.robot)
         self._phase = Phase.PREPARING
@@ -85,15 +81,9 @@ class TeleopNode:
         self._ending: Ending | None = None
         self._ending_request: Request | None = None  # answered once the take's fate is known
 
-        self._marks = node.create_publisher(String, names.MARKS, 100)
         self._reports = node.create_publisher(String, names.TELEOP_STATE, 1)
         node.create_timer(REPORT_SECONDS, self._report)
-        node.create_subscription(PointStamped, names.TARGET, self._on_target, LATEST_QOS)
-        node.create_subscription(PoseStamped, names.TARGET_POSE, self._on_target_pose, LATEST_QOS)
-        node.create_subscription(Twist, names.TWIST, self._on_twist, LATEST_QOS)
-        node.create_subscription(Joy, names.JOY, self._on_joy, LATEST_QOS)
-        node.create_subscription(Float64, names.GRIP, self._on_gripper, 10)
-        node.create_subscription(String, names.RECORDER_STATE, self._on_recorder, 1)
+        TeleopTopics(node, interface, self._input, self._on_buttons)
         self._requests = Requests(node, [names.START, names.PAUSE, *ENDINGS])
         env.listen(poll=self._poll)
 
@@ -131,7 +121,7 @@ class TeleopNode:
         self._drive(observations, "start")
         while not (self._ending or env.stopped or self._cannot_record()):
             self._phase = Phase.PAUSED
-            self._marks.publish(String(data=self._take.mark("pause")))
+            self._recorder.mark(self._take.mark("pause"))
             env.wait(lambda: self._ending or self._wants_to_move() or self._cannot_record())
             if self._wants_to_move() and not (self._ending or self._cannot_record()):
                 observations = env.begin()
@@ -148,7 +138,7 @@ class TeleopNode:
         """Step until something ends that, or the scene has come to rest for a pause."""
         env = self._env
         self._phase = Phase.RECORDING
-        self._marks.publish(String(data=self._take.mark(event)))
+        self._recorder.mark(self._take.mark(event))
         self._steering.forget()
         self._pause_asked_at = None
         try:
@@ -217,7 +207,7 @@ class TeleopNode:
 
     def _mark_end(self, ending: Ending) -> None:
         take = replace(self._take, outcome=ending.outcome, removed=ending.removed)
-        self._marks.publish(String(data=take.mark(ending.event)))
+        self._recorder.mark(take.mark(ending.event))
 
     def _is_saved(self) -> bool:
         return self._recorder.has_saved(self._take.number)
@@ -235,8 +225,7 @@ class TeleopNode:
             self._ending_request = None
 
     def _has_recorder(self) -> bool:
-        is_listening = self._marks.get_subscription_count() > 0
-        return is_listening and self._recorder.is_recording
+        return self._recorder.is_recording
 
     def _cannot_record(self) -> bool:
         return bool(self._env.interruption()) or not self._has_recorder()
@@ -287,34 +276,10 @@ class TeleopNode:
         self._ending = ENDINGS[service]
         return None
 
-    def _on_target(self, message: PointStamped) -> None:
-        if self._is_in_base_frame(message):
-            self._input.go_to(time.monotonic(), _vector(message.point))
-
-    def _on_target_pose(self, message: PoseStamped) -> None:
-        if self._is_in_base_frame(message):
-            turn = message.pose.orientation
-            quaternion = np.array([turn.w, turn.x, turn.y, turn.z])
-            self._input.go_to(time.monotonic(), _vector(message.pose.position), quaternion)
-
-    def _is_in_base_frame(self, message: PointStamped | PoseStamped) -> bool:
-        return message.header.frame_id in ("", self._interface.robot.base_frame)
-
-    def _on_twist(self, message: Twist) -> None:
-        self._input.steer(time.monotonic(), _vector(message.linear), _vector(message.angular))
-
-    def _on_joy(self, message: Joy) -> None:
-        pressed = self._input.use_gamepad(time.monotonic(), message.axes, message.buttons)
+    def _on_buttons(self, pressed: set[int]) -> None:
         for button, service in BUTTONS.items():
             if button in pressed:
                 self._ask_to_end(service)
-
-    def _on_gripper(self, message: Float64) -> None:
-        if self._interface.has_gripper:
-            self._input.gripper = float(message.data > CLOSES_ABOVE)
-
-    def _on_recorder(self, message: String) -> None:
-        self._recorder.hear(message.data)
 
     def _report(self) -> None:
         state = {
@@ -326,10 +291,6 @@ class TeleopNode:
             "missed_periods": self._env.missed_periods,
         }
         self._reports.publish(String(data=json.dumps(state)))
-
-
-def _vector(message: Any) -> Array:
-    return np.array([message.x, message.y, message.z])
 
 
 def teleoperate(node: Node, executor: SingleThreadedExecutor, stop: StopRequest) -> None:

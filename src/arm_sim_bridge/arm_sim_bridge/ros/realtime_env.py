@@ -55,6 +55,7 @@ class RealtimeEnv(Environment):
         self.log = EpisodeLog()
         self.periods = 0
         self.missed_periods = 0
+        self.is_prolonged: Callable[[], bool] = lambda: False  # beyond the horizon
 
         self._node = node
         self._executor = executor
@@ -88,6 +89,14 @@ class RealtimeEnv(Environment):
         """Whether anything publishes success."""
         return self._node.count_publishers(self._node.resolve_topic_name(names.SUCCESS)) > 0
 
+    @property
+    def key_age(self) -> float:
+        """The most seconds since the key that is being handled was typed."""
+        return self._terminal.line_age
+
+    def add_key(self, key: str, handle: Callable[[], None]) -> None:
+        self._keys[key] = handle
+
     def listen(self, poll: Callable[[], None] | None = None) -> None:
         """While it waits, answer all of the node's present subscriptions, and call `poll`."""
         self._spinner = QuickSpinner(self._node, self._executor, service_seconds=0.02)
@@ -106,6 +115,10 @@ class RealtimeEnv(Environment):
         """Count the episode's time from now. `reset` does so, and whoever has waited after it."""
         self.stopped = None
         self._steps = 0
+        return self.resume()
+
+    def resume(self) -> Array:
+        """Go on after `end`. The time in between holds no steps."""
         self._due = self._sensors.stamp
         self._sensors.set_in_episode(True)
         return self._observe()
@@ -125,11 +138,11 @@ class RealtimeEnv(Environment):
             return Step(self._observation[None], rewards, no_success, True, self.stopped)
 
         observations = self._observe()
-        ended = self._steps == self._horizon
-        if self._takes_presses:
-            if ended:
-                self.wait(lambda: self.success, LATE_PRESS_SECONDS)
-            ended = ended or self.success
+        if self._takes_presses and self._is_out_of_time():
+            self.wait(lambda: self.success or self.is_prolonged(), LATE_PRESS_SECONDS)
+            if self.is_prolonged() and not self.interruption():
+                observations = self.resume()
+        ended = self._is_out_of_time() or (self._takes_presses and self.success)
         if ended:
             self._sensors.set_in_episode(False)
             self._end_episode(self._outcome())
@@ -215,6 +228,10 @@ class RealtimeEnv(Environment):
         self._steps += 1
         self.wait(lambda: self._sensors.stamp >= self._due - self._early or self.interruption())
         return self.interruption()
+
+    def _is_out_of_time(self) -> bool:
+        has_passed_horizon = self._horizon is not None and self._steps >= self._horizon
+        return has_passed_horizon and not self.is_prolonged()
 
     def _outcome(self) -> Outcome:
         if self.success:
@@ -313,7 +330,7 @@ class RealtimeEnv(Environment):
             self.link.request(names.STOP)
 
     def _arm_by_key(self) -> None:
-        if self._terminal.line_age > REQUEST_SECONDS:
+        if self.key_age > REQUEST_SECONDS:
             say("Not armed: that was typed while this node was not listening. Type it again.")
         else:
             self.link.request(names.ARM)

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from arm_core.robot import rotations
+from arm_core.spaces.arm_interface import CLOSES_ABOVE
 from arm_core.support.arrays import Array
 
 LAPSE_SECONDS = 0.25
@@ -26,6 +27,7 @@ HOLD_TO_MOVE = 4  # LB
 HOLD_TO_TURN = 5  # RB
 GRIP = 0  # A
 DISCARD = 1  # B
+HAND_BACK = 2  # X
 KEEP = 3  # Y
 
 STILL = np.zeros(3)
@@ -57,20 +59,22 @@ class HandInput:
         self._kept_orientation = None
         self._was_turning = False
 
+    @property
+    def is_gamepad_held(self) -> bool:
+        return bool(self._pressed & {HOLD_TO_MOVE, HOLD_TO_TURN})
+
     def is_active(self, now: float) -> bool:
         return now - self._heard_at < LAPSE_SECONDS
 
     def go_to(self, now: float, place: Array, orientation: Array | None = None) -> None:
         """`place` is in m. `orientation` is a quaternion as w, x, y, z."""
-        is_finite = np.isfinite(place).all()
-        if orientation is not None:
-            is_finite &= np.isfinite(orientation).all()
-        if not is_finite:
+        pose = pose_of_message(place, orientation)
+        if pose is None:
             self.release()
             return
         self._heard_at = now
-        self._place = place.clip(-FARTHEST, FARTHEST)
-        self._orientation = _if_set(orientation)
+        self._place = pose[:3]
+        self._orientation = pose[3:] if len(pose) > 3 else None
         self._velocity = None
         self._spin = STILL
 
@@ -89,6 +93,14 @@ class HandInput:
         self._velocity = velocity.clip(-TOP_SPEED, TOP_SPEED)
         self._spin = _at_most(spin, TOP_TURN_SPEED)
 
+    def grip(self, now: float, value: float) -> None:
+        if math.isfinite(value):
+            self.gripper = float(value > CLOSES_ABOVE)
+
+    def keep_orientation(self, orientation: Array) -> None:
+        """Something else has left the hand in this one."""
+        self._kept_orientation = orientation
+
     def release(self) -> None:
         self._heard_at = -math.inf
 
@@ -102,7 +114,7 @@ class HandInput:
                 self.gripper = 1 - self.gripper
         elif HOLD_TO_TURN in pressed:
             self.steer(now, STILL, TOP_TURN_SPEED * _sticks(axes, TURN_STICKS) * TURN_SIGNS)
-        elif self._pressed & {HOLD_TO_MOVE, HOLD_TO_TURN}:
+        elif self.is_gamepad_held:
             self.release()  # Only once, so that an idle pad leaves the other devices alone.
         self._pressed = pressed
         return newly_pressed
@@ -141,12 +153,20 @@ class HandInput:
         return orientation
 
 
-def _if_set(quaternion: Array | None) -> Array | None:
-    """A message whose orientation nobody set holds zeros or the identity, which points up."""
-    if quaternion is None or not quaternion.any() or (quaternion == rotations.IDENTITY).all():
+def pose_of_message(place: Array, quaternion: Array | None) -> Array | None:
+    """A position (3,) or a pose (7,), and None unless it is finite.
+
+    A message whose orientation nobody set holds zeros or the identity, which points up.
+    """
+    if quaternion is None:
+        quaternion = rotations.IDENTITY
+    if not (np.isfinite(place).all() and np.isfinite(quaternion).all()):
         return None
+    place = place.clip(-FARTHEST, FARTHEST)
+    if not quaternion.any() or (quaternion == rotations.IDENTITY).all():
+        return place
     scaled = quaternion / np.abs(quaternion).max()
-    return scaled / np.linalg.norm(scaled)
+    return np.r_[place, scaled / np.linalg.norm(scaled)]
 
 
 def _sticks(axes: Sequence[float], numbers: Sequence[int]) -> Array:

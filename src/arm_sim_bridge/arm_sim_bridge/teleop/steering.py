@@ -1,6 +1,7 @@
 """Turn a place for the hand into actions."""
 
-import mujoco
+from typing import TYPE_CHECKING
+
 import numpy as np
 
 from arm_core.robot import rotations
@@ -9,14 +10,16 @@ from arm_core.spaces.actions.hand_delta import MOST_SHIFT, MOST_TURN
 from arm_core.spaces.arm_interface import ArmInterface
 from arm_core.spaces.layout import POSITION, VELOCITY
 from arm_core.support.arrays import Array
-from arm_sim_bridge.tasks.task import Task
+
+if TYPE_CHECKING:
+    from arm_sim_bridge.tasks.task import Task
 
 APPROACH_SECONDS = 0.1  # in which a small distance is to be closed
 SPEED_GAIN = 0.7  # the share of an error in speed that torques correct in one period
 
 
 class Steering:
-    def __init__(self, interface: ArmInterface, task: Task | None = None) -> None:
+    def __init__(self, interface: ArmInterface, task: "Task | None" = None) -> None:
         """An arm that takes torques needs its `task`, for its masses."""
         robot = interface.robot
         self._interface = interface
@@ -25,6 +28,8 @@ class Steering:
         self._share = min(1 / (interface.rate * APPROACH_SECONDS), 1)  # of the way, in each period
         self._held: Array | None = None
         if task and not robot.takes_positions:
+            import mujoco  # A node that serves a policy on a real arm starts without it.
+
             self._dynamics = mujoco.MjData(task.scene().compile())
 
     def forget(self) -> None:
@@ -65,6 +70,8 @@ class Steering:
 
     def _torques(self, angles: Array, speeds: Array, change: Array) -> Array:
         """By inverse dynamics, toward half the speed that would make the change in one period."""
+        import mujoco
+
         data = self._dynamics
         joints = len(angles)
         wanted_speeds = 0.5 * self._control_hz * change

@@ -1,7 +1,7 @@
 """The learner node.
 
 Parameters: `run`, a folder that `trgail train` has prepared, and its `task`. PPO also takes
-`remote`, and the replay learner the parameters of `node_parameters.connect`.
+`remote`, and the replay learner the parameters of `node_parameters.connect` and `TakeoverEnv`.
 """
 
 import gc
@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 
+from arm_core.datasets.hand_actions import needs_turning
 from arm_core.runs.folder import RunFolder
 from arm_core.support.errors import InputError
 from arm_core.support.node_outcomes import hand_over_result, is_awaited
@@ -25,6 +26,7 @@ from arm_sim_bridge.ros.messages import Diagnostics
 from arm_sim_bridge.ros.node_lifecycle import run_node
 from arm_sim_bridge.ros.node_parameters import connect, parameter
 from arm_sim_bridge.ros.realtime_env import RealtimeEnv
+from arm_sim_bridge.ros.takeover_env import TakeoverEnv
 from arm_sim_bridge.safety.terminal import say
 from arm_sim_bridge.setups.setup import resolve_arm
 from trgail_ros.training.trgail.handover import take_demos
@@ -49,10 +51,13 @@ def learn(node: Node, executor: SingleThreadedExecutor, stop: StopRequest) -> No
     # Importing torch takes seconds, in which Ctrl-C must already be handled.
     from trgail_ros.training.trgail.running import run_trgail
 
-    env: LockstepEnv | RealtimeEnv
+    env: LockstepEnv | TakeoverEnv
+    arm = None
     if config.replay:
-        env = connect(node, executor, stop, setup.layout)
-        _await_source_of_success(node, env, config)
+        arm = connect(node, executor, stop, setup.layout)
+        may_turn = config.settings.actions != "hand" or needs_turning(setup.interface, demos)
+        env = TakeoverEnv(node, arm, may_turn)
+        _await_source_of_success(node, arm, config)
     else:
         assert setup.task
         patience = REMOTE if is_remote else NEARBY
@@ -64,8 +69,8 @@ def learn(node: Node, executor: SingleThreadedExecutor, stop: StopRequest) -> No
         folder, config, setup, demos, env, stop, watch=lambda t: _publish(diagnostics, t)
     )
 
-    if isinstance(env, RealtimeEnv):
-        say(f"{env.missed_periods:,} of {env.periods:,} control periods were missed.")
+    if arm:
+        say(f"{arm.missed_periods:,} of {arm.periods:,} control periods were missed.")
     if is_remote:
         result = replace(result, resume_options=("--remote",))
     hand_over_result(asdict(result))

@@ -9,7 +9,7 @@ from arm_core.spaces.layout import Layout, upgrade_format_1
 from arm_core.support.errors import InputError
 from arm_core.support.settings_files import parse
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 VERSION_KEY = "trgail_format_version"
 
 
@@ -27,6 +27,8 @@ class Take:
     pauses: tuple[tuple[int, int], ...] = ()  # the stamps between which it has no steps
     removed: bool = False  # It is on the disk, and is no demo.
     camera_topics: dict[str, str] = field(default_factory=dict)  # in the bag, of the layout's
+    # If a policy ran, the stamps between which a person drove instead.
+    takeovers: tuple[tuple[int, int], ...] = ()
 
     def mark(self, event: str) -> str:
         """`event` is start, pause, resume, keep or discard."""
