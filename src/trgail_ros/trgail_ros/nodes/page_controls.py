@@ -24,6 +24,8 @@ from trgail_ros.page.takes import KeptTakes
 SERVICES = (
     names.ARM,
     names.STOP,
+    names.TAKE_OVER,
+    names.RELEASE,
     names.START,
     names.PAUSE,
     names.KEEP,

@@ -68,6 +68,7 @@ class PageNode:
         self._heartbeats = node.create_publisher(Empty, names.PAGE_HEARTBEAT, LATEST_QOS)
         for kind, topic, callback in (
             (String, names.TELEOP_STATE, partial(self._on_json, "teleop")),
+            (String, names.TAKEOVER_STATE, partial(self._on_json, "takeover")),
             (String, names.RECORDER_STATE, partial(self._on_json, "recorder")),
             (String, names.EPISODE_STATE, partial(self._on_json, "episodes")),
             (DiagnosticStatus, names.GUARD_STATE, self._on_guard),

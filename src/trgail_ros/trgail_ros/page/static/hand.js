@@ -15,7 +15,7 @@ const WHEEL_LIFT = 0.0004; // m for each unit
 const LOWEST = 0.015; // m above the table
 const REPEAT_MILLISECONDS = 33;
 
-// A touch or a tap that is slighter than this starts no take.
+// A touch or a tap that is slighter than this starts no take, and takes the arm from no policy.
 const STRAY_PIXELS = 12;
 const STRAY_MILLISECONDS = 150;
 
@@ -46,7 +46,7 @@ export class Hand {
   // Nobody drives an arm that they cannot see.
   get canDrive() {
     const canSee = this.#view.isCurrent && !this.#view.replay;
-    return canSee && ["ready", "recording", "paused"].includes(this.#phase);
+    return canSee && (["ready", "recording", "paused"].includes(this.#phase) || Boolean(this.#link.takeover?.in_episode));
   }
 
   get #phase() {
@@ -138,7 +138,8 @@ export class Hand {
     this.#canvas.classList.toggle("held", Boolean(this.#grip));
     if (!this.canDrive) return this.letGo();
     const isKeyMeant = [...this.#keys.values()].some((since) => now - since > STRAY_MILLISECONDS);
-    const isMeant = this.#phase === "recording" || isKeyMeant || this.#grip?.isMeant;
+    const isUnderWay = this.#phase === "recording" || this.#link.takeover?.driver === "person";
+    const isMeant = isUnderWay || isKeyMeant || this.#grip?.isMeant;
     if (!isMeant || !(this.#grip || this.#keys.size)) return this.#rest();
 
     const velocity = times(this.#sumOf(MOVE_KEYS, now), KEY_SPEED);

@@ -37,6 +37,11 @@ export class Link {
     return job !== "train" || guarded || press || "episodes" in this.frame;
   }
 
+  // Who drives, if that is live. The node that says so also reports the episodes.
+  get takeover() {
+    return this.report("episodes") && this.frame.takeover;
+  }
+
   // A node's report, or nothing if that is not live.
   report(name) {
     return this.isLive && !this.frame.stale.includes(name) ? this.frame[name] : undefined;

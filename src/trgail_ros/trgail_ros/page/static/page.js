@@ -4,6 +4,7 @@ import { byId, once, setEnabled, setStale, setText } from "./dom.js";
 import { Hand } from "./hand.js";
 import { Link } from "./link.js";
 import { Runs } from "./runs.js";
+import { Takeover } from "./takeover.js";
 import { Takes } from "./takes.js";
 import { View } from "./view.js";
 
@@ -16,14 +17,18 @@ const ENDINGS = {
 };
 
 const link = new Link(show);
-let view, hand, takes, runs;
+let view, hand, takes, runs, takeover;
 
 function setUp(scene) {
   view = new View(byId("view"), link);
   hand = new Hand(byId("view"), link, view);
   const isTeleop = scene.job === "teleop";
-  if (isTeleop) takes = new Takes(link, view, hand);
-  else runs = new Runs(link);
+  if (isTeleop) {
+    takes = new Takes(link, view, hand);
+  } else {
+    runs = new Runs(link);
+    takeover = new Takeover(link, hand);
+  }
   setText("task", scene.task);
   setText("goal-text", scene.goal);
   const wanted = {
@@ -46,7 +51,8 @@ function show() {
   document.body.dataset.link = link.state;
   if (!link.scene) return setText("status", describeLink());
   if (!view) setUp(link.scene);
-  const activity = (takes ?? runs).show();
+  const usualActivity = (takes ?? runs).show();
+  const activity = takeover?.show() ?? usualActivity;
   setText("status", link.isLive ? describeJob(activity) : describeLink());
   setText("refusal", link.isLive && link.frame.refusal ? `Refused: ${link.frame.refusal}.` : "");
   showGuard();
@@ -120,7 +126,8 @@ window.onkeydown = (event) => {
   if (event.ctrlKey || event.metaKey || event.altKey) return hand?.letGo();
   if (event.repeat) return;
   if (event.code === "Space") takes ? takes.toggleGripper() : runs?.press();
-  else hand?.pressKey(event.code);
+  hand?.pressKey(event.code);
+  takeover?.pressKey(event.code);
 };
 window.onkeyup = (event) => {
   if (event.code === "Space") event.preventDefault();
