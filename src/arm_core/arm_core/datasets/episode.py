@@ -5,6 +5,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
 
+import numpy as np
+
 from arm_core.spaces.layout import Layout
 from arm_core.support.arrays import Array
 
@@ -40,6 +42,13 @@ class Episode:
 
     def __len__(self) -> int:
         return len(self.actions)
+
+    @property
+    def demonstrated(self) -> Array:
+        """(T,) bool, the steps to imitate. Where a person took over, the rest are a policy's."""
+        if self.intervened is None or not self.intervened.any():
+            return np.ones(len(self), bool)
+        return self.intervened
 
 
 def digest(episodes: Sequence[Episode]) -> str:

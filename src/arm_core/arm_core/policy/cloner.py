@@ -38,8 +38,13 @@ def stack_steps(episodes: Sequence[Episode]) -> tuple[Tensor, Tensor]:
     return torch.from_numpy(observations), torch.from_numpy(actions)
 
 
+def demonstrated_rows(episodes: Sequence[Episode]) -> Array:
+    """Which rows of `stack_steps` are to be imitated."""
+    return np.concatenate([episode.demonstrated for episode in episodes])
+
+
 class DemoSteps:
-    """Episodes end to end, as the network takes them, on its device."""
+    """Episodes end to end, as the network takes them. Only demonstrated steps are drawn."""
 
     @torch.no_grad()
     def __init__(
@@ -63,7 +68,10 @@ class DemoSteps:
             column = self._inputs.new_tensor(betas.repeat(lengths))[:, None]
             self._inputs = torch.cat([self._inputs, column], dim=1)
         self._actions = policy.actions(policy.clip(actions.to(self.device)))
-        self._last_rows = torch.tensor(lengths.cumsum().repeat(lengths) - 1, device=self.device)
+        demonstrated = demonstrated_rows(episodes)
+        self._last_rows = torch.tensor(_last_rows(lengths, demonstrated), device=self.device)
+        if not demonstrated.all():
+            weights = demonstrated if weights is None else weights * demonstrated
         self._window = policy.architecture.window
         self._chunk = policy.architecture.chunk
         self._shares_so_far = None
@@ -111,6 +119,12 @@ class DemoSteps:
             ahead = rows[:, None] + torch.arange(self._chunk, device=self.device)
             rows = ahead.minimum(self._last_rows[rows, None]).view(-1)
         return self._actions.index_select(0, rows)
+
+
+def _last_rows(lengths: Array, demonstrated: Array) -> Array:
+    """For each row, the last of its episode, or the last before the arm changed hands."""
+    ends = np.union1d(lengths.cumsum() - 1, np.flatnonzero(np.diff(demonstrated)))
+    return ends[np.searchsorted(ends, np.arange(len(demonstrated)))]
 
 
 class Cloner(nn.Module):

@@ -55,8 +55,11 @@ def vary_demos(
         errors = MeasurementErrors(layout, tracked, variation, rng, observations[0])
         seen = np.stack([errors.measure(rows) for rows in observations])
         for steps in _stretches_to_clone(demo):
-            for copy in range(copies):
-                varied.append(Episode(layout, seen[steps, copy], actions[steps, copy]))
+            intervened = None if demo.intervened is None else demo.intervened[steps]
+            varied += [
+                Episode(layout, seen[steps, copy], actions[steps, copy], intervened=intervened)
+                for copy in range(copies)
+            ]
     return varied
 
 
@@ -70,4 +73,4 @@ def _stretches_to_clone(demo: Episode) -> list[slice]:
         for step in np.flatnonzero(np.diff(demo.actions[:, -1] > CLOSES_ABOVE)).tolist():
             around = slice(max(step - STEPS_ROUND_SWITCH, 0), step + 1 + STEPS_ROUND_SWITCH)
             stretches += [around] * SWITCH_REPEATS
-    return stretches
+    return [steps for steps in stretches if demo.demonstrated[steps].any()]

@@ -12,7 +12,7 @@ import torch
 from torch import Tensor, nn
 
 from arm_core.datasets.episode import Episode
-from arm_core.policy.cloner import stack_steps
+from arm_core.policy.cloner import demonstrated_rows, stack_steps
 from arm_core.policy.layers import move_toward, seeded_generator, seeded_weights
 from arm_core.policy.network import PolicyNetwork
 from arm_core.rollouts import Environment, Rollout, Step, finish_episode, roll_out
@@ -83,6 +83,7 @@ class OnPolicyTrgail(nn.Module):
             self.discriminator = None
             if demos:
                 demo_pairs = state_action_pairs(policy, *stack_steps(demos))
+                demo_pairs = demo_pairs[torch.from_numpy(demonstrated_rows(demos))]
                 self.discriminator = Discriminator(demo_pairs, settings)
         # What is validated and saved is a running mean of the weights, which is steadier.
         self.averaged = copy.deepcopy(policy).requires_grad_(False)

@@ -119,6 +119,10 @@ class CloningPlan:
             folder = RunFolder.create(options.out, "bc", self.identity | sources)
 
         self.demos.print_notes()
+        others_steps = sum(int((~demo.demonstrated).sum()) for demo in self.demos.episodes)
+        if others_steps:
+            note = f"Not cloned: {others_steps:,} steps of a policy, from which a person took over."
+            print(note, file=sys.stderr)
         demos_task = self.demos.episodes[0].task
         if demos_task and self.task_name is None:
             print(
