@@ -1,19 +1,19 @@
 """Which of a recording's cameras `--cameras` asks for."""
 
 import re
-from collections.abc import Mapping, Sequence
+import shlex
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
+from itertools import islice
 
 from arm_core.datasets.checks.sizes import check_size
 from arm_core.datasets.episode import Episode, Pictures
-from arm_core.datasets.notes import Notes, listing
+from arm_core.datasets.notes import MOST_NAMES, Notes, listing
 from arm_core.spaces.fields import Field
 from arm_core.support.errors import InputError
 
 type Cameras = Sequence[str] | None
 """Each is NAME or NAME=SOURCE. None stands for all in trgail's recordings, and none in others."""
-
-NOT_ASKED_FOR = "not named by --cameras"
 
 
 def choose_cameras(asked: Sequence[str], sources: Mapping[str, str]) -> dict[str, str]:
@@ -28,7 +28,7 @@ def choose_cameras(asked: Sequence[str], sources: Mapping[str, str]) -> dict[str
         if is_renamed and not re.fullmatch(r"[\w.-]+", name):
             raise InputError(f"--cameras has '{text}'. Give a plain name, as in front={wanted}.")
         short_name = _find(wanted if is_renamed else text, sources)
-        if text == sources[short_name]:
+        if not is_renamed and (text == sources[short_name] or "/" in text):
             name = short_name
         if name in chosen or sources[short_name] in chosen.values():
             raise InputError(f"--cameras asks for '{name}' twice. Name each camera once.")
@@ -36,11 +36,17 @@ def choose_cameras(asked: Sequence[str], sources: Mapping[str, str]) -> dict[str
     return chosen
 
 
-def note_other_cameras(sources: Mapping[str, str], chosen: Mapping[str, str], notes: Notes) -> None:
-    others = [name for name, source in sources.items() if source not in chosen.values()]
-    if others:
-        which = "camera" if len(others) == 1 else "cameras"
-        notes.leave_out(f"Left out the {which} {listing(others)}: {NOT_ASKED_FOR}.")
+def take_cameras(cameras: Cameras, sources: Mapping[str, str], notes: Notes) -> dict[str, str]:
+    """As `choose_cameras` for another tool's file, with a note of those that are not chosen."""
+    chosen = choose_cameras(cameras or (), sources)
+    others = {name: source for name, source in sources.items() if source not in chosen.values()}
+    notes.leave_out_each(others.values(), how_to_ask(others))
+    return chosen
+
+
+def how_to_ask(names: Collection[str]) -> str:
+    """The reason for leaving out these cameras."""
+    return f"pictures are read only for --cameras {shlex.join(islice(names, MOST_NAMES))}"
 
 
 def with_pictures(episode: Episode, images: Mapping[str, Pictures]) -> Episode:
@@ -56,18 +62,15 @@ def with_pictures(episode: Episode, images: Mapping[str, Pictures]) -> Episode:
                 f"'{episode.name}' has {len(pictures):,} pictures of '{name}' for "
                 f"{len(episode):,} actions. Export the demos again."
             )
-    fields = [layout.field(name) for name in layout.columns]
-    fields += [Field(name, "image", pictures.shape[1:]) for name, pictures in images.items()]
-    return replace(episode, layout=replace(layout, fields=tuple(fields)), images=dict(images))
+    fields = [Field(name, "image", pictures.shape[1:]) for name, pictures in images.items()]
+    return replace(episode, layout=layout.with_cameras(fields), images=dict(images))
 
 
 def with_chosen_cameras(episode: Episode, cameras: Cameras, notes: Notes) -> Episode:
     """Of an episode of ours, which comes with all its cameras."""
     if cameras is None:
         return episode
-    sources = {name: name for name in episode.images}
-    chosen = choose_cameras(cameras, sources)
-    note_other_cameras(sources, chosen, notes)
+    chosen = take_cameras(cameras, {name: name for name in episode.images}, notes)
     return with_pictures(episode, {name: episode.images[key] for name, key in chosen.items()})
 
 

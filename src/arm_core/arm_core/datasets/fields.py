@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from arm_core.datasets.checks.validation import check_fields, image_fields
+from arm_core.datasets.checks.validation import check_fields
 from arm_core.datasets.episode import Episode
 from arm_core.spaces.fields import Field
 from arm_core.spaces.layout import Layout, mismatches
@@ -39,7 +39,7 @@ def select_fields(episodes: Sequence[Episode], names: Sequence[str]) -> list[Epi
                 layout=chosen,
                 observations=episode.observations[:, indices],
                 final_observation=None if final is None else final[indices],
-                images={field.name: episode.images[field.name] for field in image_fields(chosen)},
+                images={field.name: episode.images[field.name] for field in chosen.cameras},
             )
         )
     return selected
@@ -54,7 +54,7 @@ def for_task(
     or the user has put them `in_order`.
     """
     found = episodes[0].layout
-    cameras = image_fields(layout)
+    cameras = layout.cameras
     by_name = found.columns.keys() >= layout.columns.keys() and not in_order
     row_fields = layout.columns if by_name else found.columns
     episodes = select_fields(episodes, [*row_fields, *(camera.name for camera in cameras)])

@@ -44,7 +44,7 @@ def read_folder(
     for file in files:
         first = len(from_files)
         with naming(file.name), explaining_failures():
-            for episode in read_file(file, mask, notes):
+            for episode in read_file(file, mask, notes, options.cameras):
                 # A file that is one episode has given that its name.
                 name = file.stem if episode.name == file.stem else f"{file.name}/{episode.name}"
                 from_files.append(replace(episode, name=name))

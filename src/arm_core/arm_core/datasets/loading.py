@@ -2,16 +2,17 @@
 
 import os
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 
 from arm_core.datasets.bags.files.finding import find_bags
 from arm_core.datasets.bags.options import BagOptions
-from arm_core.datasets.cameras import Cameras, with_chosen_cameras
+from arm_core.datasets.cameras import Cameras
 from arm_core.datasets.checks.failures import explaining_failures
 from arm_core.datasets.checks.sizes import within_limits
 from arm_core.datasets.checks.validation import check_alike
 from arm_core.datasets.episode import Episode, digest
-from arm_core.datasets.files import read_file, refuse_mask
+from arm_core.datasets.files import read_file, refuse_cameras, refuse_mask
 from arm_core.datasets.folders import read_bags, read_folder, refuse_bag_options
 from arm_core.datasets.lerobot import INFO
 from arm_core.datasets.notes import Notes
@@ -36,9 +37,11 @@ def load_episodes(
     """
     path = user_path(path)
     notes = notes or Notes()
+    options = bag or BagOptions()
+    if cameras is not None:
+        options = replace(options, cameras=(cameras,) if isinstance(cameras, str) else cameras)
     with naming(path), explaining_failures():
-        found = _read(path, mask, bag or BagOptions(), notes)
-        episodes = within_limits((with_chosen_cameras(e, cameras, notes) for e in found), notes)
+        episodes = within_limits(_read(path, mask, options, notes), notes)
         if not episodes:
             raise InputError("holds no episodes. Record at least one.")
         check_alike(episodes)
@@ -59,14 +62,14 @@ def _read(path: Path, mask: str | None, options: BagOptions, notes: Notes) -> It
         refuse_mask(mask)
         return read_bags(bags, options, notes)
     refuse_bag_options(options)
-    return read_file(path, mask, notes)
+    return read_file(path, mask, notes, options.cameras)
 
 
 def _read_directory(
     path: Path, mask: str | None, options: BagOptions, notes: Notes
 ) -> Iterable[Episode]:
     bags = find_bags(path)
-    dataset = _dataset_in(path, mask, notes)
+    dataset = _dataset_in(path, mask, notes, options.cameras)
     if dataset is None:
         return read_folder(path, bags, mask, options, notes)
     refuse_bag_options(options)
@@ -74,24 +77,27 @@ def _read_directory(
     return dataset
 
 
-def _dataset_in(folder: Path, mask: str | None, notes: Notes) -> Iterable[Episode] | None:
+def _dataset_in(
+    folder: Path, mask: str | None, notes: Notes, cameras: Cameras
+) -> Iterable[Episode] | None:
     """The episodes of a folder that is one dataset of LeRobot's or Minari's."""
     if (folder / INFO).is_file():
         from arm_core.datasets.lerobot.reading import read_lerobot  # slow to import
 
         refuse_mask(mask)
-        return read_lerobot(folder, notes)
+        return read_lerobot(folder, notes, cameras)
     for data in (folder / "data", folder):
         if (data / "main_data.hdf5").is_file():
-            return _read_named(data / "main_data.hdf5", mask, notes)
+            return _read_named(data / "main_data.hdf5", mask, notes, cameras)
         if (data / "metadata.json").is_file() and (data / "0").is_dir():
             refuse_mask(mask)
+            refuse_cameras(cameras, "Minari")
             return read_minari_arrow(data, notes)
     if any(folder.glob("data/*/*.parquet")):
         raise InputError(f"has Parquet files but no {INFO}. Copy the dataset's meta folder too.")
     return None
 
 
-def _read_named(file: Path, mask: str | None, notes: Notes) -> Iterable[Episode]:
+def _read_named(file: Path, mask: str | None, notes: Notes, cameras: Cameras) -> Iterable[Episode]:
     with naming(file.name):
-        yield from read_file(file, mask, notes)
+        yield from read_file(file, mask, notes, cameras)

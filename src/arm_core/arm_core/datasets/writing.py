@@ -36,9 +36,15 @@ def save_episodes(
 
 
 def export_lerobot(
-    path: str | os.PathLike[str], episodes: Sequence[Episode], notes: Notes | None = None
+    path: str | os.PathLike[str],
+    episodes: Sequence[Episode],
+    notes: Notes | None = None,
+    as_video: bool = False,
 ) -> None:
-    """Write episodes of one layout and one task as a LeRobot v3 dataset, in a new folder."""
+    """Write episodes of one layout and one task as a LeRobot v3 dataset, in a new folder.
+
+    With `as_video`, pictures take far less space and lose a little detail.
+    """
     with importing():
         from arm_core.datasets.lerobot.writing import write_lerobot
 
@@ -47,4 +53,4 @@ def export_lerobot(
     with naming(path):
         episodes = storable(episodes)
     with creating_folder(path) as scratch, naming(path):
-        write_lerobot(scratch, episodes, notes or Notes())
+        write_lerobot(scratch, episodes, notes or Notes(), as_video)

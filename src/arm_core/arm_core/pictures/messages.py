@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from arm_core.pictures.limits import check_picture_size
-from arm_core.pictures.stills import DEPTH, decode_still, still_size
+from arm_core.pictures.stills import DEPTH, check_still, decode_still, still_size
 from arm_core.support.arrays import Array
 from arm_core.support.errors import InputError, printable
 
@@ -52,9 +52,9 @@ def decode_message(message: Any) -> Array:
 
     encoding = message.encoding.lower()
     if encoding in CONVERTED:
-        return _converted(message, *CONVERTED[encoding])
+        return _converted(message, CONVERTED[encoding][1])
     pixel_bytes, order = CHANNELS[encoding]
-    pixels = _rows(message, height, width * pixel_bytes).reshape(height, width, pixel_bytes)
+    pixels = _rows(message).reshape(height, width, pixel_bytes)
     if encoding == "rgb8":
         return pixels.copy()
     return np.stack([pixels[..., channel] for channel in order], axis=-1)
@@ -76,12 +76,30 @@ def message_size(message: Any) -> tuple[int, int]:
     return message.height, message.width
 
 
+def check_message(message: Any) -> tuple[int, int]:
+    """Like `message_size`, and also refuses a picture that is not whole."""
+    size = message_size(message)
+    if _is_compressed(message):
+        check_still(memoryview(message.data))
+    else:
+        _rows(message)
+    return size
+
+
 def _is_compressed(message: Any) -> bool:
     return hasattr(message, "format")
 
 
-def _rows(message: Any, count: int, row_bytes: int) -> Array:
-    """(count, row_bytes), without the padding at the end of each row."""
+def _rows(message: Any) -> Array:
+    """The bytes of each row of each plane, without the padding at its end."""
+    encoding = message.encoding.lower()
+    pixel_bytes = (CHANNELS.get(encoding) or CONVERTED[encoding])[0]
+    if encoding in CONVERTED and (message.width % 2 or (message.height % 2 and pixel_bytes == 1)):
+        raise InputError(f"has {message.encoding} pictures of an odd size. Correct its publisher.")
+    row_bytes = message.width * pixel_bytes
+    count = message.height
+    if encoding.startswith("nv"):
+        count += message.height // 2  # the plane of colour
     data = np.frombuffer(message.data, np.uint8)
     step = message.step or row_bytes  # Simple publishers leave it unset.
     # Some drivers give the step of all planes together, or in pixels, for rows without padding.
@@ -95,15 +113,11 @@ def _rows(message: Any, count: int, row_bytes: int) -> Array:
     return data.reshape(count, step)[:, :row_bytes]
 
 
-def _converted(message: Any, pixel_bytes: int, pixel_format: str) -> Array:
+def _converted(message: Any, pixel_format: str) -> Array:
     import av
 
-    height = message.height
-    width = message.width
-    if width % 2 or (height % 2 and pixel_bytes == 1):
-        raise InputError(f"has {message.encoding} pictures of an odd size. Correct its publisher.")
-    frame = av.VideoFrame(width, height, pixel_format)
-    rows = _rows(message, sum(plane.height for plane in frame.planes), width * pixel_bytes)
+    rows = _rows(message)
+    frame = av.VideoFrame(message.width, message.height, pixel_format)
     for plane in frame.planes:
         target = np.frombuffer(memoryview(plane), np.uint8).reshape(plane.height, -1)
         target[:, : rows.shape[1]] = rows[: plane.height]

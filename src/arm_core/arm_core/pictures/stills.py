@@ -10,6 +10,8 @@ from arm_core.support.errors import InputError
 
 JPEG = b"\xff\xd8\xff"
 PNG = b"\x89PNG\r\n\x1a\n"
+JPEG_END = b"\xff\xd9"
+PNG_END = b"IEND\xaeB`\x82"
 JPEG_FRAME_MARKERS = set(range(0xC0, 0xD0)) - {0xC4, 0xC8, 0xCC}
 DAMAGED = "has a picture that is cut short or damaged. Copy or record it again."
 DEPTH = "holds depth or 16-bit values, which trgail does not learn from. Give a colour camera."
@@ -35,6 +37,12 @@ def still_size(data: Bytes) -> tuple[int, int]:
         raise InputError(DAMAGED) from error
     check_picture_size(height, width)
     return height, width
+
+
+def check_still(data: Bytes) -> None:
+    """Refuse one that is cut short. It is decoded only if it does not end as it should."""
+    if not bytes(data[-len(PNG_END) :]).endswith((JPEG_END, PNG_END)):
+        decode_still(data)
 
 
 def decode_still(data: Bytes) -> Array:

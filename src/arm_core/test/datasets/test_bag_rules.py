@@ -119,7 +119,7 @@ def test_a_franka_keeps_its_gripper_and_loses_its_copies_and_its_mimic_finger(ba
     (episode,) = bag.read()
     assert episode.layout.joints == (*FR3.joint_names, FINGERS[0])
     assert_motion(episode, swing(TIMES, 7))
-    for words in ("fr3_finger_joint2: it only mimics", "/tf: transforms", "/wrist/image: cameras"):
+    for words in ("fr3_finger_joint2: it only mimics", "/tf: transforms", "/wrist/image: pictures"):
         assert words in bag.left_out
 
     (episode,) = bag.read(robot=FR3)

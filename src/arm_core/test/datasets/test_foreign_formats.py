@@ -215,7 +215,8 @@ def test_aloha_files_are_one_episode_each(tmp_path):
     assert list(first.layout.widths) == ["qpos", "qvel", "effort"]
     assert first.observations[1].tolist() == [2, 3, 102, 103, 202, 203]
     assert second.actions[0].tolist() == [10, 11]
-    assert "'observations/depth/top', 'observations/images/top': cameras" in notes.left_out[0]
+    assert "'observations/images/top': pictures are read only for --cameras" in notes.left_out[0]
+    assert "'observations/depth/top': cameras and depth maps" in notes.left_out[1]
     assert "'base_action'" in notes.left_out[1]
 
 

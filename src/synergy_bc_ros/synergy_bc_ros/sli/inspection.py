@@ -15,6 +15,7 @@ from arm_core.spaces.fields.pose import ROUND
 from arm_core.support.arrays import Array
 from arm_core.support.errors import InputError
 from synergy_bc_ros.sli.batches import summed_variances
+from synergy_bc_ros.sli.camera_summary import CameraSummary, summarise_camera
 from synergy_bc_ros.sli.synergy import r_squared_curves, standard_scores, synergy_level
 from synergy_bc_ros.sli.teleop_synergy import teleop_curves
 from synergy_bc_ros.sli.tracking import FEWEST_TO_JUDGE, Tracking, measure_tracking
@@ -95,6 +96,10 @@ class Inspection:
                 return tracking
         return None
 
+    @cached_property
+    def cameras(self) -> list[CameraSummary]:
+        return [summarise_camera(self.episodes, camera) for camera in self.layout.cameras]
+
     def verdict(self) -> str:
         tracking = self.tracking
         if tracking is None:
@@ -131,9 +136,16 @@ class Inspection:
             facts["intervened"] = f"a person took over in {taken_over:,} steps"
         return facts
 
+    def camera_facts(self) -> dict[str, str]:
+        """Apart from the other facts, since finding them decodes pictures."""
+        return {f"camera {camera.name}": camera.fact() for camera in self.cameras}
+
     def cautions(self) -> list[str]:
         """What may mislead in the set as a whole, as sentences."""
         return [*self._length_cautions(), *self._action_cautions, *self._reader_cautions()]
+
+    def camera_cautions(self) -> list[str]:
+        return [text for camera in self.cameras for text in camera.cautions(self.layout.rate)]
 
     def summaries(self) -> list[EpisodeSummary]:
         """Every episode, in the order of the file."""

@@ -1,17 +1,21 @@
 """The HTML report of `trgail inspect`."""
 
+import io
 from pathlib import Path
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
+from PIL import Image
 
 from arm_core.datasets.notes import Notes
 from arm_core.support.arrays import Array
 from arm_core.support.html_reports import to_png, write_page
 from synergy_bc_ros.sli.inspection import Inspection
 
+THUMBNAILS = 5  # for each camera
+THUMBNAIL_SIDE = 360  # pixels
 MOST_CURVES = 60
 MOST_POINTS = 3000
 MOST_TRACE_STEPS = 200
@@ -34,10 +38,29 @@ def write_report(
         inspection=inspection,
         notes=notes or Notes(),
         episodes=[summaries[index] for index in order],
+        thumbnails=_thumbnails(inspection),
         is_folded=len(order) > MOST_ROWS_SHOWN,
         overview=to_png(_overview(inspection)) if ranking.size else None,
         traces=to_png(_traces(inspection)) if ranking.size else None,
     )
+
+
+def _thumbnails(inspection: Inspection) -> dict[str, list[tuple[str, bytes]]]:
+    """For each camera, a few captions and JPEGs, from early in one episode to late in another."""
+    episodes = inspection.episodes
+    numbers = np.linspace(0, len(episodes) - 1, THUMBNAILS).round().astype(int)
+    thumbnails: dict[str, list[tuple[str, bytes]]] = {}
+    for number, progress in zip(numbers, np.linspace(0, 1, THUMBNAILS), strict=True):
+        episode = episodes[number]
+        step = round(progress * (len(episode) - 1))
+        for name, pictures in episode.images.items():
+            picture = Image.fromarray(np.broadcast_to(pictures[step], (*pictures.shape[1:3], 3)))
+            picture.thumbnail((THUMBNAIL_SIDE, THUMBNAIL_SIDE))
+            buffer = io.BytesIO()
+            picture.save(buffer, "JPEG", quality=85)
+            caption = f"{episode.name or f'episode {number}'}, step {step}"
+            thumbnails.setdefault(name, []).append((caption, buffer.getvalue()))
+    return thumbnails
 
 
 def _overview(inspection: Inspection) -> Figure:

@@ -7,7 +7,6 @@ from dataclasses import dataclass, replace
 
 from arm_core.datasets.bags.options import BagOptions
 from arm_core.datasets.cameras import Cameras
-from arm_core.datasets.checks.validation import image_fields
 from arm_core.datasets.episode import Episode
 from arm_core.datasets.fields import for_task, select_fields
 from arm_core.datasets.loading import load_episodes
@@ -44,7 +43,7 @@ def load_demos(options: DemoOptions, setup: Setup | None) -> LoadedDemos:
     bag = _bag_options(options, setup)
     episodes = load_episodes(options.demos, options.mask, bag, notes, _cameras(options, setup))
     recorded = episodes[0].layout
-    cameras = image_fields(recorded) if options.cameras else []
+    cameras = recorded.cameras if options.cameras else ()
     with naming(options.demos):
         if options.fields:
             unlisted = [camera.name for camera in cameras if camera.name not in options.fields]
@@ -52,8 +51,8 @@ def load_demos(options: DemoOptions, setup: Setup | None) -> LoadedDemos:
         if setup and setup.task_name:
             is_in_order = bool(options.fields)
             layout = setup.layout
-            if not image_fields(layout):
-                layout = replace(layout, fields=(*layout.fields, *cameras))
+            if not layout.cameras:
+                layout = layout.with_cameras(cameras)
             episodes = for_task(episodes, setup.task_name, layout, is_in_order)
             if not is_in_order:
                 _note_other_fields(recorded, layout, setup.task_name, notes)
@@ -70,9 +69,12 @@ def load_demos(options: DemoOptions, setup: Setup | None) -> LoadedDemos:
 
 
 def _cameras(options: DemoOptions, setup: Setup | None) -> Cameras:
-    """Those of the options, or else of the set-up."""
-    seen = [camera.name for camera in image_fields(setup.layout)] if setup else []
-    return options.cameras or seen or None
+    """Those of the options, or else of the task, which may have none."""
+    if options.cameras:
+        return options.cameras
+    if setup and setup.task_name:
+        return [camera.name for camera in setup.layout.cameras]
+    return None
 
 
 def _note_other_fields(recorded: Layout, layout: Layout, task: str, notes: Notes) -> None:

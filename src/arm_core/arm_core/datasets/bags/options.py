@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from arm_core.datasets.cameras import Cameras
 from arm_core.robot.profile import RobotProfile
 from arm_core.spaces.layout import Layout
 
@@ -15,3 +16,4 @@ class BagOptions:
     cuts: tuple[tuple[float, float], ...] = ()  # s from the first joint state
     state_topic: str | None = None  # the arm's, where several topics could be
     command_topics: tuple[str, ...] = ()  # the only ones from which actions are taken
+    cameras: Cameras = None

@@ -17,6 +17,7 @@ from arm_core.datasets.bags.options import BagOptions
 from arm_core.datasets.bags.sessions import is_session, later_sessions, marks_in
 from arm_core.datasets.bags.stretches import Stretch, without
 from arm_core.datasets.bags.topic_notes import TopicNotes
+from arm_core.datasets.cameras import Cameras
 from arm_core.datasets.episode import Episode
 from arm_core.datasets.notes import Notes
 from arm_core.support.errors import InputError
@@ -56,7 +57,7 @@ def read_bag(files: Sequence[Path], options: BagOptions, notes: Notes) -> list[E
             return episodes
         if options.joints or options.split or options.cuts:
             raise InputError("has its takes marked. Leave out --joints, --split and --cuts.")
-        sessions.append(_session(bag, topic, topic_notes))
+        sessions.append(_session(bag, topic, topic_notes, options.cameras))
         if sessions[-1].takes:
             topic_notes.finish()
 
@@ -76,7 +77,7 @@ def read_session(file: Path, since: int = 0) -> Session:
     `since` is 0, or the offset of a chunk or of a message that stands outside the chunks.
     """
     bag = Bag([file], since)
-    return _session(bag, marks_topic(bag), TopicNotes(bag, Notes()))
+    return _session(bag, marks_topic(bag), TopicNotes(bag, Notes()), cameras=None)
 
 
 def _open(files: Sequence[Path], notes: Notes, is_whole_bag: bool) -> Bag:
@@ -90,11 +91,11 @@ def _open(files: Sequence[Path], notes: Notes, is_whole_bag: bool) -> Bag:
     return bag
 
 
-def _session(bag: Bag, topic: str | None, notes: TopicNotes) -> Session:
+def _session(bag: Bag, topic: str | None, notes: TopicNotes, cameras: Cameras) -> Session:
     if topic is None:
         return Session([], [])
     marks = read_marks(bag.marks[topic])
-    return Session(recorded_takes(bag, topic, marks, notes), marks.amendments)
+    return Session(recorded_takes(bag, topic, marks, notes, cameras), marks.amendments)
 
 
 def _demos_of(sessions: Sequence[Session], bag_name: str, notes: Notes) -> list[Episode]:

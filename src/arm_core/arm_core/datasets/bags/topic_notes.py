@@ -6,7 +6,7 @@ from arm_core.datasets.bags.conventions import is_named
 from arm_core.datasets.bags.files.streams import Bag
 from arm_core.datasets.notes import Notes
 
-CAMERA_TYPES = ("Image", "CameraInfo", "PointCloud2", "CompressedVideo")
+CAMERA_TYPES = ("CameraInfo", "PointCloud2", "CompressedVideo")
 ROS_OWN_TOPICS = ("rosout", "rosout_agg", "parameter_events", "clock", "events/write_split")
 MOST_NAMED = 30
 
@@ -52,7 +52,9 @@ class TopicNotes:
 
 def _usual_reason(topic: str, kind: str) -> str:
     if kind.endswith(CAMERA_TYPES):
-        return "cameras are not read from bags"
+        return "only pictures of the types Image and CompressedImage are read"
+    if kind.endswith("Image"):
+        return "pictures are read only for --cameras"
     if kind.endswith("TFMessage"):
         return "transforms are read only for a --task whose poses need them"
     if kind.endswith("PoseStamped"):

@@ -73,7 +73,7 @@ def assemble(
     """
     if not observations:
         raise InputError(
-            f"'{name}' has no observations but images, which trgail cannot learn from. "
+            f"'{name}' has no observations but images, and a policy needs the arm's state. "
             "Export the state too."
         )
     steps = len(actions)

@@ -10,7 +10,6 @@ from arm_core.datasets.checks.assembly import as_table
 from arm_core.datasets.checks.sizes import check_size
 from arm_core.datasets.episode import Episode
 from arm_core.pictures.limits import check_picture_size
-from arm_core.spaces.fields import Field
 from arm_core.spaces.layout import Layout, mismatches
 from arm_core.support.arrays import Array
 from arm_core.support.errors import InputError, naming
@@ -25,7 +24,7 @@ def check_alike(episodes: Sequence[Episode]) -> None:
         differences = mismatches(other.layout, first.layout)
         if other.task != first.task:
             differences.append(f"task is {other.task or 'unknown'}, not {first.task or 'unknown'}")
-        if image_fields(other.layout) != image_fields(first.layout):
+        if other.layout.cameras != first.layout.cameras:
             differences.append(f"cameras are {_cameras(other)}, not {_cameras(first)}")
         detail = f": its {differences[0]}" if differences else ""
         raise InputError(
@@ -46,10 +45,6 @@ def check_fields(episode: Episode) -> None:
             raise InputError(f"'{name}' {problem}. Correct it, or remove that episode.")
 
 
-def image_fields(layout: Layout) -> list[Field]:
-    return [field for field in layout.fields if not field.rules.is_in_row]
-
-
 def storable(episodes: Sequence[Episode]) -> list[Episode]:
     """The episodes with the types that files store. Refuses what could not be read back."""
     if len(episodes) == 0:
@@ -58,7 +53,7 @@ def storable(episodes: Sequence[Episode]) -> list[Episode]:
     layout = episodes[0].layout
     _check_layout(layout)
     steps = sum(len(episode) for episode in episodes)
-    cameras = image_fields(layout)
+    cameras = layout.cameras
     values = steps * (layout.obs_dim + layout.action_dim)
     check_size(len(episodes), values, cameras=len(cameras), pictures=steps * len(cameras))
     for camera in cameras:
@@ -75,7 +70,7 @@ def _label(episode: Episode, index: int) -> str:
 
 
 def _cameras(episode: Episode) -> str:
-    cameras = image_fields(episode.layout)
+    cameras = episode.layout.cameras
     return ", ".join(f"{one.name} ({one.shape[1]}×{one.shape[0]})" for one in cameras) or "none"
 
 
@@ -106,7 +101,7 @@ def _storable_episode(episode: Episode) -> Episode:
         raise InputError(f"its outcome is {episode.outcome!r}. Give True, False or None.")
     if not isinstance(episode.name, str) or "\0" in episode.name:
         raise InputError("its name cannot be stored. Give plain text.")
-    cameras = [field.name for field in image_fields(layout)]
+    cameras = [field.name for field in layout.cameras]
     if set(episode.images) != set(cameras):
         raise InputError(
             f"has pictures of {list(episode.images)}, and its layout has the images {cameras}. "

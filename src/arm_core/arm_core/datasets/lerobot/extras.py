@@ -6,7 +6,7 @@ entry names its episode by a checksum, and says nothing of an episode that has c
 
 import json
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -14,47 +14,21 @@ from typing import Any
 import numpy as np
 
 from arm_core.datasets.checks.failures import read_json
-from arm_core.datasets.checks.validation import check_fields, image_fields
+from arm_core.datasets.checks.validation import check_fields
 from arm_core.datasets.episode import Episode
 from arm_core.datasets.lerobot import CAMERA_PREFIX, STATE
 from arm_core.datasets.native import FORMAT_VERSION, OPTIONAL_COLUMNS
 from arm_core.datasets.notes import Notes
-from arm_core.datasets.storage import arrow
-from arm_core.datasets.storage.pictures import StoredPictures
-from arm_core.pictures.stills import decode_still
 from arm_core.spaces.layout import Layout
 from arm_core.support.arrays import Array
 from arm_core.support.errors import InputError, naming
 
 EXTRAS = "meta/trgail.json"
-ROWS_WITH_PICTURES = 32  # in one row group of a Parquet file, which is read whole
 
 
-class ParquetPictures(StoredPictures):
-    """One episode's pictures, whose row groups follow one another from `first_group` on."""
-
-    def __init__(self, path: Path, shape: tuple[int, ...], column: str, first_group: int) -> None:
-        super().__init__(path, shape)
-        self._column = column
-        self._first_group = first_group
-
-    def _read(self, steps: Array) -> Iterator[Array]:
-        loaded_group = None
-        for step in steps.tolist():
-            group, row = divmod(step, ROWS_WITH_PICTURES)
-            if group != loaded_group:
-                table = arrow.read_parquet(self.path, [self._column], self._first_group + group)
-                loaded_group = group
-            encoded = table[self._column][row]["bytes"].as_py()
-            yield decode_still(encoded)[..., : self.shape[3]]
-
-
-def write_extras(
-    folder: Path, episodes: Sequence[Episode], fps: float, places: Sequence[tuple[str, int]]
-) -> None:
-    """`places` gives each episode's data file and its first row group there."""
+def write_extras(folder: Path, episodes: Sequence[Episode], fps: float) -> None:
     entries = []
-    for episode, (file, first_group) in zip(episodes, places, strict=True):
+    for episode in episodes:
         final = episode.final_observation
         entries.append({
             "checksum": _checksum(episode),
@@ -65,16 +39,12 @@ def write_extras(
             "cautions": episode.cautions,
             "final_observation": None if final is None else final.tolist(),
             "unknown": [key for key in OPTIONAL_COLUMNS if getattr(episode, key) is None],
-            "file": file,
-            "first_row_group": first_group,
         })  # fmt: skip
-    files = {file for file, _ in places}
     extras = {
         "format_version": FORMAT_VERSION,
         "layout": json.loads(episodes[0].layout.to_json()),
         "task": episodes[0].task,
         "fps": fps,
-        "file_sizes": {file: (folder / file).stat().st_size for file in sorted(files)},
         "episodes": entries,
     }
     (folder / EXTRAS).write_text(json.dumps(extras))
@@ -82,24 +52,17 @@ def write_extras(
 
 class Extras:
     def __init__(self, folder: Path) -> None:
-        self._folder = folder
         with naming(EXTRAS):
             self._content = read_json(folder / EXTRAS)
             version = self._content["format_version"]
             if version > FORMAT_VERSION:
                 raise InputError("was written by a newer trgail. Upgrade trgail to read it.")
             self._layout = Layout.from_json(json.dumps(self._content["layout"]), version)
-        # Pictures are found by their place in a file, which an edit would move.
-        self._has_pictures = all(
-            (folder / file).is_file() and (folder / file).stat().st_size == size
-            for file, size in self._content["file_sizes"].items()
-        )
 
     @property
-    def picture_columns(self) -> list[str]:
-        if not self._has_pictures:
-            return []
-        return [CAMERA_PREFIX + field.name for field in image_fields(self._layout)]
+    def camera_channels(self) -> dict[str, int]:
+        """By each camera's column."""
+        return {CAMERA_PREFIX + camera.name: camera.shape[2] for camera in self._layout.cameras}
 
     def restore(self, episodes: list[Episode], notes: Notes) -> list[Episode]:
         """The episodes as they were exported, from the same as any LeRobot dataset gives them."""
@@ -107,7 +70,7 @@ class Extras:
         expected = Layout.of_vectors(
             {STATE: layout.obs_dim}, layout.action_dim, self._content["fps"]
         )
-        if episodes[0].layout != expected:
+        if episodes[0].layout.with_cameras(()) != expected:
             notes.leave_out(f"Left out '{EXTRAS}': the dataset's columns have changed since.")
             return episodes
         entries: dict[int, list[dict[str, Any]]] = {}
@@ -118,9 +81,8 @@ class Extras:
             same = entries.get(_checksum(episode))
             matched.append(same.pop() if same else None)
 
-        if image_fields(layout) and not (self._has_pictures and all(matched)):
-            notes.leave_out("Left out the pictures: the dataset was edited after its export.")
-            layout = replace(layout, fields=tuple(layout.field(name) for name in layout.columns))
+        if episodes[0].layout.cameras != layout.cameras:
+            layout = layout.with_cameras(episodes[0].layout.cameras)
         restored = []
         for episode, entry in zip(episodes, matched, strict=True):
             episode = replace(episode, layout=layout, task=self._content["task"])
@@ -134,14 +96,6 @@ class Extras:
 
     def _restore_one(self, episode: Episode, entry: dict[str, Any]) -> Episode:
         final = entry["final_observation"]
-        images = {}
-        for field in image_fields(episode.layout):
-            images[field.name] = ParquetPictures(
-                self._folder / entry["file"],
-                (len(episode), *field.shape),
-                CAMERA_PREFIX + field.name,
-                entry["first_row_group"],
-            )
         # If someone has relabelled the last step since the export, that is the outcome now.
         outcome = entry["outcome"]
         if episode.success is not None and bool(episode.success[-1]) != entry["last_success"]:
@@ -154,7 +108,6 @@ class Extras:
             teleoperated=entry["teleoperated"],
             cautions=tuple(entry["cautions"]),
             final_observation=None if final is None else np.array(final, np.float32),
-            images=images,
             **unknown,
         )
 

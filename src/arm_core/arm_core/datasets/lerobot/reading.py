@@ -6,11 +6,13 @@ from typing import Any
 
 import numpy as np
 
+from arm_core.datasets.cameras import Cameras, with_pictures
 from arm_core.datasets.checks.assembly import as_table, assemble
 from arm_core.datasets.checks.failures import read_json
 from arm_core.datasets.checks.sizes import check_size
 from arm_core.datasets.episode import Episode
 from arm_core.datasets.lerobot import INFO
+from arm_core.datasets.lerobot.cameras import DatasetCameras
 from arm_core.datasets.lerobot.extras import EXTRAS, Extras
 from arm_core.datasets.lerobot.steps import Steps, read_steps
 from arm_core.datasets.lerobot.timing import Stretch, Timing, false_zeros
@@ -18,10 +20,12 @@ from arm_core.datasets.notes import Notes
 from arm_core.support.errors import InputError, naming
 
 
-def read_lerobot(folder: Path, notes: Notes) -> list[Episode]:
+def read_lerobot(folder: Path, notes: Notes, cameras: Cameras) -> list[Episode]:
     info = _read_info(folder)
     extras = Extras(folder) if (folder / EXTRAS).is_file() else None
-    steps = read_steps(folder, info["features"], notes, extras.picture_columns if extras else [])
+    steps = read_steps(folder, info["features"], notes)
+    exported = extras.camera_channels if extras else {}
+    chosen = DatasetCameras(folder, info, steps, cameras, exported, notes)
 
     starts = np.flatnonzero(np.diff(steps.episodes)) + 1
     bounds = np.concatenate([[0], starts, [len(steps.episodes)]])
@@ -41,7 +45,10 @@ def read_lerobot(folder: Path, notes: Notes) -> list[Episode]:
         notes.leave_out(f"Left out {is_lost.sum():,} frames: '{state}' leaps to all zeros in them.")
     stretches = timing.stretches(names, is_lost)
     check_size(episodes=len(stretches))
-    episodes = [_episode(steps, stretch, timing.rate) for stretch in stretches]
+    episodes = [
+        with_pictures(_episode(steps, stretch, timing.rate), chosen.images(stretch.rows))
+        for stretch in stretches
+    ]
     if extras and episodes:
         return extras.restore(episodes, notes)
     return episodes

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from arm_core.datasets.episode import Episode
+from arm_core.datasets.picture_views import ChosenPictures, JoinedPictures, in_blocks
 from arm_core.spaces.fields import Field
 from arm_core.support.arrays import Array
 
@@ -31,11 +32,12 @@ def column_statistics(values: Array) -> dict[str, Any]:
 
 def picture_statistics(episodes: Sequence[Episode], field: Field) -> dict[str, Any]:
     """Of a sample, as LeRobot's own are: from 0 to 1, and each of shape (channels, 1, 1)."""
-    steps = [(episode, step) for episode in episodes for step in range(len(episode))]
+    pictures = JoinedPictures([episode.images[field.name] for episode in episodes])
+    sample = ChosenPictures(pictures, slice(None, None, max(len(pictures) // SAMPLED_PICTURES, 1)))
     pixels = []
-    for episode, step in steps[:: max(len(steps) // SAMPLED_PICTURES, 1)]:
-        picture = np.reshape(episode.images[field.name][step], (-1, field.shape[2]))
-        pixels.append(picture[:: max(len(picture) // SAMPLED_PIXELS, 1)] / 255)
+    for block in in_blocks(sample):
+        for picture in block.reshape(len(block), -1, field.shape[2]):
+            pixels.append(picture[:: max(len(picture) // SAMPLED_PIXELS, 1)] / 255)
     statistics = {}
     for name, values in column_statistics(np.concatenate(pixels)).items():
         statistics[name] = [[[value]] for value in values]

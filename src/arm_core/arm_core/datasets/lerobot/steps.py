@@ -1,7 +1,7 @@
 """Gather the steps of a LeRobot dataset from its Parquet files, and put them in order."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -13,7 +13,7 @@ from arm_core.datasets.checks.sizes import check_size
 from arm_core.datasets.lerobot.columns import Columns, choose_columns
 from arm_core.datasets.notes import Notes
 from arm_core.datasets.storage import arrow
-from arm_core.datasets.storage.array_roles import PICTURE, ArrayInfo
+from arm_core.datasets.storage.array_roles import ArrayInfo
 from arm_core.support.arrays import Array
 from arm_core.support.errors import InputError, naming
 
@@ -27,15 +27,13 @@ class Steps:
     episodes: Array  # the number of the frame's episode
     frames: Array  # its place in the episode, which need not start at 0
     timestamps: Array | None
+    stored_rows: Array  # where the frame is stored, counting through all of `files`
+    files: list[Path]
+    pictures: list[str]  # the columns and the videos of encoded pictures
 
 
-def read_steps(
-    folder: Path, features: Mapping[str, Any], notes: Notes, read_elsewhere: Sequence[str]
-) -> Steps:
-    """`features` are those of meta/info.json, which may list more or less than the files hold.
-
-    The pictures in `read_elsewhere` are not noted as left out.
-    """
+def read_steps(folder: Path, features: Mapping[str, Any], notes: Notes) -> Steps:
+    """`features` are those of meta/info.json, which may list more or less than the files hold."""
     schemas = {}
     rows = 0
     for file in sorted(folder.glob("data/**/[!.]*.parquet")):
@@ -48,7 +46,6 @@ def read_steps(
         raise InputError("has no Parquet files of steps under data/. Download the dataset again.")
 
     arrays, pictures = _describe_columns(folder, schemas, features, notes)
-    notes.leave_out_each([name for name in pictures if name not in read_elsewhere], PICTURE)
     columns = choose_columns(arrays, notes)
     width = 0
     for name in (*columns.observations, *columns.actions):
@@ -59,14 +56,16 @@ def read_steps(
     for file, schema in schemas.items():
         with naming(file.relative_to(folder)):
             parts.append(_read_file(file, schema, columns, parts[0] if parts else None))
-    file_lengths = [len(part[columns.actions[0]]) for part in parts]
+    file_lengths = {
+        file: len(part[columns.actions[0]]) for file, part in zip(schemas, parts, strict=True)
+    }
     tables = {}
     for name in list(parts[0]):
         pieces = [part.pop(name) for part in parts if name in part]
         # Of the columns that give the order, any that all files have will do.
         if len(pieces) == len(parts):
             tables[name] = pieces[0] if len(pieces) == 1 else np.concatenate(pieces)
-    return _in_order(columns, tables, file_lengths)
+    return _in_order(columns, tables, file_lengths, pictures)
 
 
 def _describe_columns(
@@ -122,7 +121,9 @@ def _holds_any(field: pyarrow.Field, names: list[str]) -> bool:
     return is_struct and any(name.startswith(f"{field.name}.") for name in names)
 
 
-def _in_order(columns: Columns, tables: dict[str, Array], file_lengths: list[int]) -> Steps:
+def _in_order(
+    columns: Columns, tables: dict[str, Array], file_lengths: dict[Path, int], pictures: list[str]
+) -> Steps:
     order = {name: tables.pop(name)[:, 0] for name in columns.order if name in tables}
     for name in ("episode_index", "frame_index", "index"):
         if name in order:
@@ -134,7 +135,9 @@ def _in_order(columns: Columns, tables: dict[str, Array], file_lengths: list[int
     timestamps = order.get("timestamp")
     episodes = order.get("episode_index")
     if episodes is None:
-        episodes = _number_episodes(order.get("frame_index", timestamps), file_lengths)
+        episodes = _number_episodes(
+            order.get("frame_index", timestamps), list(file_lengths.values())
+        )
 
     frames = order.get("frame_index", order.get("index"))
     row_numbers = np.arange(len(episodes))
@@ -148,6 +151,9 @@ def _in_order(columns: Columns, tables: dict[str, Array], file_lengths: list[int
         episodes[rows],
         row_numbers if frames is None else frames[rows],
         None if timestamps is None else timestamps[rows],
+        rows,
+        list(file_lengths),
+        pictures,
     )
 
 

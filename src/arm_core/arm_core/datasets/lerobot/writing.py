@@ -1,4 +1,4 @@
-"""Write a LeRobot v3 dataset. Pictures are stored as PNG, so that every value stays as it is."""
+"""Write a LeRobot v3 dataset. Pictures are stored as PNG, which loses nothing, or as video."""
 
 import io
 import json
@@ -13,11 +13,16 @@ from PIL import Image
 from pyarrow import parquet
 
 from arm_core.datasets.checks.failures import check_headroom
-from arm_core.datasets.checks.validation import image_fields
 from arm_core.datasets.episode import Episode
-from arm_core.datasets.lerobot import ACTION, CAMERA_PREFIX, INFO, STATE
-from arm_core.datasets.lerobot.extras import ROWS_WITH_PICTURES, success_column, write_extras
+from arm_core.datasets.lerobot import ACTION, CAMERA_PREFIX, FILES_IN_A_CHUNK, INFO, STATE
+from arm_core.datasets.lerobot.extras import success_column, write_extras
 from arm_core.datasets.lerobot.statistics import column_statistics, picture_statistics
+from arm_core.datasets.lerobot.video_writing import (
+    VIDEO_MEGABYTES,
+    VIDEO_PATH,
+    video_feature,
+    write_videos,
+)
 from arm_core.datasets.notes import Notes
 from arm_core.spaces.arm_interface import DEFAULT_RATE
 from arm_core.spaces.fields import Field
@@ -26,7 +31,7 @@ from arm_core.support.arrays import Array
 from arm_core.support.errors import InputError
 
 DATA_PATH = "data/chunk-{chunk_index:03d}/file-{file_index:03d}.parquet"
-FILES_IN_A_CHUNK = 1000
+ROWS_WITH_PICTURES = 32  # in one row group of a Parquet file, which is read whole
 FILE_MEGABYTES = 100
 PICTURE_TYPE = pyarrow.struct({"bytes": pyarrow.binary(), "path": pyarrow.string()})
 
@@ -37,31 +42,39 @@ class Place:
 
     chunk_index: int
     file_index: int
-    first_row_group: int
 
     @property
     def file(self) -> str:
         return DATA_PATH.format(chunk_index=self.chunk_index, file_index=self.file_index)
 
 
-def write_lerobot(folder: Path, episodes: Sequence[Episode], notes: Notes) -> None:
+def write_lerobot(folder: Path, episodes: Sequence[Episode], notes: Notes, as_video: bool) -> None:
     """Write `storable` episodes into an empty folder."""
     layout = episodes[0].layout
-    if not layout.columns or any("/" in field.name for field in image_fields(layout)):
+    if not layout.columns or any("/" in field.name for field in layout.cameras):
         raise InputError(
             "LeRobot needs a state, and cameras with no '/' in their names. Write trgail's format."
         )
     fps = _fps(layout, notes)
     columns = _columns(episodes, fps, notes)
     bounds = np.cumsum([0, *(len(episode) for episode in episodes)]).tolist()
-    places = list(_write_steps(folder, episodes, columns, bounds))
+    places = list(
+        _write_steps(folder, episodes, columns, bounds, () if as_video else layout.cameras)
+    )
+    features = _features(layout, columns)
+    video_places = {}
+    for camera in layout.cameras if as_video else ():
+        video_places |= write_videos(folder, episodes, camera, fps)
+        features[CAMERA_PREFIX + camera.name] |= video_feature(camera, fps)
 
     (folder / "meta/episodes/chunk-000").mkdir(parents=True)
     task = episodes[0].task or "unknown"
     _write_tasks(folder / "meta/tasks.parquet", task)
-    _write_episode_list(folder / "meta/episodes/chunk-000/file-000.parquet", task, bounds, places)
+    _write_episode_list(
+        folder / "meta/episodes/chunk-000/file-000.parquet", task, bounds, places, video_places
+    )
     statistics = {name: column_statistics(values) for name, values in columns.items()}
-    for field in image_fields(layout):
+    for field in layout.cameras:
         statistics[CAMERA_PREFIX + field.name] = picture_statistics(episodes, field)
     (folder / "meta/stats.json").write_text(json.dumps(statistics, indent=4))
     info = {
@@ -72,15 +85,15 @@ def write_lerobot(folder: Path, episodes: Sequence[Episode], notes: Notes) -> No
         "total_tasks": 1,
         "chunks_size": FILES_IN_A_CHUNK,
         "data_files_size_in_mb": FILE_MEGABYTES,
-        "video_files_size_in_mb": 200,
+        "video_files_size_in_mb": VIDEO_MEGABYTES,
         "fps": fps,
         "splits": {"train": f"0:{len(episodes)}"},
         "data_path": DATA_PATH,
-        "video_path": None,
-        "features": _features(layout, columns),
+        "video_path": VIDEO_PATH if video_places else None,
+        "features": features,
     }
     (folder / INFO).write_text(json.dumps(info, indent=4))
-    write_extras(folder, episodes, fps, [(place.file, place.first_row_group) for place in places])
+    write_extras(folder, episodes, fps)
 
 
 def _fps(layout: Layout, notes: Notes) -> float:
@@ -128,11 +141,14 @@ def _columns(episodes: Sequence[Episode], fps: float, notes: Notes) -> dict[str,
 
 
 def _write_steps(
-    folder: Path, episodes: Sequence[Episode], columns: dict[str, Array], bounds: list[int]
+    folder: Path,
+    episodes: Sequence[Episode],
+    columns: dict[str, Array],
+    bounds: list[int],
+    cameras: Sequence[Field],
 ) -> Iterator[Place]:
     """Write the data files, with whole episodes in each. Yields each episode's place."""
     table = pyarrow.table({name: _arrow_column(values) for name, values in columns.items()})
-    cameras = image_fields(episodes[0].layout)
     schema = table.schema
     for field in cameras:
         schema = schema.append(pyarrow.field(CAMERA_PREFIX + field.name, PICTURE_TYPE))
@@ -141,22 +157,20 @@ def _write_steps(
     file_number = 0
     while number < len(episodes):
         chunk_index, file_index = divmod(file_number, FILES_IN_A_CHUNK)
-        path = folder / Place(chunk_index, file_index, 0).file
+        path = folder / Place(chunk_index, file_index).file
         path.parent.mkdir(parents=True, exist_ok=True)
         first_row = bounds[number]
         written_bytes = 0
-        row_groups = 0
         check_headroom()
         with parquet.ParquetWriter(path, schema) as writer:
             while number < len(episodes) and written_bytes < FILE_MEGABYTES * 2**20:
-                yield Place(chunk_index, file_index, row_groups)
+                yield Place(chunk_index, file_index)
                 rows = table[bounds[number] : bounds[number + 1]]
                 written_bytes += table.nbytes * len(rows) // len(table)
                 if cameras:
                     for group in _with_pictures(rows, episodes[number], cameras):
                         writer.write_table(group)
                         written_bytes += group.nbytes
-                        row_groups += 1
                 number += 1
             if not cameras:
                 writer.write_table(table[first_row : bounds[number]])
@@ -171,7 +185,7 @@ def _arrow_column(values: Array) -> pyarrow.Array:
 
 
 def _with_pictures(
-    rows: pyarrow.Table, episode: Episode, cameras: list[Field]
+    rows: pyarrow.Table, episode: Episode, cameras: Sequence[Field]
 ) -> Iterator[pyarrow.Table]:
     """An episode's row groups."""
     for start in range(0, len(episode), ROWS_WITH_PICTURES):
@@ -205,7 +219,13 @@ def _write_tasks(path: Path, task: str) -> None:
     parquet.write_table(table.replace_schema_metadata({"pandas": json.dumps(metadata)}), path)
 
 
-def _write_episode_list(path: Path, task: str, bounds: list[int], places: list[Place]) -> None:
+def _write_episode_list(
+    path: Path,
+    task: str,
+    bounds: list[int],
+    places: list[Place],
+    video_places: dict[str, list[float]],
+) -> None:
     count = len(places)
     table = pyarrow.table({
         "episode_index": np.arange(count),
@@ -215,6 +235,7 @@ def _write_episode_list(path: Path, task: str, bounds: list[int], places: list[P
         "data/file_index": [place.file_index for place in places],
         "dataset_from_index": bounds[:-1],
         "dataset_to_index": bounds[1:],
+        **video_places,
         "meta/episodes/chunk_index": [0] * count,
         "meta/episodes/file_index": [0] * count,
     })  # fmt: skip
@@ -227,7 +248,7 @@ def _features(layout: Layout, columns: dict[str, Array]) -> dict[str, dict[str, 
     for name, values in columns.items():
         shape = list(values.shape[1:]) or [1]
         features[name] = {"dtype": values.dtype.name, "shape": shape, "names": names.get(name)}
-    for field in image_fields(layout):
+    for field in layout.cameras:
         features[CAMERA_PREFIX + field.name] = {
             "dtype": "image",
             "shape": list(field.shape),

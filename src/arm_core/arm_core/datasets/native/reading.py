@@ -3,13 +3,12 @@
 import json
 from collections.abc import Iterator
 from dataclasses import replace
-from pathlib import Path
 
 import h5py
 import numpy as np
 
 from arm_core.datasets.checks.assembly import as_column, check_rows
-from arm_core.datasets.checks.validation import check_fields, image_fields
+from arm_core.datasets.checks.validation import check_fields
 from arm_core.datasets.episode import Episode
 from arm_core.datasets.native import FORMAT_VERSION, OPTIONAL_COLUMNS, VERSION_ATTRIBUTE
 from arm_core.datasets.native.index import is_sealed, read_indexed
@@ -18,28 +17,15 @@ from arm_core.datasets.other_tools.robomimic import check_claimed_size, demo_gro
 from arm_core.datasets.storage.hdf5 import (
     arrays_in,
     member_names,
-    open_hdf5,
     read_flag,
     read_table,
     where,
 )
-from arm_core.datasets.storage.pictures import StoredPictures
+from arm_core.datasets.storage.hdf5_pictures import Hdf5Pictures
 from arm_core.spaces.fields import Field
 from arm_core.spaces.layout import Layout
 from arm_core.support.arrays import Array
 from arm_core.support.errors import InputError, naming
-
-
-class Hdf5Pictures(StoredPictures):
-    def __init__(self, dataset: h5py.Dataset) -> None:
-        super().__init__(Path(dataset.file.filename), dataset.shape)
-        self._key = dataset.name
-
-    def _read(self, steps: Array) -> Iterator[Array]:
-        with open_hdf5(self.path) as file:
-            dataset = file[self._key]
-            for run in np.split(steps, np.flatnonzero(np.diff(steps) > 1) + 1):
-                yield from dataset[run[0] : run[-1] + 1]
 
 
 def is_native(file: h5py.File) -> bool:
@@ -121,7 +107,7 @@ def _read_demo(demo: h5py.Group, name: str, layout: Layout, task: str | None) ->
         task=task,
         name=_read_text(demo, "name", name),
         teleoperated=bool(read_flag(demo, "teleoperated")),
-        images={field.name: _pictures(demo, field, steps) for field in image_fields(layout)},
+        images={field.name: _pictures(demo, field, steps) for field in layout.cameras},
         intervened=columns_by_name.get("intervened"),
         cautions=tuple(json.loads(_read_text(demo, "cautions", "[]"))),
     )

@@ -20,7 +20,6 @@ import numpy as np
 from h5py import h5a, h5d, h5g, h5p, h5s, h5t
 
 from arm_core.datasets.checks.failures import check_headroom, raise_if_out_of_memory
-from arm_core.datasets.checks.validation import image_fields
 from arm_core.datasets.episode import Episode
 from arm_core.datasets.native import (
     CHUNK_ROWS,
@@ -92,7 +91,7 @@ class _Writer:
         offsets = []
         for number, episode in enumerate(episodes):
             offsets += self._write_demo(data, f"demo_{number}", episode)
-        if image_fields(layout):
+        if layout.cameras:
             # Checking a seal would read every picture, which takes longer than an index saves.
             return None
         encoded_episodes = index.encode_episodes(episodes)
@@ -123,7 +122,7 @@ class _Writer:
         demo = h5g.create(data.id, name.encode(), gcpl=_without_times())
         _write_attributes(demo, episode)
         offsets = {key: _write_array(demo, key, values) for key, values in arrays.items()}
-        for field in image_fields(episode.layout):
+        for field in episode.layout.cameras:
             self._write_pictures(h5py.Group(demo), field, episode)
         return [offset for key in index.array_keys(episode) for offset in offsets[key]]
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import h5py
 
+from arm_core.datasets.cameras import Cameras, take_cameras, with_pictures
 from arm_core.datasets.checks.assembly import assemble, in_natural_order
 from arm_core.datasets.checks.failures import check_headroom
 from arm_core.datasets.checks.sizes import check_size
@@ -20,7 +21,8 @@ from arm_core.datasets.storage.hdf5 import (
     read_optional,
     read_table,
 )
-from arm_core.support.errors import InputError, suggestion
+from arm_core.datasets.storage.hdf5_pictures import camera_arrays, foreign_pictures, without_cameras
+from arm_core.support.errors import InputError, naming, suggestion
 
 KEYS = ("actions", "success", "rewards", "dones")
 DEMOS_BETWEEN_CHECKS = 16  # of the free memory
@@ -33,15 +35,18 @@ class DemoKeys:
     fields: list[str]
     has_next: bool
     intervention_flag: str | None
+    cameras: dict[str, str]  # the path of each one's array
 
 
-def read_robomimic(file: h5py.File, mask: str | None, notes: Notes) -> Iterator[Episode]:
+def read_robomimic(
+    file: h5py.File, mask: str | None, notes: Notes, cameras: Cameras
+) -> Iterator[Episode]:
     keys_by_members: dict[tuple[bytes, ...], DemoKeys] = {}
     is_first = True
     for name, demo in demo_groups(file, mask, notes):
         members = demo_members(demo)
         if members not in keys_by_members:
-            keys_by_members[members] = _demo_keys(demo, name, notes)
+            keys_by_members[members] = _demo_keys(demo, name, notes, cameras)
         episode = _read_demo(demo, name, keys_by_members[members])
         if is_first and mask is None:
             check_claimed_size(file, episode.layout.obs_dim + episode.layout.action_dim)
@@ -98,7 +103,7 @@ def _masked(file: h5py.File, mask: str, names: list[str], notes: Notes) -> list[
     return chosen
 
 
-def _demo_keys(demo: h5py.Group, name: str, notes: Notes) -> DemoKeys:
+def _demo_keys(demo: h5py.Group, name: str, notes: Notes, cameras: Cameras) -> DemoKeys:
     if "obs" not in demo:
         raise InputError(
             f"'data/{name}' has no 'obs', like a raw robosuite recording. "
@@ -108,10 +113,14 @@ def _demo_keys(demo: h5py.Group, name: str, notes: Notes) -> DemoKeys:
         raise InputError(f"'data/{name}/obs' is one array. Make it a group of named fields.")
     arrays = arrays_in(demo)
     observed = below("obs/", arrays)
-    fields = [key.removeprefix("obs/") for key in observed_tables(observed, notes)]
+    sources = camera_arrays(observed)
+    with naming(f"'data/{name}'"):
+        chosen = take_cameras(cameras, sources, notes)
+    tables = observed_tables(without_cameras(observed, sources), notes)
+    fields = [key.removeprefix("obs/") for key in tables]
     flag_key = intervention_flag(arrays, notes)
     note_unused(arrays, [*observed, *below("next_obs/", arrays), *KEYS, flag_key], notes)
-    return DemoKeys(fields, "next_obs" in demo, flag_key)
+    return DemoKeys(fields, "next_obs" in demo, flag_key, chosen)
 
 
 def _read_demo(demo: h5py.Group, name: str, keys: DemoKeys) -> Episode:
@@ -121,7 +130,7 @@ def _read_demo(demo: h5py.Group, name: str, keys: DemoKeys) -> Episode:
             table = read_optional(demo, f"next_obs/{field}")
             if table is not None:
                 next_observations[field] = table
-    return assemble(
+    episode = assemble(
         name,
         {field: read_table(demo, f"obs/{field}") for field in keys.fields},
         read_table(demo, "actions"),
@@ -132,3 +141,5 @@ def _read_demo(demo: h5py.Group, name: str, keys: DemoKeys) -> Episode:
         intervened=read_optional(demo, keys.intervention_flag),
         teleoperated=True,
     )
+    images = {camera: foreign_pictures(demo, key) for camera, key in keys.cameras.items()}
+    return with_pictures(episode, images)

@@ -13,9 +13,10 @@ LONGEST_STATE = 64  # A longer row of bytes is an encoded picture.
 SMALLEST_PICTURE = 48  # values, in a row that is named as a picture
 PICTURE_NAME = re.compile("depth|image|rgb", re.IGNORECASE)
 FEATURES_NAME = re.compile("feat|embed|latent", re.IGNORECASE)  # of what a network made of one
+NO_COLOUR_NAME = re.compile(r"depth|(\b|_)(seg|segmentation|mask)(\b|_)", re.IGNORECASE)
 STAMP_NAME = re.compile(r"(\b|_)(time_?)?stamps?(_[a-z]?s)?$", re.IGNORECASE)
 
-PICTURE = "cameras and depth maps are not read from this format"
+PICTURE = "cameras and depth maps are read only if they hold colours as bytes"
 NOT_A_ROW = "an observation must be one row of numbers a step"
 STAMP = "a time of recording says nothing of the arm"
 UNUSED = "not read as an observation, an action or an outcome"
@@ -45,6 +46,13 @@ def is_picture(name: str, array: ArrayInfo) -> bool:
     if is_named:
         return width >= SMALLEST_PICTURE
     return width > LONGEST_STATE and array.dtype == np.uint8
+
+
+def is_camera(name: str, array: ArrayInfo) -> bool:
+    """Whether it holds pictures that can be learnt from: bytes of colour, or JPEGs or PNGs."""
+    is_bytes = array.dtype == np.uint8 or array.dtype.kind in "SO"
+    is_colour = not NO_COLOUR_NAME.search(name)
+    return is_bytes and is_colour and 0 < len(array.shape) <= 4 and is_picture(name, array)
 
 
 def is_stamp(name: str) -> bool:

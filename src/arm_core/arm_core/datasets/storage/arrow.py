@@ -37,6 +37,12 @@ def parquet_contents(path: Path) -> tuple[pyarrow.Schema, int]:
         return file.schema_arrow, file.metadata.num_rows
 
 
+def row_group_lengths(path: Path) -> list[int]:
+    with _decoding(path), parquet.ParquetFile(path) as file:
+        metadata = file.metadata
+        return [metadata.row_group(number).num_rows for number in range(metadata.num_row_groups)]
+
+
 def read_parquet(
     path: Path, columns: Sequence[str] | None = None, row_group: int | None = None
 ) -> pyarrow.Table:

@@ -12,6 +12,8 @@ from arm_core.datasets.picture_views import LazyPictures
 from arm_core.support.arrays import Array
 from arm_core.support.errors import InputError, naming
 
+CHANGED = "has changed since its episodes were loaded. Load them again."
+
 
 class SourceFile:
     """A file as it was when its episodes were loaded."""
@@ -26,7 +28,7 @@ class SourceFile:
         with naming(self.path), explaining_failures():
             # The pictures of an edited file may no longer go with the steps that are in memory.
             if self._current_version() != self._version:
-                raise InputError("has changed since its episodes were loaded. Load them again.")
+                raise InputError(CHANGED)
             yield
 
     def _current_version(self) -> tuple[int, int]:

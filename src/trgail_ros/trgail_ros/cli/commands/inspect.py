@@ -29,8 +29,10 @@ def run(options: Inspect) -> None:
     if options.json:
         print(json.dumps(_as_data(inspection, demos.notes), allow_nan=False))
         return
-    lines = [f"{heading:12} {fact}" for heading, fact in inspection.facts().items()]
-    lines += ["", inspection.verdict(), *inspection.cautions(), f"Report: {report}"]
+    facts = inspection.facts() | inspection.camera_facts()
+    lines = [f"{heading:12} {fact}" for heading, fact in facts.items()]
+    lines += ["", inspection.verdict(), *inspection.cautions(), *inspection.camera_cautions()]
+    lines.append(f"Report: {report}")
     for line in lines:
         print(printable(line))
 
@@ -56,12 +58,13 @@ def _as_data(inspection: Inspection, notes: Notes) -> dict[str, object]:
         "action_dim": inspection.layout.action_dim,
         "fields": inspection.layout.widths,
         "rate": inspection.layout.rate,
+        "cameras": [asdict(camera) for camera in inspection.cameras],
         "names": [summary.name for summary in summaries],
         "sli_kind": inspection.kind,
         "sli": [summary.sli for summary in summaries],
         "beta": [summary.beta for summary in summaries],
         "tracking": tracking,
-        "cautions": [*inspection.cautions(), *notes.left_out],
+        "cautions": [*inspection.cautions(), *inspection.camera_cautions(), *notes.left_out],
         "used": notes.used,
         "left_out": notes.left_out,
         "per_episode": [_episode_as_data(summary) for summary in summaries],

@@ -12,6 +12,7 @@ from arm_core.datasets.bags.arm.states import ArmStates
 from arm_core.datasets.bags.arm.tracks import unwrapped
 from arm_core.datasets.bags.conventions import is_named
 from arm_core.datasets.bags.episodes.actions import ActionReader
+from arm_core.datasets.bags.episodes.camera_finder import camera_tracks
 from arm_core.datasets.bags.episodes.pose_finder import PoseFinder
 from arm_core.datasets.bags.episodes.pose_track import PoseTrack
 from arm_core.datasets.bags.files.messages import FLAG, SECOND
@@ -26,6 +27,7 @@ from arm_core.datasets.bags.stretches import (
     without,
 )
 from arm_core.datasets.bags.topic_notes import TopicNotes
+from arm_core.datasets.cameras import with_pictures
 from arm_core.datasets.checks.assembly import as_table
 from arm_core.datasets.checks.sizes import check_size
 from arm_core.datasets.episode import Episode
@@ -115,8 +117,12 @@ class Stepper:
         if self._judge:
             notes.use(self._judge.topic, "success")
 
+        self._cameras = camera_tracks(bag, options, self.states, notes)
+        self._doubts = list(self.states.doubts)
+        self._doubts += [doubt for camera in self._cameras.values() for doubt in camera.doubts]
         self.holes = self.states.holes + self.commands.holes
         self.holes += [hole for pose in self._poses.values() for hole in pose.holes]
+        self.holes += [hole for camera in self._cameras.values() for hole in camera.holes]
 
     @property
     def steps_at_commands(self) -> bool:
@@ -172,11 +178,11 @@ class Stepper:
         observations = as_table(f"{name}/observations", join(measured))
         del measured  # An hour at 1 kHz is large.
 
-        doubts = within(Stretch(int(times[0]), int(times[-1])), self.states.doubts)
+        doubts = within(Stretch(int(times[0]), int(times[-1])), self._doubts)
         for reason, places in places_by_reason(doubts, self.states.whole.first).items():
             cautions.append(f"At {places}, {reason}.")
         success = self._success(times[1:])
-        return Episode(
+        episode = Episode(
             self.layout,
             observations[:-1],
             as_table(f"{name}/actions", actions),
@@ -187,6 +193,8 @@ class Stepper:
             teleoperated=True,
             cautions=tuple(cautions),
         )
+        images = {name: camera.pictures(times[:-1]) for name, camera in self._cameras.items()}
+        return with_pictures(episode, images)
 
     def step_times(self, stretch: Stretch, fill_gaps: bool = True) -> Array:
         """The time of each observation, the final one included."""
@@ -324,4 +332,4 @@ def _interface(bag: Bag, options: BagOptions, choice: StateChoice) -> ArmInterfa
         if not choice.add_finger(robot.gripper.joint):
             remedy = "Record the gripper's joint states too."
             raise bag.lacks(f"state of {robot.gripper.joint}", remedy)
-    return ArmInterface(layout, robot)
+    return ArmInterface(layout.with_cameras(()), robot)

@@ -11,7 +11,9 @@ from arm_core.datasets.bags.marks import VERSION_KEY, Marks, Take
 from arm_core.datasets.bags.options import BagOptions
 from arm_core.datasets.bags.stretches import Hole, Stretch, without
 from arm_core.datasets.bags.topic_notes import TopicNotes
+from arm_core.datasets.cameras import Cameras, choose_cameras, how_to_ask
 from arm_core.datasets.episode import Episode
+from arm_core.datasets.picture_views import JoinedPictures
 from arm_core.support.arrays import Array
 from arm_core.support.errors import InputError
 from arm_core.support.topic_names import MARKS
@@ -45,7 +47,9 @@ def marks_topic(bag: Bag) -> str | None:
     return next(iter(marked + empty), None)
 
 
-def recorded_takes(bag: Bag, topic: str, marks: Marks, notes: TopicNotes) -> list[RecordedTake]:
+def recorded_takes(
+    bag: Bag, topic: str, marks: Marks, notes: TopicNotes, cameras: Cameras
+) -> list[RecordedTake]:
     """Those that were kept, as they were then."""
     notes.use(topic, "the takes")
     for count, reason in ((marks.discarded, "discarded"), (marks.unended, "begun and never kept")):
@@ -55,9 +59,12 @@ def recorded_takes(bag: Bag, topic: str, marks: Marks, notes: TopicNotes) -> lis
     origin = Origin.FORMAT_1_TAKES if marks.version == 1 else Origin.TAKES
     recorded = []
     stepper = None
+    previous = None
     for take in marks.kept:
-        if stepper is None or stepper.layout != take.layout:
-            options = BagOptions(robot=take.robot, layout=take.layout)
+        if stepper is None or previous != (take.layout, take.camera_topics):
+            previous = (take.layout, take.camera_topics)
+            chosen = _chosen_cameras(take, cameras, notes)
+            options = BagOptions(robot=take.robot, layout=take.layout, cameras=chosen)
             stepper = Stepper(bag, options, notes, origin, namespace=topic.removesuffix(MARKS))
         if not stepper.states.clock.is_stamped:
             raise InputError(
@@ -69,6 +76,16 @@ def recorded_takes(bag: Bag, topic: str, marks: Marks, notes: TopicNotes) -> lis
         else:
             notes.leave_out_part(f"take {take.number}", "it was not recorded whole")
     return recorded
+
+
+def _chosen_cameras(take: Take, cameras: Cameras, notes: TopicNotes) -> list[str]:
+    """As NAME=TOPIC. A take knows its cameras by the names that they had when it was recorded."""
+    topics = take.camera_topics
+    chosen = topics if cameras is None else choose_cameras(cameras, topics)
+    others = {name: topic for name, topic in topics.items() if topic not in chosen.values()}
+    for topic in others.values():
+        notes.leave_out(topic, how_to_ask(others))
+    return [f"{name}={topic}" for name, topic in chosen.items()]
 
 
 def _episodes_of(take: Take, stepper: Stepper, origin: Origin) -> list[Episode]:
@@ -116,6 +133,9 @@ def _across_pauses(take: Take, stepper: Stepper, name: str) -> list[Episode]:
         observations=np.concatenate([part.observations for part in parts]),
         actions=np.concatenate([part.actions for part in parts]),
         success=np.concatenate(successes) if len(successes) == len(parts) else None,
+        images={
+            name: JoinedPictures([part.images[name] for part in parts]) for name in parts[0].images
+        },
         cautions=tuple(dict.fromkeys(caution for part in parts for caution in part.cautions)),
     )
     return [joined]

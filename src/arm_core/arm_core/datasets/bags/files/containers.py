@@ -5,7 +5,7 @@ import shutil
 import sqlite3
 import struct
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, closing, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import IO, Any
@@ -37,41 +37,53 @@ def read_messages(path: Path, subscribe: Subscribe, since: int = 0) -> bool:
 
     `since` is the byte of the record at which to begin, in a file of our own recorder.
     """
-    with ExitStack() as stack:
-        plain = path
-        try:
-            if magic_of(path).startswith(ZSTD):
-                plain = Path(stack.enter_context(TemporaryDirectory()), "plain")
-                with zstandard.open(path) as packed, plain.open("wb") as file:
-                    shutil.copyfileobj(packed, file)
-            magic = magic_of(plain)
-            if magic == MCAP:
-                return _read_mcap(plain, subscribe, since)
-            if magic == SQLITE:
-                _read_sqlite(plain, subscribe)
-                return True
-            if magic == ROS1:
-                _read_ros1(plain, subscribe)
-                return True
-        except InputError:
-            raise
-        except rosbag1.ReaderError as error:
-            raise InputError(
-                f"{path.name} is an unfinished or damaged ROS 1 bag. Run `rosbag reindex`."
-            ) from error
-        except (
-            McapError,
-            sqlite3.DatabaseError,
-            struct.error,
-            zstandard.ZstdError,
-            KeyError,  # a message of a channel that was never declared
-            RuntimeError,  # from lz4
-            ValueError,  # a wrong checksum, or a name that is not UTF-8
-        ) as error:
-            raise DamagedFileError(path) from error
+    with ExitStack() as stack, explaining_damage(path):
+        plain = unpacked(path, stack)
+        magic = magic_of(plain)
+        if magic == MCAP:
+            return _read_mcap(plain, subscribe, since)
+        if magic == SQLITE:
+            _read_sqlite(plain, subscribe)
+            return True
+        if magic == ROS1:
+            _read_ros1(plain, subscribe)
+            return True
     if MCAP.startswith(magic):
         return False  # A recorder was killed just as it began this file.
     raise InputError(f"{path.name} is not a rosbag, or is damaged at its start. Copy it again.")
+
+
+@contextmanager
+def explaining_damage(path: Path) -> Iterator[None]:
+    """For a block that reads this file of a bag."""
+    try:
+        yield
+    except InputError:
+        raise
+    except rosbag1.ReaderError as error:
+        raise InputError(
+            f"{path.name} is an unfinished or damaged ROS 1 bag. Run `rosbag reindex`."
+        ) from error
+    except (
+        McapError,
+        sqlite3.DatabaseError,
+        struct.error,
+        zstandard.ZstdError,
+        KeyError,  # a message of a channel that was never declared
+        RuntimeError,  # from lz4
+        ValueError,  # a wrong checksum, or a name that is not UTF-8
+    ) as error:
+        raise DamagedFileError(path) from error
+
+
+def unpacked(path: Path, scratch: ExitStack) -> Path:
+    """The file itself, or if it is compressed as a whole, a copy that lasts as `scratch` does."""
+    if not magic_of(path).startswith(ZSTD):
+        return path
+    plain = Path(scratch.enter_context(TemporaryDirectory()), "plain")
+    with zstandard.open(path) as packed, plain.open("wb") as file:
+        shutil.copyfileobj(packed, file)
+    return plain
 
 
 class _UnfinishedFile(io.BufferedReader):
@@ -84,14 +96,22 @@ class _UnfinishedFile(io.BufferedReader):
         return data
 
 
-def _read_mcap(path: Path, subscribe: Subscribe, since: int) -> bool:
+def is_finished_mcap(path: Path) -> bool:
     with path.open("rb") as file:
         size = file.seek(-len(MCAP), io.SEEK_END) + len(MCAP)
-        is_finished = size > len(MCAP) and file.read() == MCAP
+        return size > len(MCAP) and file.read() == MCAP
+
+
+def open_mcap(path: Path, is_finished: bool) -> IO[bytes]:
+    return path.open("rb") if is_finished else _UnfinishedFile(io.FileIO(path))
+
+
+def _read_mcap(path: Path, subscribe: Subscribe, since: int) -> bool:
+    is_finished = is_finished_mcap(path)
     types: dict[int, str] = {}
     receivers: dict[int, Receiver | None] = {}
-    with path.open("rb") if is_finished else _UnfinishedFile(io.FileIO(path)) as file:
-        for records in _mcap_records(file, since, is_finished):
+    with open_mcap(path, is_finished) as file:
+        for records in mcap_records(file, since, is_finished):
             for record in records:
                 if type(record) is Message:
                     receiver = receivers[record.channel_id]
@@ -105,7 +125,7 @@ def _read_mcap(path: Path, subscribe: Subscribe, since: int) -> bool:
     return is_finished
 
 
-def _mcap_records(file: IO[bytes], since: int, is_finished: bool) -> Iterator[Iterable[McapRecord]]:
+def mcap_records(file: IO[bytes], since: int, is_finished: bool) -> Iterator[Iterable[McapRecord]]:
     """The records of each chunk, and each record that stands outside the chunks."""
     ends = () if is_finished else (EndOfFile, struct.error)
     with suppress(*ends):
@@ -121,17 +141,21 @@ def _mcap_records(file: IO[bytes], since: int, is_finished: bool) -> Iterator[It
                 yield (record,)
 
 
+def sqlite_uri(path: Path, scratch: ExitStack) -> str:
+    """By which the bag can be opened without being changed, as long as `scratch` lasts."""
+    log = Path(f"{path}-wal")
+    if not (log.exists() and log.stat().st_size):
+        return f"{_uri(path)}?immutable=1"
+    # An unfinished bag's last messages are in its log, and reading that changes the files.
+    copy = Path(scratch.enter_context(TemporaryDirectory()), "bag")
+    shutil.copyfile(path, copy)
+    shutil.copyfile(log, f"{copy}-wal")
+    return _uri(copy)
+
+
 def _read_sqlite(path: Path, subscribe: Subscribe) -> None:
     with ExitStack() as stack:
-        address = f"{_uri(path)}?immutable=1"
-        log = Path(f"{path}-wal")
-        if log.exists() and log.stat().st_size:
-            # An unfinished bag's last messages are in its log, and reading that changes the files.
-            copy = Path(stack.enter_context(TemporaryDirectory()), "bag")
-            shutil.copyfile(path, copy)
-            shutil.copyfile(log, f"{copy}-wal")
-            address = _uri(copy)
-        database = stack.enter_context(closing(sqlite3.connect(address, uri=True)))
+        database = stack.enter_context(closing(sqlite3.connect(sqlite_uri(path, stack), uri=True)))
         tables = {name for (name,) in database.execute("SELECT name FROM sqlite_master")}
         if not tables >= {"topics", "messages"}:
             raise InputError("is an SQLite database, but not a rosbag. Give a bag.")
