@@ -92,6 +92,8 @@ def serve(node: Node, executor: SingleThreadedExecutor, stop: StopRequest) -> No
         server = PolicyNode(node, policy, env)
         while not episodes or env.episodes < episodes:
             server.run_episode()
+        if env.stopped:  # After any other episode, the wait for the next one gives the reason.
+            say(f"Disarmed: {env.stopped}.")
 
 
 def main() -> None:

@@ -9,4 +9,5 @@ def run(options: Expert) -> None:
     out, demos = record_expert(options)
     successes = sum(bool(demo.outcome) for demo in demos)
     print(f"Recorded {len(demos)} demos, of which {successes} succeed, in {out}.")
-    print(f"Next: {command_line('train', '--task', demos[0].task or '', '--demos', out)}")
+    arm = ("--arm", options.arm) if options.arm else ()
+    print(f"Next: {command_line('train', '--task', demos[0].task or '', *arm, '--demos', out)}")
