@@ -1,4 +1,4 @@
-"""The hyperparameters of cloning conditioned on β. docs/how-to/cloning.md explains each."""
+"""The hyperparameters of cloning conditioned on β. docs/reference/settings.md explains each."""
 
 from dataclasses import dataclass
 from typing import Annotated, Literal

@@ -64,18 +64,21 @@ def test_every_option_is_in_the_reference(command, capsys):
         main([command, "--help"])
     options = set(re.findall(r"--[a-z][a-z-]*", capsys.readouterr().out)) - {"--help"}
     assert options
-    assert not options - set(re.findall(r"--[a-z][a-z-]*", prose(DOCS / "reference/commands.md")))
+    missing = options - set(re.findall(r"--[a-z][a-z-]*", prose(DOCS / "reference/commands.md")))
+    assert not missing
 
 
 @pytest.mark.parametrize(
-    ("settings", "page"),
+    ("settings", "pages"),
     [
-        (Settings, "reference/settings.md"),
-        (ReplaySettings, "reference/settings.md"),
-        (CloneSettings, "reference/settings.md"),
-        (Variation, "how-to/variation.md"),
+        (Settings, ["reference/settings.md"]),
+        (ReplaySettings, ["reference/settings.md"]),
+        (CloneSettings, ["reference/settings.md"]),
+        (Variation, ["how-to/variation.md", "how-to/simulated-cameras.md"]),
     ],
 )
-def test_every_setting_is_explained(settings, page):
+def test_every_setting_is_explained(settings, pages):
+    text = "".join(prose(DOCS / page) for page in pages)
     keys = TypeAdapter(settings).json_schema()["properties"]
-    assert not set(keys) - set(re.findall(r"`(\w+)`", prose(DOCS / page)))
+    missing = set(keys) - set(re.findall(r"`(\w+)`", text))
+    assert not missing

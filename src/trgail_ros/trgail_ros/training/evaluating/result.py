@@ -11,7 +11,7 @@ ONLY_ON_AN_ARM = ("stopped", "missed_periods")
 
 @dataclass(frozen=True)
 class EvaluateResult(Evaluation):
-    """docs/how-to/training.md explains each figure."""
+    """docs/reference/commands.md explains each figure."""
 
     task: str
     seconds_to_success: float | None
