@@ -217,7 +217,7 @@ def test_aloha_files_are_one_episode_each(tmp_path):
     assert second.actions[0].tolist() == [10, 11]
     assert "'observations/images/top': pictures are read only for --cameras" in notes.left_out[0]
     assert "'observations/depth/top': cameras and depth maps" in notes.left_out[1]
-    assert "'base_action'" in notes.left_out[1]
+    assert "'base_action'" in notes.left_out[2]
 
 
 def test_nothing_of_a_robomimic_file_vanishes_in_silence(tmp_path):
