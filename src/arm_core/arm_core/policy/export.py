@@ -2,11 +2,13 @@
 
 from torch import Tensor, nn
 
+from arm_core.policy.encoder import Encoder
 from arm_core.policy.features import FEATURE_LIMIT, Compander, Features, derived_features
 from arm_core.policy.network import PolicyNetwork
 from arm_core.policy.onnx_graph import PolicyGraph, Value
 from arm_core.policy.origin import Origin
 from arm_core.policy.policy_file import NO_BETA, BetaChoice
+from arm_core.spaces.layout import Layout
 
 ACTIVATIONS: dict[type[nn.Module], str] = {nn.ReLU: "Relu", nn.Tanh: "Tanh"}
 
@@ -24,9 +26,9 @@ def export_policy(
     has_two_states = at_zero_beta is not None and memory > 0
     graph = PolicyGraph(network.layout, 2 * own_state if has_two_states else own_state)
 
-    action, next_state = _act(graph, network, state_start=0)
+    action, next_state = _act(graph, network, graph.obs, state_start=0)
     if at_zero_beta is not None:
-        other_action, other_state = _act(graph, at_zero_beta, state_start=own_state)
+        other_action, other_state = _act(graph, at_zero_beta, graph.obs, state_start=own_state)
         action = graph.node("Where", graph.node("Equal", graph.beta, 0), other_action, action)
         if has_two_states:
             next_state = graph.join([next_state, other_state])
@@ -39,10 +41,22 @@ def export_policy(
     return graph.to_file(action, next_state, task, beta, origin, later_actions)
 
 
-def _act(graph: PolicyGraph, network: PolicyNetwork, state_start: int) -> tuple[Value, Value]:
+def export_behind_encoder(
+    network: PolicyNetwork, encoder: Encoder, layout: Layout, task: str | None, origin: Origin
+) -> bytes:
+    """For a network whose observations are the row of `layout` and then the encoder's features."""
+    graph = PolicyGraph(layout, 2 * network.architecture.memory + 1)
+    observations = graph.join([graph.obs, encoder.in_graph(graph)])
+    action, next_state = _act(graph, network, observations, state_start=0)
+    return graph.to_file(action, next_state, task, NO_BETA, origin)
+
+
+def _act(
+    graph: PolicyGraph, network: PolicyNetwork, observations: Value, state_start: int
+) -> tuple[Value, Value]:
     """The actions to carry out, side by side in the layout's units, and the next state."""
     architecture = network.architecture
-    inputs = _features(graph, network.features)
+    inputs = _features(graph, network.features, observations)
     if network.encoder is not None:
         inputs = graph.join([inputs, network.encoder.in_graph(graph)])
     if architecture.takes_beta:
@@ -72,12 +86,12 @@ def _restore(graph: PolicyGraph, network: PolicyNetwork, mean: Value) -> Value:
     return graph.node("Min", action, network.highest)
 
 
-def _features(graph: PolicyGraph, features: Features) -> Value:
-    parts = [graph.node("MatMul", graph.obs, features.projection)]
+def _features(graph: PolicyGraph, features: Features, observations: Value) -> Value:
+    parts = [graph.node("MatMul", observations, features.projection)]
     if features.close_ups.shape[1]:
-        parts.append(graph.node("Tanh", graph.node("MatMul", graph.obs, features.close_ups)))
+        parts.append(graph.node("Tanh", graph.node("MatMul", observations, features.close_ups)))
     if features.width > features.projection.shape[1] + features.close_ups.shape[1]:
-        parts += derived_features(features.layout, lambda i: graph.obs.columns(i, i + 1))
+        parts += derived_features(features.layout, lambda i: observations.columns(i, i + 1))
     scales = features.standardiser
     standardised = (graph.join(parts) - scales.mean) / scales.scale
     return graph.node("Clip", standardised, -FEATURE_LIMIT, FEATURE_LIMIT)

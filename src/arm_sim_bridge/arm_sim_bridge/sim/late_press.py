@@ -1,9 +1,12 @@
 """A simulated person, who reports success with one late press of a button."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from arm_core.rollouts.environment import Step
 from arm_core.rollouts.variation import Variation
+from arm_core.spaces.fields import Field
 from arm_core.support.arrays import Array
 from arm_sim_bridge.sim.environment import SimulatedArms
 from arm_sim_bridge.tasks.task import Task
@@ -14,8 +17,10 @@ LONGEST_DELAY_SECONDS = 1.0
 class ArmWithLatePress(SimulatedArms):
     """One arm. The press comes once success has lasted for up to a second, and ends the episode."""
 
-    def __init__(self, task: Task, variation: Variation | None = None) -> None:
-        super().__init__(task, variation=variation)
+    def __init__(
+        self, task: Task, variation: Variation | None = None, cameras: Sequence[Field] = ()
+    ) -> None:
+        super().__init__(task, variation=variation, cameras=cameras)
         self._delay_steps = 0
         self._achieved_steps = 0
 

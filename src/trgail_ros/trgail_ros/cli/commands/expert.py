@@ -10,4 +10,8 @@ def run(options: Expert) -> None:
     successes = sum(bool(demo.outcome) for demo in demos)
     print(f"Recorded {len(demos)} demos, of which {successes} succeed, in {out}.")
     arm = ("--arm", options.arm) if options.arm else ()
-    print(f"Next: {command_line('train', '--task', demos[0].task or '', *arm, '--demos', out)}")
+    task = ("--task", demos[0].task or "", *arm)
+    if options.cameras:
+        print(f"Next: {command_line('bc', out, *task, '--cameras', *options.cameras)}")
+    else:
+        print(f"Next: {command_line('train', *task, '--demos', out)}")

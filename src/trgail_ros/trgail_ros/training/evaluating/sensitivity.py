@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from arm_core.rollouts import Act
-from arm_core.rollouts.variation import Variation
+from arm_core.rollouts.variation import LOOK_LIMITS, Variation
 from arm_sim_bridge.setups.setup import ArmSetup
 from arm_sim_bridge.tasks.task import Task
 from trgail_ros.training.evaluating.simulated_episodes import evaluate_in_simulation
@@ -33,6 +33,9 @@ DIFFERENCES = {
     "friction": Difference("Friction", "×", 1, (0.25, 0.5, 2, 4)),
     "joint_friction": Difference("Joint friction", "Nm", 1, (0.5, 1, 2, 3)),
     "goal_offset": Difference("Goal's offset", "cm", 100, (0.05, 0.1, 0.15, 0.2)),
+    "camera_offset": Difference("Cameras' offset", "mm", 1000, (0.005, 0.01, 0.02, 0.04)),
+    "light_change": Difference("Change of light", "%", 100, (0.25, 0.5, 0.75, 1)),
+    "scene_colour": Difference("Scene's repainting", "%", 100, (0.25, 0.5, 0.75, 1)),
 }
 OF_THE_TRACKER = ("pose_bias", "pose_noise", "pose_delay")
 
@@ -96,14 +99,16 @@ def measure_sensitivity(
     curves = {
         name: [(amount, success(_varying(name, amount))) for amount in _amounts(name, task)]
         for name in names
-        if _applies(name, task)
+        if _applies(name, task, has_cameras=bool(setup.layout.cameras))
     }
     return Sensitivity(task.name, episodes, success(None), curves)
 
 
-def _applies(name: str, task: Task) -> bool:
+def _applies(name: str, task: Task, has_cameras: bool) -> bool:
+    if name in LOOK_LIMITS:
+        return has_cameras
     if name in OF_THE_TRACKER:
-        return bool(task.interface.measured_poses)
+        return bool(task.interface.measured_poses) and not has_cameras
     return name in task.varied or name not in ("object_scale", "goal_offset")
 
 
