@@ -55,7 +55,7 @@ def load_demos(options: DemoOptions, setup: Setup | None) -> LoadedDemos:
                 layout = layout.with_cameras(cameras)
             episodes = for_task(episodes, setup.task_name, layout, is_in_order)
             if not is_in_order:
-                _note_other_fields(recorded, layout, setup.task_name, notes)
+                _note_other_fields(recorded, layout, setup, notes)
         elif setup and episodes[0].layout.joints != setup.layout.joints:
             option = "--robot" if options.robot else "--arm"
             raise InputError(
@@ -77,14 +77,15 @@ def _cameras(options: DemoOptions, setup: Setup | None) -> Cameras:
     return None
 
 
-def _note_other_fields(recorded: Layout, layout: Layout, task: str, notes: Notes) -> None:
+def _note_other_fields(recorded: Layout, layout: Layout, setup: Setup, notes: Notes) -> None:
     others = [field.name for field in recorded.fields]
     if not recorded.columns.keys() >= layout.columns.keys():
         # The whole row was taken by its width, so only images can have been left out.
         others = [name for name in others if name not in recorded.columns]
-    observed = {field.name for field in layout.fields}
+    assert setup.task
+    observed = {field.name for field in (*layout.fields, *setup.task.layout.fields)}
     unobserved = [name for name in others if name not in observed]
-    notes.leave_out_each(unobserved, f"not observed in {task}")
+    notes.leave_out_each(unobserved, f"not observed in {setup.task_name}")
 
 
 def _bag_options(options: DemoOptions, setup: Setup | None) -> BagOptions:
