@@ -3,6 +3,7 @@
 That takes a millisecond, so every new best policy can be saved. torch's exporter takes seconds.
 """
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -115,18 +116,6 @@ class PolicyGraph:
             shape = ["arms", "steps", self._layout.action_dim]
             described.append(helper.make_tensor_value_info(LATER_ACTIONS, TensorProto.FLOAT, shape))
         inputs = _rows(obs=self._layout.obs_dim, beta=1, state=self._state_dim)
-        for camera in self._layout.cameras:
-            name = picture_input(camera.name)
-            shape = ["arms", *camera.shape]
-            inputs.append(helper.make_tensor_value_info(name, TensorProto.UINT8, shape))
-        named = [helper.make_node("Identity", [v.name], [name]) for name, v in outputs.items()]
-        graph = helper.make_graph(
-            [*self._nodes, *named], "policy", inputs, described, self._constants
-        )
-        opsets = [helper.make_opsetid("", self._opset)]
-        model = helper.make_model(
-            graph, producer_name="trgail", opset_imports=opsets, ir_version=IR_VERSION
-        )
         metadata = {
             "trgail_format_version": FORMAT_VERSION,
             "layout": self._layout.to_json(),
@@ -141,6 +130,33 @@ class PolicyGraph:
         }
         if origin:
             metadata["origin"] = origin.to_metadata()
+        return self._serialise("policy", inputs, outputs, described, metadata)
+
+    def to_scoring_file(self, name: str, score: Value, metadata: Mapping[str, object]) -> bytes:
+        """A model that takes only the pictures, and gives one `score` of this name for each arm."""
+        return self._serialise(name, [], {name: score}, _rows(**{name: 1}), metadata)
+
+    def _serialise(
+        self,
+        title: str,
+        row_inputs: list[Any],
+        outputs: Mapping[str, Value],
+        described_outputs: list[Any],
+        metadata: Mapping[str, object],
+    ) -> bytes:
+        inputs = list(row_inputs)
+        for camera in self._layout.cameras:
+            name = picture_input(camera.name)
+            shape = ["arms", *camera.shape]
+            inputs.append(helper.make_tensor_value_info(name, TensorProto.UINT8, shape))
+        named = [helper.make_node("Identity", [v.name], [name]) for name, v in outputs.items()]
+        graph = helper.make_graph(
+            [*self._nodes, *named], title, inputs, described_outputs, self._constants
+        )
+        opsets = [helper.make_opsetid("", self._opset)]
+        model = helper.make_model(
+            graph, producer_name="trgail", opset_imports=opsets, ir_version=IR_VERSION
+        )
         helper.set_model_props(model, {key: str(value) for key, value in metadata.items()})
         return model.SerializeToString()
 

@@ -51,13 +51,7 @@ class Policy:
     """Maps one observation, or one for each of many arms, to the deterministic action."""
 
     def __init__(self, model: Path | bytes) -> None:
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1
-        options.log_severity_level = 4
-        try:
-            self._session = onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
-        except Exception as error:  # onnxruntime's errors share no narrower base class
-            raise InputError("not an ONNX model, or cut short. Copy it again.") from error
+        self._session = open_model(model)
         self.metadata: dict[str, str] = self._session.get_modelmeta().custom_metadata_map
         version = self.metadata.get("trgail_format_version")
         if version is None:
@@ -177,7 +171,7 @@ class Policy:
             betas = np.full((len(rows), 1), beta, np.float32)
             inputs = {"obs": rows, "beta": betas, "state": self._state}
             if self.cameras:
-                inputs |= self._picture_inputs(images, len(rows))
+                inputs |= picture_inputs(self.cameras, images, len(rows))
             actions, self._state, *later = self._session.run(self._outputs, inputs)
             if later:
                 self._chunk.extend(later[0].swapaxes(0, 1))
@@ -185,20 +179,34 @@ class Policy:
             actions = self._view.arm_actions(actions, arm_rows)
         return actions if obs.ndim == 2 else actions[0]
 
-    def _picture_inputs(self, images: Images | None, arms: int) -> dict[str, Array]:
-        given = (images() if callable(images) else images) or {}
-        inputs = {}
-        for name, shape in self.cameras.items():
-            if name not in given:
-                remedy = f"Give it in `images`, as uint8 of shape {shape} for each arm."
-                raise InputError(f"This policy needs the picture of camera '{name}'. {remedy}")
-            pictures = np.asarray(given[name])
-            expected = shape if arms == 1 and pictures.ndim == len(shape) else (arms, *shape)
-            if pictures.dtype != np.uint8 or pictures.shape != expected:
-                found = f"The picture of '{name}' is {pictures.dtype} of shape {pictures.shape}"
-                raise InputError(f"{found}. Give uint8 of shape {expected}, as in training.")
-            inputs[picture_input(name)] = np.ascontiguousarray(pictures).reshape(arms, *shape)
-        return inputs
+
+def open_model(model: Path | bytes) -> onnxruntime.InferenceSession:
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    options.log_severity_level = 4
+    try:
+        return onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
+    except Exception as error:  # onnxruntime's errors share no narrower base class
+        raise InputError("not an ONNX model, or cut short. Copy it again.") from error
+
+
+def picture_inputs(
+    shapes: Mapping[str, tuple[int, ...]], images: Images | None, arms: int, owner: str = "policy"
+) -> dict[str, Array]:
+    """For a graph whose cameras have these `shapes`."""
+    given = (images() if callable(images) else images) or {}
+    inputs = {}
+    for name, shape in shapes.items():
+        if name not in given:
+            remedy = f"Give it in `images`, as uint8 of shape {shape} for each arm."
+            raise InputError(f"This {owner} needs the picture of camera '{name}'. {remedy}")
+        pictures = np.asarray(given[name])
+        expected = shape if arms == 1 and pictures.ndim == len(shape) else (arms, *shape)
+        if pictures.dtype != np.uint8 or pictures.shape != expected:
+            found = f"The picture of '{name}' is {pictures.dtype} of shape {pictures.shape}"
+            raise InputError(f"{found}. Give uint8 of shape {expected}, as in training.")
+        inputs[picture_input(name)] = np.ascontiguousarray(pictures).reshape(arms, *shape)
+    return inputs
 
 
 def load_policy(path: str | os.PathLike[str]) -> Policy:

@@ -32,6 +32,8 @@ class Step:
     """(arms,), if episodes end apart. Such an arm repeats its last step, with no reward."""
     terminated: Array | None = None
     """(arms,), whose episodes have ended by themselves, and not by time. None if none can."""
+    is_refuted: bool = False
+    """Whether a person has said that no step of this episode was a success, whatever it seemed."""
     any_success_counts: bool = False
     """Whether a success counts even if it does not last until the episode's end."""
 

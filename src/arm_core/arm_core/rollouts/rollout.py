@@ -1,7 +1,7 @@
 """One whole episode on every arm of an environment."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -106,6 +106,8 @@ def finish_episode(
             kept_pictures.append(env.pictures())
     intervened = np.array([step.taken_actions is not None for step in steps])
     last = steps[-1]
+    if last.is_refuted:
+        steps = [replace(step, success=last.success, rewards=last.rewards) for step in steps]
     lengths = np.full(len(last.success), len(steps))
     if last.is_over is not None:
         lengths -= np.sum([step.is_over for step in steps[:-1]], axis=0, dtype=int)

@@ -16,6 +16,7 @@ TF = "/tf"
 TF_STATIC = "/tf_static"
 
 SUCCESS = "task/success"
+OVERRULE = "task/overrule"
 RESET = "task/reset"
 
 TARGET = "teleop/target"

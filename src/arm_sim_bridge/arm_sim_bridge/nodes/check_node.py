@@ -1,6 +1,6 @@
 """Listens to an arm and reports what does not match its profile. It publishes no command.
 
-Parameters: `robot`, the expected state `rate`, the `layout` as JSON, and any `policy`.
+Parameters: `robot`, the expected state `rate`, the `layout` as JSON, `cameras`, and any `policy`.
 """
 
 import sys
@@ -22,6 +22,7 @@ from arm_core.rollouts.variation import Variation
 from arm_core.spaces.arm_interface import ArmInterface
 from arm_core.support import topic_names as names
 from arm_core.support.stopping import StopRequest
+from arm_sim_bridge.ros.camera_parameters import read_cameras
 from arm_sim_bridge.ros.contact_messages import watch_contact
 from arm_sim_bridge.ros.graph import controllers, graph_problems
 from arm_sim_bridge.ros.messages import nanoseconds
@@ -30,6 +31,7 @@ from arm_sim_bridge.ros.node_parameters import parameter, read_interface, read_s
 from arm_sim_bridge.ros.quick_spin import QuickSpinner
 from arm_sim_bridge.ros.sensors import Sensors
 from arm_sim_bridge.ros.tracker_meters import TrackerMeters
+from arm_sim_bridge.safety.camera_check import camera_mismatches, describe_camera
 from arm_sim_bridge.safety.profile_check import (
     CONTROLLER_REPORT,
     EFFORT_INTERFACE,
@@ -55,7 +57,7 @@ class CheckNode:
         self._interface = interface
         self._robot = interface.robot
         self._check = ProfileCheck(interface.robot)
-        self._sensors = Sensors(node, interface, guarded=True)
+        self._sensors = Sensors(node, interface, True, read_cameras(node, interface.layout))
         self._trackers = TrackerMeters(node, interface)
         self._stamps: list[int] = []
         self._joint_names: list[str] = []
@@ -89,6 +91,10 @@ class CheckNode:
         self._check_gripper()
         for name, quality in self._trackers.qualities().items():
             check.facts[f"pose {name}"] = str(quality)
+        for camera in self._sensors.cameras.watches.values():
+            check.facts[f"camera {camera.name}"] = describe_camera(camera)
+            publishers = self._node.count_publishers(camera.topic)
+            check.note(camera_mismatches(camera, self._interface.rate, publishers))
         return check
 
     def compare_with_training(
@@ -113,6 +119,7 @@ class CheckNode:
         while not self._has_found_everything() and time.monotonic() < deadline:
             stop.check()
             spinner.spin_once(POLL_SECONDS)
+            self._sensors.cameras.poll(time.monotonic())
 
         deadline = time.monotonic() + LISTEN_SECONDS
         while time.monotonic() < deadline:
@@ -130,7 +137,11 @@ class CheckNode:
         has_controller = bool(controllers(self._node, self._robot))
         has_contact = self._contact is None or self._contact.problem(time.monotonic()) is None
         has_arm = bool(self._stamps) and has_controller and has_contact
-        return has_arm and self._sensors.has_heard_the_scene
+        return has_arm and self._sensors.has_heard_the_scene and self._has_heard_the_cameras()
+
+    def _has_heard_the_cameras(self) -> bool:
+        cameras = self._sensors.cameras
+        return all(camera.interval for camera in cameras.watches.values())
 
     def _check_controller(self, controller: str) -> None:
         client = self._node.create_client(GetParameters, f"{controller}/get_parameters")

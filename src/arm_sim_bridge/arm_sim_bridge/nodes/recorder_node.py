@@ -1,6 +1,7 @@
 """Records one arm's takes.
 
-Parameters: the `bag` folder, the name of this session's `file`, `robot`, and the `layout` as JSON.
+Parameters: the `bag` folder, the name of this session's `file`, `robot`, the `layout` as JSON,
+and `cameras`.
 """
 
 import json
@@ -20,6 +21,8 @@ from arm_core.spaces.arm_interface import ArmInterface
 from arm_core.support import topic_names as names
 from arm_core.support.errors import TrgailError
 from arm_core.support.stopping import StopRequest
+from arm_sim_bridge.ros.camera_parameters import read_cameras
+from arm_sim_bridge.ros.camera_topics import camera_topic, message_type
 from arm_sim_bridge.ros.node_lifecycle import run_node
 from arm_sim_bridge.ros.node_parameters import parameter, read_interface
 from arm_sim_bridge.ros.recorded_poses import RecordedPoses
@@ -33,6 +36,7 @@ REPORT_SECONDS = 0.2
 LINGER_SECONDS = 0.7  # after Ctrl-C, for the teleop node to end the take that is under way
 LAST_WORD_SECONDS = 0.05  # for the last report to leave before the process does
 DEPTH = 20_000  # messages that may wait while the disk does
+PICTURE_DEPTH = 150  # of each camera, as one may take megabytes
 
 
 class RecorderNode:
@@ -49,10 +53,13 @@ class RecorderNode:
         joint_topics = {states: JointState}
         if interface.has_gripper:
             joint_topics[resolve(robot.finger_topic)] = JointState
-        self._unheard = set(joint_topics)
+        cameras = map(robot.camera, read_cameras(node, interface.layout))
+        self._cameras = {camera_topic(node, camera): message_type(camera) for camera in cameras}
+        self._unheard = {*joint_topics, *self._cameras}
         sensed = self._poses.kinds | joint_topics
         # Marks are taken first, so that whatever came before one is taken with it.
         kinds = {self._marks: String, self._commands: JointState, success: Bool} | sensed
+        kinds |= self._cameras
 
         types = {topic: _type_name(kind) for topic, kind in kinds.items()}
         self._bag = BagWriter(folder, types, latched=[self._poses.tf_static], file=file)
@@ -92,7 +99,8 @@ class RecorderNode:
             self._report()
 
     def _subscribe(self, topic: str, kind: type, reliability: ReliabilityPolicy) -> None:
-        qos = QoSProfile(depth=DEPTH, reliability=reliability)
+        depth = PICTURE_DEPTH if topic in self._cameras else DEPTH
+        qos = QoSProfile(depth=depth, reliability=reliability)
         if topic == self._poses.tf_static:
             qos = TF_STATIC_QOS
         elif topic == self._poses.tf:

@@ -1,7 +1,7 @@
 """The hardware stand-in.
 
-Parameters: `task`, `robot`, `layout`, `seed`, `rate` in Hz, `delay` in seconds, and `vary`, a file
-of differences from the nominal scene. Without one, it plays an ordinary lab.
+Parameters: `task`, `robot`, `layout`, `cameras`, `seed`, `rate` in Hz, `delay` in seconds, and
+`vary`, a file of differences from the nominal scene. Without one, it plays an ordinary lab.
 """
 
 from pathlib import Path
@@ -11,6 +11,7 @@ from rclpy.node import Node
 
 from arm_core.support.errors import InputError
 from arm_core.support.stopping import StopRequest
+from arm_sim_bridge.ros.camera_parameters import read_simulated_cameras
 from arm_sim_bridge.ros.node_lifecycle import number_parameter, run_node
 from arm_sim_bridge.ros.node_parameters import parameter, read_simulated_task
 from arm_sim_bridge.ros.standin import Standin
@@ -28,7 +29,8 @@ def stand_in(node: Node, executor: SingleThreadedExecutor, stop: StopRequest) ->
         raise InputError("Give a rate of 100 to 2,000 Hz and a delay of 0 to 1 s.")
     file = parameter(node, "vary", "")
     variation = standin_variation(task, Path(file) if file else None)
-    Standin(node, task, seed, rate, delay, variation).serve(executor, stop)
+    cameras = read_simulated_cameras(node, task)
+    Standin(node, task, seed, rate, delay, variation, cameras).serve(executor, stop)
 
 
 def main() -> None:

@@ -117,7 +117,8 @@ class TeleopNode:
         env = self._env
         observations = env.begin()
         number = self._take.number + 1
-        self._take = replace(self._take, number=number, first=env.stamp, pauses=())
+        take = env.with_cameras(self._take)
+        self._take = replace(take, number=number, first=env.stamp, pauses=())
         self._drive(observations, "start")
         while not (self._ending or env.stopped or self._cannot_record()):
             self._phase = Phase.PAUSED

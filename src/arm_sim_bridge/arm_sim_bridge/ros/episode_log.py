@@ -23,6 +23,7 @@ class EpisodeLog:
         self.is_running = False
         self.last_outcome: Outcome | None = None
         self.late_successes: set[int] = set()  # episodes that had ended as failures
+        self.verdict: bool | None = None  # by which a person has overruled a learned success
         self._tally: Counter[Outcome] = Counter()
         self._began_at = 0.0
         self._presses = 0
@@ -31,6 +32,7 @@ class EpisodeLog:
     def begin(self, now: float) -> None:
         self.episode += 1
         self.is_running = True
+        self.verdict = None
         self._began_at = now
 
     def end(self, outcome: Outcome) -> None:
@@ -61,6 +63,12 @@ class EpisodeLog:
             self.late_successes.add(episode)
         return False
 
+    def overrule(self, is_success: bool) -> bool:
+        """For the episode that runs. Returns whether one does."""
+        if self.is_running:
+            self.verdict = is_success
+        return self.is_running
+
     def to_json(self, now: float, steps: int) -> str:
         """The message on `episode/state`."""
         state = {
@@ -70,6 +78,7 @@ class EpisodeLog:
             "last_outcome": self.last_outcome,
             "tally": self._tally,
             "episode_for_press": self.episode_for_press(now),
+            "verdict": self.verdict,
             "presses": self._presses,
             "pressed_episode": self._pressed_episode,
         }

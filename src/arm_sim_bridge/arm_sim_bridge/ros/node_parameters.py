@@ -83,14 +83,20 @@ def connect(
 ) -> RealtimeEnv:
     """From `robot`, `horizon` (0: endless) and `guarded`, which outside /sim is always true.
 
+    Also from `cameras`, and `learned_success`, which says that our success node runs.
     On a guarded arm, an episode begins only in a scene that is within the `ranges`.
     """
     interface = read_interface(node, layout)
     horizon = parameter(node, "horizon", 0) or None
     guarded = parameter(node, "guarded", True) or not node.get_namespace().startswith("/sim/")
+    env: RealtimeEnv
     if guarded and ranges:
-        return RangeCheckedEnv(node, executor, stop, interface, horizon, ranges)
-    return RealtimeEnv(node, executor, stop, interface, horizon, guarded)
+        env = RangeCheckedEnv(node, executor, stop, interface, horizon, ranges)
+    else:
+        env = RealtimeEnv(node, executor, stop, interface, horizon, guarded)
+    if parameter(node, "learned_success", False):
+        env.take_overrulings()
+    return env
 
 
 def connect_policy(
@@ -99,7 +105,7 @@ def connect_policy(
     """As `connect`, with the fields that the policy needs. It then takes the arm's observations."""
     robot = read_robot(node)
     _refuse(node, policy.observe_on(robot))
-    layout = arm_layout_for(policy.layout, robot)
+    layout = arm_layout_for(policy.layout, robot).with_cameras(policy.layout.cameras)
     return connect(node, executor, stop, layout, read_start_ranges(node, policy))
 
 

@@ -8,7 +8,7 @@ from rclpy.node import Node
 
 
 class QuickSpinner:
-    """Waits on the node's present subscriptions alone, as `rclpy.wait_for_message` does.
+    """Waits on the node's subscriptions alone, as `rclpy.wait_for_message` does.
 
     The executor gathers every service and event anew for each message, which takes several
     times as long as the message itself. Here it gets a turn only now and then.
@@ -19,11 +19,8 @@ class QuickSpinner:
     ) -> None:
         """The executor gets a turn every `service_seconds`."""
         self._executor = executor
-        self._subscriptions = list(node.subscriptions)
-        # The zeros are the numbers of guard conditions, timers, clients, services and events.
-        self._wait_set = rclpy_implementation.WaitSet(
-            len(self._subscriptions), 0, 0, 0, 0, 0, node.context.handle
-        )
+        self._node = node
+        self._gather()
         self._service_seconds = service_seconds
         self._served_at = time.monotonic()
 
@@ -49,4 +46,13 @@ class QuickSpinner:
         if is_due:
             self._executor.spin_once(0)
             self._served_at = time.monotonic()
+            if list(self._node.subscriptions) != self._subscriptions:
+                self._gather()
         return is_due
+
+    def _gather(self) -> None:
+        self._subscriptions = list(self._node.subscriptions)
+        # The zeros are the numbers of guard conditions, timers, clients, services and events.
+        self._wait_set = rclpy_implementation.WaitSet(
+            len(self._subscriptions), 0, 0, 0, 0, 0, self._node.context.handle
+        )

@@ -3,6 +3,7 @@
 import math
 import time
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -11,17 +12,22 @@ from rclpy.node import Node
 from std_msgs.msg import Bool, String
 from std_srvs.srv import Trigger
 
+from arm_core.datasets.bags.marks import Take
 from arm_core.rollouts.environment import Environment, Ready, Step, always_ready
 from arm_core.spaces.arm_interface import ArmInterface
+from arm_core.spaces.fields import Field
 from arm_core.spaces.layout import POSITION
 from arm_core.support import topic_names as names
 from arm_core.support.arrays import Array
 from arm_core.support.errors import TrgailError
 from arm_core.support.stopping import StopRequest
+from arm_sim_bridge.ros.camera_parameters import read_cameras
 from arm_sim_bridge.ros.command_links import GuardLink, Link, SimLink
 from arm_sim_bridge.ros.episode_log import EpisodeLog, Outcome
+from arm_sim_bridge.ros.overruling import OVERRULE_SECONDS, Overruling
 from arm_sim_bridge.ros.quick_spin import QuickSpinner
 from arm_sim_bridge.ros.sensors import SIM_TIMEOUT, Sensors
+from arm_sim_bridge.safety.camera_watch import moment_to_act
 from arm_sim_bridge.safety.guard import REQUEST_SECONDS, Mode
 from arm_sim_bridge.safety.terminal import Terminal, say
 
@@ -67,10 +73,16 @@ class RealtimeEnv(Environment):
         self._due = 0
         self._steps = 0
         self._observation = np.zeros(0, np.float32)
+        self._pictures = {
+            camera.name: np.zeros((1, *camera.shape), np.uint8) for camera in self.layout.cameras
+        }
+        self._picture_problem: str | None = None  # with those of the last observation
         self._takes_presses = False
+        self._overruling: Overruling | None = None
         self._reported_at = 0.0
 
-        self._sensors = Sensors(node, interface, self.guarded)
+        self._sensors = Sensors(node, interface, self.guarded, read_cameras(node, self.layout))
+        self._cameras = self._sensors.cameras.watches.values()
         self.link: Link = GuardLink(node, interface) if self.guarded else SimLink(node, interface)
         self._resets = node.create_client(Trigger, names.RESET)
         self._reports = node.create_publisher(String, names.EPISODE_STATE, 1)
@@ -109,6 +121,7 @@ class RealtimeEnv(Environment):
             pass
         self.success = False
         self.log.begin(time.monotonic())
+        self._report()
         return self.begin()
 
     def begin(self) -> Array:
@@ -119,7 +132,7 @@ class RealtimeEnv(Environment):
 
     def resume(self) -> Array:
         """Go on after `end`. The time in between holds no steps."""
-        self._due = self._sensors.stamp
+        self._due = self._fall_in_with_cameras() if self._cameras else self._sensors.stamp
         self._sensors.set_in_episode(True)
         return self._observe()
 
@@ -135,19 +148,32 @@ class RealtimeEnv(Environment):
             self.halt(self.stopped)
             no_success = np.zeros(1, bool)
             rewards = np.zeros(1, np.float32)
-            return Step(self._observation[None], rewards, no_success, True, self.stopped)
+            step = Step(self._observation[None], rewards, no_success, True, self.stopped)
+            return replace(step, is_refuted=self.log.verdict is False)
 
         observations = self._observe()
-        if self._takes_presses and self._is_out_of_time():
-            self.wait(lambda: self.success or self.is_prolonged(), LATE_PRESS_SECONDS)
+        if (self._takes_presses or self._overruling) and self._is_out_of_time():
+            self._await_last_word()
             if self.is_prolonged() and not self.interruption():
                 observations = self.resume()
+        if self.log.verdict is not None:
+            self.success = self.log.verdict
         ended = self._is_out_of_time() or (self._takes_presses and self.success)
         if ended:
             self._sensors.set_in_episode(False)
             self._end_episode(self._outcome())
         success = np.array([self.success])
-        return Step(observations, success.astype(np.float32), success, ended)
+        rewards = success.astype(np.float32)
+        return Step(observations, rewards, success, ended, is_refuted=self.log.verdict is False)
+
+    def pictures(self) -> dict[str, Array]:
+        return dict(self._pictures)
+
+    def with_cameras(self, take: Take) -> Take:
+        """A take of this arm, which says what was recorded. Every camera must have been heard."""
+        fields = [Field.image(camera.name, *camera.size) for camera in self._cameras if camera.size]
+        topics = {camera.name: camera.topic for camera in self._cameras}
+        return replace(take, layout=take.layout.with_cameras(fields), camera_topics=topics)
 
     def close(self) -> None:
         self.end()
@@ -157,6 +183,12 @@ class RealtimeEnv(Environment):
         """Success is then one press by a person, on the topic or a key, and ends the episode."""
         self._takes_presses = True
         self._keys["s"] = partial(self._on_success, Bool(data=True))
+
+    def take_overrulings(self) -> None:
+        """Success then comes from our success node, and a person can overrule it."""
+        self._overruling = Overruling(self._node, self.log)
+        self._keys["s"] = partial(self._overruling.overrule, True)
+        self._keys["f"] = partial(self._overruling.overrule, False)
 
     def was_pressed_late(self, episode: int, seconds: float = 0.0) -> bool:
         """Whether success was pressed after that episode had ended. Waits `seconds` for it."""
@@ -222,12 +254,44 @@ class RealtimeEnv(Environment):
         """Send a command and wait for the end of its period. Returns why not, if not."""
         if not np.isfinite(action).all():
             return "the policy gave NaN"
+        if self._picture_problem:
+            return self._picture_problem
         angles = self._observation[self.layout.columns[POSITION]]
         joints, gripper = self.interface.command(action, angles)
         self.link.send(self.stamp, joints, gripper, angles)
         self._steps += 1
-        self.wait(lambda: self._sensors.stamp >= self._due - self._early or self.interruption())
+        self.wait(lambda: self._is_step_due() or self.interruption())
         return self.interruption()
+
+    def _is_step_due(self) -> bool:
+        moment = moment_to_act(self._cameras, self._due - self._early, self._period)
+        return self._sensors.stamp >= moment
+
+    def _fall_in_with_cameras(self) -> int:
+        """Wait for new pictures, so that later steps fall due as pictures come. Returns when."""
+        old_stamps = [(camera, camera.stamp) for camera in self._cameras]
+
+        def arrival() -> int:
+            return max(camera.usual_arrival for camera in self._cameras)
+
+        def has_new_pictures() -> bool:
+            are_new = all(camera.stamp != stamp for camera, stamp in old_stamps)
+            return are_new and self._sensors.stamp >= arrival()
+
+        self.wait(lambda: has_new_pictures() or self.interruption(), 2 * self._period / 1e9)
+        now = self._sensors.stamp
+        return min(max(arrival(), now - self._period // 4), now)
+
+    def _await_last_word(self) -> None:
+        """The arm stays where the episode has left it, for a press or an overruling."""
+        if self._takes_presses:
+            self.wait(lambda: self.success or self.is_prolonged(), LATE_PRESS_SECONDS)
+        elif self.log.verdict is None:
+            judged = self.success
+            outcome, other_key = ("success", "f") if judged else ("failure", "s")
+            say(f"It looks like a {outcome}. To overrule that, type {other_key} and Enter now.")
+            self.wait(lambda: self.log.verdict is not None or self.is_prolonged(), OVERRULE_SECONDS)
+            self.success = judged
 
     def _is_out_of_time(self) -> bool:
         has_passed_horizon = self._horizon is not None and self._steps >= self._horizon
@@ -249,11 +313,23 @@ class RealtimeEnv(Environment):
     def _observe(self) -> Array:
         self._observation = self._sensors.observation()
         self.stamp = self._sensors.stamp
+        self._look()
         missed = max((self.stamp - self._due + self._early) // self._period, 0)
         self._due += (missed + 1) * self._period
         self.periods += missed + 1
         self.missed_periods += missed
         return self._observation[None]
+
+    def _look(self) -> None:
+        """A damaged picture leaves the one before, and no action on that is sent."""
+        self._picture_problem = None
+        cameras = self._sensors.cameras
+        for camera in self.layout.cameras:
+            picture = cameras.picture(camera.name, self.stamp)
+            if picture is None:
+                self._picture_problem = cameras.watches[camera.name].problem(None)
+            else:
+                self._pictures[camera.name] = picture[None, ..., : camera.shape[-1]]
 
     def _prepare(self, ready: Ready) -> bool:
         """One try to get ready for an episode. A fault or a stop spoils it."""
@@ -319,7 +395,9 @@ class RealtimeEnv(Environment):
 
     def _sensor_problem(self) -> str | None:
         problems = self._sensors.problems(time.monotonic())
-        return problems[0] if problems else None
+        if problems:
+            return problems[0]
+        return self._overruling.problem(time.monotonic()) if self._overruling else None
 
     def _read_key(self) -> None:
         """Any line that means nothing else is a stop."""

@@ -1,6 +1,7 @@
 """One simulated arm in real time, with the topics of a ros2_control robot."""
 
 import time
+from collections.abc import Sequence
 
 import numpy as np
 from geometry_msgs.msg import PoseStamped
@@ -13,10 +14,12 @@ from std_msgs.msg import Bool
 from std_srvs.srv import Trigger
 
 from arm_core.rollouts.variation import Variation
+from arm_core.spaces.fields import Field
 from arm_core.spaces.layout import GRIPPER, POSITION, VELOCITY
 from arm_core.support import topic_names as names
 from arm_core.support.arrays import Array
 from arm_core.support.stopping import StopRequest
+from arm_sim_bridge.ros.camera_publisher import CameraPublisher
 from arm_sim_bridge.ros.messages import doubles, set_time
 from arm_sim_bridge.ros.quick_spin import QuickSpinner
 from arm_sim_bridge.ros.sim_controllers import EffortController, TrajectoryController
@@ -37,12 +40,18 @@ class RealtimeSim:
         seed: int,
         timestep: float | None = None,
         variation: Variation | None = None,
+        cameras: Sequence[Field] = (),
     ) -> None:
         robot = task.robot
         self._node = node
         self._task = task
         self._rng = np.random.default_rng(seed)
         self._simulator = Simulator(task, arms=1, timestep=timestep, variation=variation)
+        self._cameras: CameraPublisher | None = None
+        if cameras:
+            # Looks have a generator of their own, so that a seed gives the same scenes without.
+            looks = np.random.default_rng([seed, len(cameras)])
+            self._cameras = CameraPublisher(node, self._simulator, cameras, variation, looks)
         self._simulator.reset(self._rng)
         self._controller = self._make_controller()
         self._nanoseconds = 0  # It goes on through resets, so that the clock never runs backwards.
@@ -74,6 +83,14 @@ class RealtimeSim:
                 due += timestep / speed
                 self._step()
                 self._publish(late=time.monotonic() > due)
+                if self._cameras:
+                    self._cameras.offer(self._stamp())
+        if self._cameras:
+            self._cameras.close()
+
+    def _stamp(self) -> int:
+        """Of the present state, in ns."""
+        return self._nanoseconds
 
     def _make_controller(self) -> TrajectoryController | EffortController:
         kind = TrajectoryController if self._task.robot.takes_positions else EffortController
@@ -89,6 +106,8 @@ class RealtimeSim:
 
     def _on_reset(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
         self._reset()
+        if self._cameras:
+            self._cameras.reset()
         self._success.publish(Bool(data=False))
         response.success = True
         return response

@@ -1,4 +1,4 @@
-"""Listen to one arm: its joints, its gripper and the task's poses."""
+"""Listen to one arm: its joints, its gripper, the task's poses and the cameras."""
 
 import time
 from dataclasses import replace
@@ -11,8 +11,10 @@ from arm_core.spaces.arm_interface import ArmInterface, closure
 from arm_core.spaces.layout import GRIPPER, POSITION, VELOCITY
 from arm_core.support.arrays import Array
 from arm_core.support.errors import InputError
+from arm_sim_bridge.ros.camera_sensors import CameraSensors
 from arm_sim_bridge.ros.messages import LATEST_QOS, JointPicker, StateReader, nanoseconds
 from arm_sim_bridge.ros.pose_sensors import PoseSensors
+from arm_sim_bridge.safety.camera_watch import CameraSizes
 from arm_sim_bridge.safety.reach import Reach
 from arm_sim_bridge.safety.scene_watch import TopicWatch, TrackerWatch
 from arm_sim_bridge.safety.state_watch import StateWatch
@@ -24,7 +26,9 @@ SIM_TIMEOUT = 2.0  # s. A simulated arm is in no danger, and its machine may be 
 class Sensors:
     """Everything that an observation needs, and what is wrong with it."""
 
-    def __init__(self, node: Node, interface: ArmInterface, guarded: bool) -> None:
+    def __init__(
+        self, node: Node, interface: ArmInterface, guarded: bool, cameras: CameraSizes | None = None
+    ) -> None:
         """Unless it is `guarded`, the arm is our simulator's, whose values are never doubted."""
         robot = interface.robot
         safety = robot.safety
@@ -50,6 +54,8 @@ class Sensors:
             self._watches[GRIPPER] = TopicWatch(node.resolve_topic_name(topic), slow_timeout)
             self._finger = JointPicker([robot.gripper.joint])
             node.create_subscription(JointState, topic, self._on_finger, LATEST_QOS)
+        patience = 0 if guarded else SIM_TIMEOUT
+        self.cameras = CameraSensors(node, robot, cameras or {}, lambda: self.stamp, patience)
 
     @property
     def orientations(self) -> dict[str, Array]:
@@ -66,12 +72,14 @@ class Sensors:
     def problems(self, now: float) -> list[str]:
         """Call often, since this also takes in TF. `now` is in seconds of the monotonic clock."""
         self._poses.poll(now)
+        self.cameras.poll(now)
         state_problem = self._states.problem(now)
         found = [state_problem]
         found += [watch.problem(now) for watch in self._watches.values()]
         if state_problem is None:
             for tracker in self._trackers:
                 found.append(tracker.clock_problem(self.stamp, self._states.arrived_at))
+        found += self.cameras.problems(None if state_problem else self.stamp)
         return [problem for problem in found if problem]
 
     def observation(self) -> Array:
@@ -88,8 +96,9 @@ class Sensors:
             tracker.set_in_episode(is_in_episode)
 
     def has_poses_since(self, moment: float, stamp: int) -> bool:
-        """Whether each tracker's pose came after `moment`, and was not measured before `stamp`."""
-        return all(
+        """Whether each pose came after `moment`, and no pose or picture is older than `stamp`."""
+        has_pictures = all(camera.stamp >= stamp for camera in self.cameras.watches.values())
+        return has_pictures and all(
             tracker.arrived_at > moment and not 0 < tracker.stamp < stamp
             for tracker in self._trackers
         )

@@ -2,6 +2,7 @@
 
 import time
 from collections import deque
+from collections.abc import Sequence
 
 import numpy as np
 from rclpy.event_handler import PublisherEventCallbacks
@@ -10,6 +11,7 @@ from rclpy.publisher import Publisher
 from sensor_msgs.msg import JointState
 
 from arm_core.rollouts.variation import NOMINAL, Variation
+from arm_core.spaces.fields import Field
 from arm_core.spaces.layout import GRIPPER, POSITION, VELOCITY
 from arm_core.support.arrays import Array
 from arm_sim_bridge.ros.contact_messages import ContactPublisher
@@ -43,12 +45,14 @@ class Standin(RealtimeSim):
         rate: float,
         delay: float,
         variation: Variation = NOMINAL,
+        cameras: Sequence[Field] = (),
     ) -> None:
         """`rate` is of the joint states, in Hz, and `delay` is in seconds.
 
         Each reset draws a scene and a tracker from the `variation`.
         """
-        super().__init__(node, task, seed, 1 / rate, None if variation == NOMINAL else variation)
+        varied = None if variation == NOMINAL else variation
+        super().__init__(node, task, seed, 1 / rate, varied, cameras)
         self._controller.delay = delay / 2
         self._noise = self._rng.spawn(1)[0]
         self._delayed: deque[tuple[int, Fields]] = deque(maxlen=round(rate * delay / 2) + 1)
@@ -90,7 +94,7 @@ class Standin(RealtimeSim):
         fields[EFFORT] = self._simulator.drive.torques[0].copy()
         if self._task.robot.reports_commands or self._task.robot.mock:
             fields[COMMANDS] = np.array(self._controller.desired(self._nanoseconds / 1e9))
-        self._delayed.append((self._wall_stamp(), fields))
+        self._delayed.append((self._stamp(), fields))
         if len(self._delayed) != self._delayed.maxlen:
             return
         stamp, fields = self._delayed[0]
@@ -128,7 +132,7 @@ class Standin(RealtimeSim):
             noisy[EFFORT] = np.zeros_like(noisy[EFFORT])
         return noisy
 
-    def _wall_stamp(self) -> int:
+    def _stamp(self) -> int:
         """Drivers stamp with the wall clock, which goes on while the simulation loses time."""
         if self._epoch is None:
             self._epoch = time.time_ns()

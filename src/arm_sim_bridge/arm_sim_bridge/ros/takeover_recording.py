@@ -30,9 +30,8 @@ class TakeoverRecording:
     def begin(self) -> None:
         stamp = self._env.stamp
         number = self._take.number + 1
-        self._take = replace(
-            self._take, number=number, first=stamp, last=stamp, pauses=(), takeovers=()
-        )
+        take = self._env.with_cameras(self._take)
+        self._take = replace(take, number=number, first=stamp, last=stamp, pauses=(), takeovers=())
         self._is_under_way = True
         self.recorder.mark(self._take.mark("start"))
 

@@ -1,26 +1,34 @@
 """The nodes through which a job reaches its arm: simulated, stand-in or real."""
 
 import importlib.util
+import json
 import re
+from collections.abc import Sequence
 from pathlib import Path
 
 from arm_core.robot.profile import RELATIVE_NAME
 from arm_core.spaces.layout import GRIPPER
 from arm_core.support.errors import InputError, TrgailError
+from arm_core.support.topic_names import SUCCESS
 from arm_core.transforms.sources import require_tf2_msgs
 from arm_sim_bridge.setups.setup import ArmSetup, Place
 from arm_sim_bridge.setups.standin_variation import standin_variation
+from trgail_ros.jobs.job_cameras import job_cameras
 from trgail_ros.jobs.node_specs import LOCAL_ONLY, NodeSpec, Parameters, sim_namespace
 from trgail_ros.options.base import PageOptions
 from trgail_ros.page.listening import check_port
 
 BRIDGE = "arm_sim_bridge"
+SIMULATED_SUCCESS = f"{SUCCESS}_in_simulation"  # when something else judges
 STANDIN_RATE = 500.0  # Hz at most, to leave the machine to the other nodes
 LOWEST_STANDIN_RATE = 100.0  # Hz, since its physics takes one step for each state
 
 
 class ArmNodes:
-    """`seed` and `speed` are the simulator's, and `vary` is the stand-in's."""
+    """`seed` and `speed` are the simulator's, and `vary` is the stand-in's.
+
+    `cameras` are watched beside those of the set-up's layout. `success` is a classifier's file.
+    """
 
     def __init__(
         self,
@@ -29,6 +37,8 @@ class ArmNodes:
         seed: int = 0,
         speed: float = 1.0,
         vary: Path | None = None,
+        cameras: Sequence[str] = (),
+        success: Path | None = None,
     ) -> None:
         if importlib.util.find_spec("rclpy") is None:
             raise TrgailError(
@@ -39,6 +49,8 @@ class ArmNodes:
         self._seed = seed
         self._speed = speed
         self._vary = vary
+        self._success = success
+        self.cameras = job_cameras(setup, cameras, success)
         self._is_hardware = setup.place == Place.HARDWARE
         if vary:
             _check_variation(setup, vary)
@@ -69,6 +81,8 @@ class ArmNodes:
             "layout": self.setup.layout.to_json(),
             "task": self.setup.task_name or "",
             "guarded": self.setup.is_guarded,
+            "cameras": json.dumps(self.cameras),
+            "learned_success": self._success is not None,
         }
 
     def node(
@@ -106,9 +120,17 @@ class ArmNodes:
         return [self.node(BRIDGE, "sim", parameters | {"speed": self._speed})]
 
     def behind_commander(self) -> list[NodeSpec]:
-        """The nodes that take the commands: the simulator, the guard and the gripper's."""
+        """The nodes that take the commands: the simulator, the guard and the gripper's.
+
+        With a classifier, its node judges success in the simulator's place.
+        """
         specs = self.simulator()
         robot: Parameters = {"robot": str(self.setup.robot_path)}
+        if self._success:
+            for simulator in specs:
+                simulator.remappings[SUCCESS] = SIMULATED_SUCCESS
+            classifier: Parameters = {"classifier": str(self._success.absolute())}
+            specs.append(self.node(BRIDGE, "success", robot | classifier))
         if self.setup.is_guarded:
             guard = robot | {"rate": self.setup.interface.rate, "gripper": self._has_gripper}
             specs.append(self.node(BRIDGE, "guard", guard))
