@@ -60,7 +60,10 @@ class StandinController(TrajectoryController):
             self._looked_at = now
             self._stop_if_too_fast(self._reflex.violator())
         super().control(now)
-        if self._torque_rate:
+        if self._torque_rate and now < self._reflex_ends_at:
+            # A real arm brakes. Under the limit its servos could swing for ever.
+            self._torque_rate.lift()
+        elif self._torque_rate:
             self._torque_rate.limit()
         if self._relay:
             goal = self._gripper.ended_goal(now)

@@ -30,6 +30,10 @@ class TorqueRate:
         ranges = np.maximum(ranges, -self._max_torques)
         np.minimum(ranges, self._max_torques, out=self._ranges)
 
+    def lift(self) -> None:
+        """Call instead, for a step in which the torques may change freely."""
+        self._ranges[:] = self._max_torques * np.array([-1, 1])
+
 
 class SpeedReflex:
     """Notices a joint that nears its end too fast to stop there."""
