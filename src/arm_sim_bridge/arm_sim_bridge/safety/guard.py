@@ -12,6 +12,7 @@ import numpy as np
 
 from arm_core.robot.limits import Limiter, Ramp
 from arm_core.robot.profile import RobotProfile, Safety
+from arm_core.spaces.arm_interface import CLOSES_ABOVE
 from arm_core.support.arrays import Array
 from arm_sim_bridge.safety.contact_watch import ContactWatch
 from arm_sim_bridge.safety.state_watch import Reading, StateWatch
@@ -76,6 +77,7 @@ class Guard:
         self._faulted_at = -math.inf
         self._stop_asked_at = -math.inf
 
+        self._opened_at = math.inf  # since when the gripper has been told to be open
         self._next_homing_step_at = 0.0
         self._came_nearer_at = 0.0
         self._moved_at = 0.0
@@ -125,6 +127,7 @@ class Guard:
         self._reached = angles
         self._moved_at = now
         self._moved_to = angles
+        self._opened_at = math.inf  # Anything may have closed it meanwhile.
         self._begin_homing(now)
         return None
 
@@ -154,8 +157,8 @@ class Guard:
         else:
             self.mode = Mode.RUNNING
             self._send(now, self._limit(now, target), self._period)
-            if self._grip and gripper is not None:
-                self._grip(gripper)
+            if gripper is not None:
+                self._send_grip(now, gripper)
 
     def fault(self, now: float, reason: str) -> None:
         """Stop, and refuse arming for a moment. Whoever reports a lasting fault repeats it."""
@@ -270,8 +273,8 @@ class Guard:
         self.reason = ""
         leaves_at = now
         if self._grip:
-            self._grip(0)
-            leaves_at += GRIPPER_SECONDS
+            self._send_grip(now, 0)
+            leaves_at = max(now, self._opened_at + GRIPPER_SECONDS)
         self._next_homing_step_at = leaves_at
         self._came_nearer_at = leaves_at
 
@@ -298,6 +301,12 @@ class Guard:
         came_back = self._limiter.outside(before) - self._limiter.outside(after) > LEAST_RETURN
         if came_nearer or came_back:
             self._came_nearer_at = now
+
+    def _send_grip(self, now: float, value: float) -> None:
+        if self._grip:
+            self._grip(value)
+            is_open = 0 <= value <= CLOSES_ABOVE
+            self._opened_at = min(self._opened_at, now) if is_open else math.inf
 
     def _limit(self, now: float, target: Array) -> Array:
         return self._limiter.limit(target, self._pose.angles, self.desired(now))
