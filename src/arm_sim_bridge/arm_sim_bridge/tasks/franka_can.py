@@ -75,7 +75,7 @@ class FrankaCan(FrankaTask):
 
         aside = float(distance(hand[:2], can[:2]))
         hover = min(3 * max(aside - 0.01, 0), 0.1)
-        is_toppled = can[2] < HALF_HEIGHT - 0.005
+        is_toppled = can[2] < HALF_HEIGHT - 0.008
         height = can[2] if is_toppled else GRASP_HEIGHT
         has_arrived = aside < 0.015 and hand[2] < height + 0.02
         return np.r_[can[:2], height + hover], float(has_arrived)

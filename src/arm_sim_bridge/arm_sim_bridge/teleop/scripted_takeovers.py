@@ -1,5 +1,6 @@
 """A scripted operator who watches a policy, and takes the arm for short corrections."""
 
+import math
 from dataclasses import replace
 
 import numpy as np
@@ -24,6 +25,7 @@ PATIENCE = 0.3  # for which things go wrong before it takes over
 SHORTEST_CORRECTION = 0.6  # and as much again for each earlier one of the episode
 LONGEST_CORRECTION = 2.0
 MOST_PER_EPISODE = 4.0  # after which it gives that episode up
+HAND_LAG = 0.07  # of its own hand. An aim that leapt in every step would make a real arm swing.
 
 SLOWEST_APPROACH = 0.08  # m/s toward where the hand should go
 SLOWEST_ARRIVAL = 0.6  # s, in which a hand that is nearly there would arrive
@@ -46,14 +48,14 @@ class Supervisor:
         # It judges the policy only once it sees what the policy has done.
         self._unseen_steps = self._steps(REACTION_SECONDS)
         self._wrong_steps = 0
+        self._last_place = np.zeros(3)
 
     def aim(self) -> tuple[Array, float] | None:
         """Call once for each step. The hand's place and the gripper's value, if it drives."""
         drives = self._keeps_arm() if self._driven_steps else self._takes_arm()
         if drives and self._steps_left > 0:
-            self._driven_steps += 1
             self._steps_left -= 1
-            return self._operator.aim(self._view.foreseen())
+            return self._drive()
         if self._driven_steps:
             self._corrections += 1
             self._driven_steps = 0
@@ -64,6 +66,17 @@ class Supervisor:
     def watch(self, observation: Array) -> None:
         """Call after each step."""
         self._view.add(observation)
+
+    def _drive(self) -> tuple[Array, float]:
+        observation = self._view.foreseen()
+        if not self._driven_steps:
+            self._last_place = self._task.layout.split(observation)[HAND][:3]
+        self._driven_steps += 1
+        place, gripper = self._operator.aim(observation)
+        inertia = math.exp(-1 / (self._task.rate * HAND_LAG))
+        place[:3] += inertia * (self._last_place - place[:3])
+        self._last_place = place[:3].copy()
+        return place, gripper
 
     def _takes_arm(self) -> bool:
         if self._unseen_steps:
