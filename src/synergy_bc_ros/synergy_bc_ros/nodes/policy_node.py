@@ -1,7 +1,7 @@
 """Serves a policy.
 
 Parameters: `policy`, a live `beta`, `episodes` (0: endless), and those of
-`node_parameters.connect`.
+`node_parameters.connect` and `TakeoverEnv`.
 """
 
 import time
@@ -13,12 +13,14 @@ from rclpy.node import Node
 from rclpy.parameter import Parameter
 
 from arm_core.policy.policy_file import Policy, load_policy
+from arm_core.spaces.actions.hand_delta import HandDelta
 from arm_core.support.errors import InputError
 from arm_core.support.stopping import StopRequest
 from arm_sim_bridge.ros.messages import Diagnostics
 from arm_sim_bridge.ros.node_lifecycle import number_parameter, run_node
 from arm_sim_bridge.ros.node_parameters import connect_policy, parameter
 from arm_sim_bridge.ros.realtime_env import RealtimeEnv
+from arm_sim_bridge.ros.takeover_env import TakeoverEnv
 from arm_sim_bridge.safety.guard import Mode
 from arm_sim_bridge.safety.terminal import say
 
@@ -29,6 +31,9 @@ class PolicyNode:
     def __init__(self, node: Node, policy: Policy, env: RealtimeEnv) -> None:
         self._policy = policy
         self._env = env
+        self._shared_env = TakeoverEnv(
+            node, env, may_turn=policy.layout.action_kind != HandDelta.name
+        )
         self._slowest = 0.0  # s, of the inferences since the last report
         self._beta = number_parameter(node, "beta", policy.beta)
         policy.check_beta(self._beta)
@@ -38,17 +43,23 @@ class PolicyNode:
         node.create_timer(DIAGNOSTIC_SECONDS, self._report)
 
     def run_episode(self) -> None:
-        observations = self._env.reset()
+        observations = self._shared_env.reset()
         self._policy.reset()
         while True:
             started = time.perf_counter()
             actions = self._policy.act(observations, self._beta)
             self._slowest = max(self._slowest, time.perf_counter() - started)
-            step = self._env.step(actions)
+            step = self._shared_env.step(actions)
+            if step.taken_actions is not None:
+                # It goes on watching, so its memory is up to date when it gets the arm back.
+                self._policy.drop_chunk()
             observations = step.observations
             if step.ended:
                 break
         say(f"Episode {self._env.episodes}: {self._env.log.last_outcome}.")
+
+    def close(self) -> None:
+        self._shared_env.close()
 
     def _check(self, changes: list[Parameter]) -> SetParametersResult:
         try:
@@ -88,8 +99,8 @@ class PolicyNode:
 def serve(node: Node, executor: SingleThreadedExecutor, stop: StopRequest) -> None:
     policy = load_policy(parameter(node, "policy", ""))
     episodes = parameter(node, "episodes", 0)
-    with closing(connect_policy(node, executor, stop, policy)) as env:
-        server = PolicyNode(node, policy, env)
+    env = connect_policy(node, executor, stop, policy)
+    with closing(PolicyNode(node, policy, env)) as server:
         while not episodes or env.episodes < episodes:
             server.run_episode()
         if env.stopped:  # After any other episode, the wait for the next one gives the reason.

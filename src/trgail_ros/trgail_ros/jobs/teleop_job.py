@@ -5,11 +5,10 @@ from pathlib import Path
 
 from arm_core.runs.folder import free_numbered
 from arm_core.support.lookup import DEFAULT_TASK, STANDIN, STANDIN_TASK, profile_name
-from arm_core.support.seeds import Stream, derive_seed
 from arm_sim_bridge.setups.setup import Place, resolve_arm
-from arm_sim_bridge.teleop.bag_folder import next_session
 from trgail_ros.jobs.arm_nodes import BRIDGE, ArmNodes
-from trgail_ros.jobs.node_specs import NodeSpec, Parameters
+from trgail_ros.jobs.node_specs import NodeSpec
+from trgail_ros.jobs.recording import Recording
 from trgail_ros.options import Teleop
 from trgail_ros.training.next_commands import command_line
 
@@ -22,17 +21,15 @@ def plan_nodes(options: Teleop) -> list[NodeSpec]:
     setup = resolve_arm(options.task or default_task, options.robot, options.arm)
     setup.check_runnable()
     bag = options.out or free_numbered(Path("bags"), Path(setup.task_name or "arm").stem)
-    session = next_session(bag, setup.task_name, setup.layout)
-    seed = options.seed
-    if session.number:  # or it would show the scenes of the first session again
-        seed = derive_seed(seed, Stream.RECORDING, session.number)
+    recording = Recording(bag, setup)
+    session = recording.session
+    seed = recording.scenes_seed(options.seed)
     arm = ArmNodes(setup, options.namespace, seed, options.speed or SIMULATED_SPEED, options.vary)
 
-    where: Parameters = {"bag": str(bag.absolute()), "file": session.file}
     specs = [
         arm.commander(BRIDGE, "teleop", {"horizon": 0, "last_take": session.last_take}),
-        arm.node(BRIDGE, "recorder", arm.setup_parameters | where),
-        arm.page("teleop", options, where),
+        recording.recorder(arm),
+        arm.page("teleop", options, recording.where),
         *arm.behind_commander(),
     ]
     afterwards = command_line("bc", bag)

@@ -1,5 +1,6 @@
 """Turn a stretch of a bag into observations and actions, each observation before its action."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from enum import Enum, auto
 
@@ -130,8 +131,13 @@ class Stepper:
         pacemaker = self.commands.pacemaker
         return pacemaker is not None and abs(SECOND / pacemaker.period / self.rate - 1) < SAME_RATE
 
-    def episodes(self, stretch: Stretch, name: str | None = None) -> list[Episode]:
-        """One for each part that the holes leave of a stretch. By default, named by time."""
+    def episodes(
+        self, stretch: Stretch, name: str | None = None, takeovers: Sequence[Stretch] = ()
+    ) -> list[Episode]:
+        """One for each part that the holes leave of a stretch. By default, named by time.
+
+        The steps within `takeovers` are marked as a person's.
+        """
         start = self.states.whole.first
         stretch = Stretch(max(stretch.first, start), min(stretch.last, self.states.whole.last))
         holes = within(stretch, self.holes)
@@ -154,6 +160,10 @@ class Stepper:
             else:
                 part_name = name if len(parts) == 1 else f"{name}, part {number}"
             episode = self.episode(part_name, times, earliest=part.first)
+            if takeovers:
+                middles = times[:-1] + np.diff(times) // 2
+                is_within = [(first <= middles) & (middles < last) for first, last in takeovers]
+                episode = replace(episode, intervened=np.any(is_within, axis=0))
             borders = [
                 hole for hole in holes if part.first in hole.stretch or part.last in hole.stretch
             ]

@@ -98,7 +98,9 @@ def _episodes_of(take: Take, stepper: Stepper, origin: Origin) -> list[Episode]:
     if not heard or take.first < heard[0].first or take.last - SECOND / stepper.rate > whole.last:
         return []
     if origin == Origin.TAKES:
-        return _across_pauses(take, stepper, name)
+        parts = _across_pauses(take, stepper, name)
+        # A part in which only the policy drove would pass for a demo.
+        return [part for part in parts if part.intervened is None or part.intervened.any()]
 
     # Stored runs hold a digest of their demos, so these are not cut or filled as later ones are.
     first = take.first
@@ -114,7 +116,8 @@ def _across_pauses(take: Take, stepper: Stepper, name: str) -> list[Episode]:
     """The arm rests before a pause, so the steps on both sides of it make one episode."""
     pauses = [Hole(Stretch(*pause), "paused") for pause in take.pauses]
     stretches = without(Stretch(take.first, take.last), pauses)
-    found = [stepper.episodes(stretch, name) for stretch in stretches]
+    takeovers = [Stretch(*takeover) for takeover in take.takeovers]
+    found = [stepper.episodes(stretch, name, takeovers) for stretch in stretches]
     parts = [part for episodes in found for part in episodes]
     if not pauses or not parts:
         return parts
@@ -128,11 +131,13 @@ def _across_pauses(take: Take, stepper: Stepper, name: str) -> list[Episode]:
             for number, part in enumerate(parts, start=1)
         ]
     successes = [part.success for part in parts if part.success is not None]
+    marks = [part.intervened for part in parts if part.intervened is not None]
     joined = replace(
         parts[-1],
         observations=np.concatenate([part.observations for part in parts]),
         actions=np.concatenate([part.actions for part in parts]),
         success=np.concatenate(successes) if len(successes) == len(parts) else None,
+        intervened=np.concatenate(marks) if marks else None,
         images={
             name: JoinedPictures([part.images[name] for part in parts]) for name in parts[0].images
         },

@@ -1,0 +1,25 @@
+"""The session that a job adds to a bag: of takes by hand, or of takeovers from a policy."""
+
+from pathlib import Path
+
+from arm_core.support.seeds import Stream, derive_seed
+from arm_sim_bridge.setups.setup import ArmSetup
+from arm_sim_bridge.teleop.bag_folder import next_session
+from trgail_ros.jobs.arm_nodes import BRIDGE, ArmNodes
+from trgail_ros.jobs.node_specs import NodeSpec, Parameters
+
+
+class Recording:
+    def __init__(self, bag: Path, setup: ArmSetup) -> None:
+        """Refuses a folder to which this set-up's takes cannot be added."""
+        self.session = next_session(bag, setup.task_name, setup.layout)
+        self.where: Parameters = {"bag": str(bag.absolute()), "file": self.session.file}
+        self.for_commander: Parameters = {"record": True, "last_take": self.session.last_take}
+
+    def scenes_seed(self, seed: int) -> int:
+        """With the user's own, a later session would show the first one's scenes again."""
+        number = self.session.number
+        return derive_seed(seed, Stream.RECORDING, number) if number else seed
+
+    def recorder(self, arm: ArmNodes) -> NodeSpec:
+        return arm.node(BRIDGE, "recorder", arm.setup_parameters | self.where)
