@@ -51,6 +51,11 @@ class CameraSensors:
         found = [watch.problem(state_stamp) for watch in self.watches.values()]
         return [problem for problem in found if problem]
 
+    def sound_messages(self, state_stamp: int) -> dict[str, Any]:
+        """The newest of each camera that has no problem."""
+        sound = [watch for watch in self.watches.values() if not watch.problem(state_stamp)]
+        return {watch.name: watch.frame_at(watch.stamp).message for watch in sound}
+
     def picture(self, name: str, stamp: int) -> Array | None:
         """The one for a state of that stamp, as RGB (height, width, 3). None if it is damaged."""
         watch = self.watches[name]

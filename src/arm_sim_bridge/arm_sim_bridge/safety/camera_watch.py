@@ -98,9 +98,6 @@ class CameraWatch:
         earlier = [frame for frame in self._frames if frame.stamp <= stamp]
         return earlier[-1] if earlier else self._frames[0]
 
-    def newest(self) -> Frame | None:
-        return self._frames[-1] if self._frames else None
-
     def _timing_flaw(self, delay: float) -> str | None:
         """Its words stay the same while the delay grows, so that they are said only once."""
         limit = f"over {self._max_delay:g} s"

@@ -52,6 +52,7 @@ class PageControls:
         self._twists = node.create_publisher(Twist, names.TWIST, 1)
         self._grips = node.create_publisher(Float64, names.GRIP, 10)
         self._presses = node.create_publisher(Bool, names.SUCCESS, 10) if takes_presses else None
+        self._overrulings = node.create_publisher(Bool, names.OVERRULE, 10)
         self._marks = node.create_publisher(String, names.MARKS, 100) if takes else None
         self._faults = FaultReporter(node)
         self._services = {name: node.create_client(Trigger, name) for name in SERVICES}
@@ -70,6 +71,8 @@ class PageControls:
             self._call(names.STOP)
         elif "press" in content:
             self._press(content["press"], is_fresh)
+        elif "overrule" in content:
+            self._overrule(content["overrule"] is True, content.get("episode"))
         elif is_fresh:
             # A malformed message is dropped.
             with suppress(LookupError, OverflowError, TypeError, ValueError):
@@ -117,6 +120,14 @@ class PageControls:
             self._presses.publish(Bool(data=True))
         else:
             self._refuse("that press came when its episode was long over, so it does not count")
+
+    def _overrule(self, is_success: bool, episode: object) -> None:
+        """`episode` is the one that the page showed."""
+        episodes = self._reports.latest.get("episodes", {})
+        if episodes.get("running") and episode == episodes.get("episode"):
+            self._overrulings.publish(Bool(data=is_success))
+        else:
+            self._refuse("that episode is over, so it can no longer be overruled")
 
     def _amend(self, change: dict[str, Any]) -> None:
         amendment = Amendment(

@@ -1,7 +1,7 @@
 """The browser page's node.
 
 Parameters: `job` (teleop, run or train), `host`, `port`, `robot`, the `layout` as JSON, `task`,
-`guarded`, `press`, and for teleop the `bag`.
+`guarded`, `press`, `cameras`, `learned_success`, and for teleop the `bag`.
 """
 
 import gc
@@ -24,6 +24,8 @@ from arm_core.spaces.arm_interface import ArmInterface
 from arm_core.support import topic_names as names
 from arm_core.support.stopping import StopRequest
 from arm_sim_bridge.ros import batch_topics
+from arm_sim_bridge.ros.camera_parameters import read_cameras
+from arm_sim_bridge.ros.camera_sensors import CameraSensors
 from arm_sim_bridge.ros.messages import LATEST_QOS
 from arm_sim_bridge.ros.node_lifecycle import run_node
 from arm_sim_bridge.ros.node_parameters import parameter, read_interface, read_optional_task
@@ -34,6 +36,7 @@ from arm_sim_bridge.safety.terminal import say
 from arm_sim_bridge.sim.drawing import scene_of
 from trgail_ros.nodes.page_controls import PageControls
 from trgail_ros.page import job_news
+from trgail_ros.page.camera_view import CameraView
 from trgail_ros.page.goals import goal_of
 from trgail_ros.page.listening import listen
 from trgail_ros.page.reports import Reports
@@ -60,6 +63,10 @@ class PageNode:
         self._takes = takes
         # The page draws whatever it hears. It is for the commander to doubt it.
         self._sensors = Sensors(node, interface, guarded=False)
+        # A camera that fails is shown grey, and does not hide the arm.
+        sizes = read_cameras(node, interface.layout)
+        self._cameras = CameraSensors(node, interface.robot, sizes, least_patience=STALE_SECONDS)
+        self.camera_view = CameraView(list(sizes), takes)
         self._reports = Reports()
         self._controls = PageControls(node, self._reports, takes, takes_presses)
         self._shown_stamp = self._sensors.stamp
@@ -106,6 +113,8 @@ class PageNode:
         if self._takes:
             frame["takes"] = self._takes.rows(frame.get("recorder", {}).get("ended_at", 0))
 
+        self._cameras.poll(now)
+        self.camera_view.show(self._cameras.sound_messages(self._sensors.stamp))
         problems = self._sensors.problems(now)
         if not problems and self._sensors.stamp != self._shown_stamp:
             self._shown_stamp = self._sensors.stamp
@@ -161,12 +170,14 @@ def show(node: Node, executor: SingleThreadedExecutor, stop: StopRequest) -> Non
             "guarded": parameter(node, "guarded", False),
             "simulated": node.get_namespace().startswith("/sim/"),
             "press": takes_presses,
+            "learned_success": parameter(node, "learned_success", False),
+            "cameras": list(read_cameras(node, interface.layout)),
             "gripper": interface.has_gripper,
             "rate": interface.rate,
             "horizon": task.horizon if task else None,
         }
         page = PageNode(node, interface, view, takes, takes_presses)
-        server = PageServer(listener, description, view)
+        server = PageServer(listener, description, view, page.camera_view)
         # After #, the key reaches no log and no other site.
         say(f"Open http://{host}:{listener.getsockname()[1]}/#{server.key}")
         gc.freeze()  # Sweeping all that is loaded would delay the heartbeat, and so stop the arm.

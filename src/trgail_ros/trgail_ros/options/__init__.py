@@ -8,6 +8,7 @@ from trgail_ros.options.arms import Check, Eval, Run, Sim, Teleop
 from trgail_ros.options.base import Options
 from trgail_ros.options.demos import Bc, Convert, DemoOptions, Inspect
 from trgail_ros.options.profiles import Profile
+from trgail_ros.options.success import Success
 from trgail_ros.options.training import Expert, Sweep, Train
 
 __all__ = [
@@ -22,6 +23,7 @@ __all__ = [
     "Profile",
     "Run",
     "Sim",
+    "Success",
     "Sweep",
     "Teleop",
     "Train",

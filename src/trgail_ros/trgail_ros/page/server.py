@@ -1,6 +1,6 @@
 """Serve the page and its WebSockets. Only the page that carries this job's key may connect.
 
-Pictures have a socket of their own, so that they never hold up a Stop.
+Pictures have sockets of their own, so that they never hold up a Stop.
 """
 
 import json
@@ -21,6 +21,7 @@ from websockets.exceptions import ConnectionClosed
 from websockets.http11 import Request, Response
 from websockets.sync.server import ServerConnection, serve
 
+from trgail_ros.page.camera_view import CameraView
 from trgail_ros.page.input_clock import InputClock
 from trgail_ros.page.job_news import JobEnding
 from trgail_ros.page.presence import Visitor
@@ -36,6 +37,8 @@ SAFE_HEADERS = {
     "Cache-Control": "no-store",
 }
 VIEW_PATH = "/view"  # after the key
+CAMERAS_PATH = "/cameras"
+CAMERA_SECONDS = 1 / 15
 FRAME_SECONDS = 1 / 20
 PICTURE_SECONDS = 1 / 25
 FAREWELL_SECONDS = 0.4
@@ -55,10 +58,13 @@ class Input:
 class PageServer:
     """Sends each page the scene once, then the latest frame again and again, and then the end."""
 
-    def __init__(self, listener: socket.socket, scene: dict[str, Any], view: SceneView) -> None:
+    def __init__(
+        self, listener: socket.socket, scene: dict[str, Any], view: SceneView, cameras: CameraView
+    ) -> None:
         self.key = secrets.token_urlsafe(16)
         self._scene = json.dumps({"scene": scene})
         self._view = view
+        self._cameras = cameras
         self._frame = "{}"
         self._ending: JobEnding | None = None
         self._visitors: set[Visitor] = set()
@@ -103,7 +109,7 @@ class PageServer:
             content = {"Content-Type": kind, "Content-Length": str(len(body))}
             return Response(HTTPStatus.OK, "OK", Headers(SAFE_HEADERS | content), body)
         own_page = request.headers.get("Origin") == f"http://{request.headers.get('Host')}"
-        given = request.path.removesuffix(VIEW_PATH)
+        given = request.path.removesuffix(VIEW_PATH).removesuffix(CAMERAS_PATH)
         if own_page and secrets.compare_digest(given.encode(), f"/{self.key}".encode()):
             return None
         return connection.respond(HTTPStatus.FORBIDDEN, "Open the address that trgail printed.\n")
@@ -113,6 +119,8 @@ class PageServer:
         with suppress(ConnectionClosed):
             if connection.request.path.endswith(VIEW_PATH):
                 self._send_pictures(connection)
+            elif connection.request.path.endswith(CAMERAS_PATH):
+                self._send_cameras(connection)
             else:
                 self._send_frames(connection)
 
@@ -150,6 +158,19 @@ class PageServer:
             if content:
                 with suppress(queue.Full):
                     self._inbox.put_nowait(Input(clock.sent_at(seen), content, visitor))
+
+    def _send_cameras(self, connection: ServerConnection) -> None:
+        """One answer to each request, which may name a take and a step."""
+        for message in connection:
+            due = time.monotonic() + CAMERA_SECONDS
+            try:
+                request = json.loads(message)
+                take = None if request.get("take") is None else int(request["take"])
+                step = int(request.get("step", 0))
+            except (AttributeError, OverflowError, TypeError, ValueError):
+                return
+            connection.send(json.dumps(self._cameras.answer(take, step)))
+            time.sleep(max(due - time.monotonic(), 0))
 
     def _send_pictures(self, connection: ServerConnection) -> None:
         """One answer to each request, so a slow page gets fewer pictures and never older ones."""

@@ -64,6 +64,15 @@ class KeptTakes:
             step -= len(part)
         return parts[-1].final_observation
 
+    def picture(self, number: int, step: int, camera: str) -> Array | None:
+        """The same of a camera, if the take has it."""
+        parts = self._takes[number].parts if self.has(number) else []
+        for part in parts:
+            if camera in part.images and (step < len(part) or part is parts[-1]):
+                return part.images[camera][min(max(step, 0), len(part) - 1)]
+            step -= len(part)
+        return None
+
     def _read(self, files: list[str], since: int) -> Rows:
         assert self._folder
         for file in files:

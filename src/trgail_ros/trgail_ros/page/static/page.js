@@ -1,5 +1,6 @@
 // Puts the page together, and owns the status line, the guard's controls and the keys.
 
+import { Cameras } from "./cameras.js";
 import { byId, once, setEnabled, setStale, setText } from "./dom.js";
 import { Hand } from "./hand.js";
 import { Link } from "./link.js";
@@ -22,6 +23,7 @@ let view, hand, takes, runs, takeover;
 function setUp(scene) {
   view = new View(byId("view"), link);
   hand = new Hand(byId("view"), link, view);
+  if (scene.cameras.length) new Cameras(link, view);
   const isTeleop = scene.job === "teleop";
   if (isTeleop) {
     takes = new Takes(link, view, hand);
@@ -40,6 +42,7 @@ function setUp(scene) {
     driving: isTeleop,
     gripper: scene.gripper,
     pressing: scene.press,
+    overruling: scene.learned_success,
     run: scene.job === "run",
     train: scene.job === "train",
     "box-note": scene.workspace,

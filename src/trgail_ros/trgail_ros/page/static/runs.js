@@ -15,6 +15,8 @@ export class Runs {
   constructor(link) {
     this.#link = link;
     byId("press").onclick = () => this.press();
+    byId("call-success").onclick = () => this.#overrule(true);
+    byId("call-failure").onclick = () => this.#overrule(false);
     byId("beta").oninput = (event) => {
       this.#betaTouchedAt = performance.now();
       link.send({ beta: Number(event.target.value) });
@@ -33,6 +35,7 @@ export class Runs {
     const { scene, frame } = this.#link;
     this.#showEpisodes();
     if (scene.press) this.#showPresses();
+    if (scene.learned_success) this.#showVerdict();
     if (scene.job === "run") this.#showPolicy();
     else this.#showTraining();
 
@@ -41,6 +44,18 @@ export class Runs {
     if (!episodes?.episode) return undefined;
     if (scene.job === "run") return episodes.running ? "The policy is running." : "Between episodes.";
     return episodes.running ? "Training. The arm is exploring." : "Training. It learns from the last episode.";
+  }
+
+  #overrule(isSuccess) {
+    this.#link.send({ overrule: isSuccess, episode: this.#link.frame.episodes.episode });
+  }
+
+  #showVerdict() {
+    const { running, verdict = null } = this.#link.report("episodes") ?? {};
+    setEnabled("call-success", running);
+    setEnabled("call-failure", running);
+    const seen = running ? `The cameras see ${this.#link.frame.success ? "a" : "no"} success.` : "";
+    setText("verdict", verdict === null ? seen : `Overruled: it is a ${verdict ? "success" : "failure"}.`);
   }
 
   #showEpisodes() {
