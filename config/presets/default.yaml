@@ -55,6 +55,16 @@ tasks:
     max_steps: 2000000
     cloned_spread: 0.4
     max_kl: 0.012
+  # Any Gymnasium id. Its copies are stepped one by one, so there are few, and more updates for each step.
+  gymnasium:
+    arms: 16
+    max_steps: 500000
+    stop_at: 0.98
+    cloned_spread: 0.5
+    minibatch: 256
+    policy_epochs: 5
+    critic_epochs: 6
+    critic_rate: 0.002
   # For arms that take positions. They are slow to simulate, so PPO makes more updates for each step.
   franka_push: &position_control
     max_steps: 1000000

@@ -22,3 +22,4 @@ cut_short: false
 tasks:
   pusher: {fresh_spread: 2.0}
   thrower: {alpha: 0.25}
+  gymnasium: {arms: 32, minibatch: 256}

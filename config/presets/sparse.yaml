@@ -10,3 +10,6 @@ minibatch: 1280
 policy_epochs: 3
 critic_epochs: 3
 policy_rate: 0.001
+
+tasks:
+  gymnasium: {arms: 32, minibatch: 256}

@@ -1,8 +1,8 @@
 """Choose an episode's observation fields, and put them in a task's order."""
 
+import shlex
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from arm_core.datasets.episode import Episode
 from arm_core.spaces.fields import Field
 from arm_core.spaces.layout import Layout, mismatches
 from arm_core.support.errors import InputError, suggestion
+from arm_core.support.lookup import suits_task
 
 
 def select_fields(episodes: Sequence[Episode], names: Sequence[str]) -> list[Episode]:
@@ -74,10 +75,10 @@ def for_task(
             f"its fields ({', '.join(found.columns)}) are not those of {task}. Give their order "
             f"with `trgail convert --task {task} --fields ...`."
         )
-    # A task's file may have moved, so only its name is compared.
     recorded = episodes[0].task
-    if recorded and Path(recorded).name != Path(task).name:
-        raise InputError(f"holds demos of {recorded}, not {task}. Use --task {recorded}.")
+    if recorded and not suits_task(recorded, task):
+        remedy = f"Use --task {shlex.quote(recorded)}."
+        raise InputError(f"holds demos of {recorded}, not {task}. {remedy}")
     fitted = [replace(episode, layout=layout, task=task) for episode in episodes]
     if layout.oriented:
         for episode in fitted:

@@ -58,6 +58,12 @@ def hand_mismatches(
     return wrong
 
 
+def closure_on(gripper: Gripper, robot: RobotProfile, closures: Array) -> Array:
+    """What `gripper` would report for the gap between the fingers at `robot`'s `closures`."""
+    fingers = gripper.fingers
+    return fingers.closure_at((fingers.opening - finger_gap(robot, closures)) / 2)
+
+
 class HandView:
     """Between an arm's layout and a policy's. Arrays are (..., width)."""
 
@@ -99,10 +105,7 @@ class HandView:
         velocity = (jacobian @ fields[VELOCITY][..., None])[..., 0]
         fields[HAND_VELOCITY] = velocity[..., : self.layout.widths[HAND_VELOCITY]]
         if self._trained_gripper and GRIPPER in fields:
-            # The same gap between the fingers gives the same value as in training.
-            trained = self._trained_gripper.fingers
-            gap = finger_gap(self.arm.robot, fields[GRIPPER])
-            fields[GRIPPER] = trained.closure_at((trained.opening - gap) / 2)
+            fields[GRIPPER] = closure_on(self._trained_gripper, self.arm.robot, fields[GRIPPER])
         return fields
 
     def arm_actions(self, actions: Array, arm_observations: Array) -> Array:

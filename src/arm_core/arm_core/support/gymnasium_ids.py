@@ -7,7 +7,7 @@ import ast
 import json
 import re
 import shlex
-from collections.abc import Iterable
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -23,8 +23,13 @@ def id_of(task: str) -> str:
     return task.partition(" ")[0]
 
 
-def with_arguments(task: str, words: Iterable[str] = ()) -> str:
+def with_arguments(task: str, words: Sequence[str] = ()) -> str:
     """The name with these `KEY=VALUE` words added. Their order makes no difference."""
+    if not is_gymnasium_id(task):
+        if words:
+            remedy = "Leave out --task-args."
+            raise InputError(f"{printable(task)}: only a Gymnasium id takes arguments. {remedy}")
+        return task
     texts = _argument_texts(task) | dict(map(_split, words))
     arguments = [f"{key}={shlex.quote(texts[key])}" for key in sorted(texts)]
     return " ".join([id_of(task), *arguments])
@@ -33,6 +38,19 @@ def with_arguments(task: str, words: Iterable[str] = ()) -> str:
 def arguments_of(task: str) -> dict[str, Any]:
     """The keywords for `gymnasium.make`. A value is JSON, a Python literal, or else text."""
     return {key: _value(text) for key, text in _argument_texts(task).items()}
+
+
+def words_of(task: str) -> list[str]:
+    return [f"{key}={text}" for key, text in _argument_texts(task).items()]
+
+
+def is_same_id(task: str, other: str) -> bool:
+    return is_gymnasium_id(task) and is_gymnasium_id(other) and id_of(task) == id_of(other)
+
+
+def lacks_arguments(task: str, fuller: str) -> bool:
+    """Whether `fuller` is the same id, with an argument that `task` does not give."""
+    return is_same_id(task, fuller) and bool(arguments_of(fuller).keys() - arguments_of(task))
 
 
 def as_word(key: str, value: object) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from arm_core.support.errors import InputError, suggestion
-from arm_core.support.gymnasium_ids import id_of
+from arm_core.support.gymnasium_ids import arguments_of, id_of, is_same_id, lacks_arguments
 from arm_core.support.gymnasium_ids import is_gymnasium_id as is_gymnasium_id
 
 TASK_NAMES = (
@@ -23,6 +23,7 @@ DEFAULT_ROBOT = "fr3"
 STANDIN = "standin"
 STANDIN_TASK = "franka_push"
 HARDWARE_NAMES = ("fr3", "panda", "iiwa", "gen3", "ur5e", "xarm7")
+LONGEST_SHORT_NAME = 60
 POLICY_FILE = "policy.onnx"
 PROFILES = Path(__file__).parents[1] / "robot" / "profiles"
 
@@ -38,10 +39,21 @@ def task_class_name(task: str) -> str:
 
 
 def short_name(task: str) -> str:
-    """For folders and titles: a file's stem, or a Gymnasium id without its module."""
+    """For folders and titles: a file's stem, or a Gymnasium id and its arguments' values."""
     if is_gymnasium_id(task):
-        return re.split("[:/]", id_of(task))[-1]
+        parts = [re.split("[:/]", id_of(task))[-1], *map(str, arguments_of(task).values())]
+        return re.sub(r"[^\w.]+", "-", "-".join(parts))[:LONGEST_SHORT_NAME].strip("-")
     return Path(task).stem
+
+
+def suits_task(recorded: str, task: str) -> bool:
+    """Whether what was made for `recorded` serves `task`.
+
+    A task's file may have moved. A Gymnasium id's arguments may be changed, but not forgotten.
+    """
+    if is_same_id(recorded, task):
+        return not lacks_arguments(task, recorded)
+    return Path(recorded).name == Path(task).name
 
 
 def task_file(task: str) -> Path | None:

@@ -7,11 +7,18 @@ that name alone must never be enough to execute a file or to import a module.
 import hashlib
 import os
 import shlex
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
 from arm_core.support.errors import InputError, printable
-from arm_core.support.gymnasium_ids import arguments_of, is_gymnasium_id, with_arguments
+from arm_core.support.gymnasium_ids import (
+    arguments_of,
+    is_gymnasium_id,
+    lacks_arguments,
+    with_arguments,
+    words_of,
+)
 from arm_core.support.lookup import TASK_NAMES, user_path
 
 OWN_GYMNASIUM_MODULE = "arm_sim_bridge"
@@ -42,6 +49,23 @@ def require_trust(task: str) -> None:
             "its task is code that you have never named, so it was not run. "
             f"If you trust it, give --task {printable(shlex.quote(task))}"
         )
+
+
+def over_stored_task(stored: str | None, named: str | None, words: Sequence[str]) -> str | None:
+    """The task that `--task` and `--task-args` mean, where a policy or a run stores one.
+
+    A Gymnasium id keeps each stored argument that is not given anew.
+    """
+    task = named
+    if stored and (named is None or lacks_arguments(named, stored)):
+        require_trust(stored)
+        task = stored if named is None else with_arguments(stored, words_of(named))
+    if task is None:
+        return None
+    if words or task not in (named, stored):
+        task = with_arguments(task, words)
+        trust(task)
+    return task
 
 
 def _code_of(task: str) -> str | None:

@@ -24,7 +24,7 @@ class GymnasiumTask:
     """A `Dict` observation gives named fields, and a `Box` gives one field."""
 
     trajectory_score = None
-    digest = None  # Its code is not ours to watch.
+    digest = ""  # Its code is not ours to watch.
 
     def __init__(self, name: str) -> None:
         """`name` is an id, then any arguments: `my_env:Reach-v0 radius=0.1`."""
@@ -53,6 +53,11 @@ class GymnasiumTask:
         self.horizon: int | None = self.env.spec.max_episode_steps if self.env.spec else None
         self.success_key: str | None = None  # in `info`, once it has been seen there
         self._is_seeding_checked = False
+
+    @property
+    def fingerprint(self) -> str:
+        """What must be the same on each machine of a sweep."""
+        return f"{self.name} with {self.layout.widths}"
 
     @property
     def any_success_counts(self) -> bool:

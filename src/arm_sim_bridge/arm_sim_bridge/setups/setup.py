@@ -161,6 +161,9 @@ class GymnasiumSetup:
         """It has one arm, however many are asked for."""
         return GymnasiumEnv(self.task)
 
+    def origin(self, has_hand_actions: bool) -> Origin:
+        return Origin()
+
 
 type Setup = ArmSetup | GymnasiumSetup
 

@@ -49,7 +49,9 @@ def evaluate(policy: str | os.PathLike[str], **options: Any) -> EvaluateResult |
 
 def _in_simulation(options: Eval) -> EvaluateResult:
     variation = parse(Variation, read_yaml(options.vary), options.vary) if options.vary else None
-    policy, setup = policy_in_simulation(options.policy, options.task, options.arm)
+    policy, setup = policy_in_simulation(
+        options.policy, options.task, options.arm, options.task_args
+    )
     assert setup.task
     beta = policy.beta if options.beta is None else options.beta
     usual = EPISODES_ON_MANY_ARMS if isinstance(setup, ArmSetup) else EPISODES_ON_ONE_ARM
@@ -68,7 +70,9 @@ def _sensitivity(options: Eval) -> Sensitivity:
     from arm_core.support.html_reports import to_png
     from trgail_ros.training.evaluating.sensitivity_plot import plot_sensitivity
 
-    policy, setup = policy_in_simulation(options.policy, options.task, options.arm)
+    policy, setup = policy_in_simulation(
+        options.policy, options.task, options.arm, options.task_args
+    )
     if not isinstance(setup, ArmSetup):
         raise InputError(f"{setup.task_name}: is not our simulator's, so it cannot be varied.")
     folder = options.policy if options.policy.is_dir() else options.policy.parent
@@ -86,6 +90,8 @@ def _sensitivity(options: Eval) -> Sensitivity:
 
 
 def _on_an_arm(options: Eval) -> EvaluateResult:
+    if options.task_args:
+        raise InputError("--task-args is for a Gymnasium id, which has no arm. Leave it out.")
     specs = plan_evaluation_nodes(options, options.episodes or EPISODES_ON_ONE_ARM)
     result = supervise(specs, pydantic.TypeAdapter(EvaluateResult).validate_python)
     if result is None:  # The node alone was told to stop.

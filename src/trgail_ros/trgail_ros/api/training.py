@@ -6,11 +6,12 @@ from typing import Any
 import pydantic
 
 from arm_core.support.stopping import Interrupted, catching_signals
+from arm_sim_bridge.setups.setup import GymnasiumSetup
 from trgail_ros.api.keywords import checked_options
 from trgail_ros.jobs.supervisor import supervise
-from trgail_ros.jobs.train_job import plan_nodes
+from trgail_ros.jobs.train_job import nodes_for
 from trgail_ros.options import Train
-from trgail_ros.training.trgail.plan import plan_training
+from trgail_ros.training.trgail.plan import TrainingPlan, plan_training
 from trgail_ros.training.trgail.result import TrainResult
 
 
@@ -21,16 +22,18 @@ def train(**options: Any) -> TrainResult:
     What is wrong raises `TrgailError`. Ctrl-C saves the run and raises `KeyboardInterrupt`.
     """
     checked = checked_options(Train, options)
-    if checked.no_ros:
-        return _train_in_this_process(checked)
-    result = supervise(plan_nodes(checked), pydantic.TypeAdapter(TrainResult).validate_python)
+    plan = plan_training(checked)
+    # A Gymnasium environment has no topics, and may be registered only in this process.
+    if checked.no_ros or isinstance(plan.setup, GymnasiumSetup):
+        return _train_in_this_process(plan)
+    specs = nodes_for(plan, checked)
+    result = supervise(specs, pydantic.TypeAdapter(TrainResult).validate_python)
     if result is None or not result.is_finished:  # The learner node alone was told to stop.
         raise Interrupted(result)
     return result
 
 
-def _train_in_this_process(options: Train) -> TrainResult:
-    plan = plan_training(options)
+def _train_in_this_process(plan: TrainingPlan) -> TrainResult:
     config = plan.config
     folder = plan.open_folder("in one process")
     with catching_signals() as stop:

@@ -20,7 +20,7 @@ from launch_ros.substitutions import ExecutableInPackage
 from launch import LaunchContext, LaunchDescription
 from trgail_ros.jobs.node_specs import SECONDS_TO_NOTICE, SECONDS_TO_WRITE_REPORT, NodeSpec
 from trgail_ros.options import Options
-from trgail_ros.options.rules import flag
+from trgail_ros.options.rules import flag, public_name
 
 SWITCH_VALUES = ["true", "false", "True", "False"]
 
@@ -37,16 +37,17 @@ def describe(job: type[Options]) -> LaunchDescription:
 
 def _declare(option: Option, command: str) -> DeclareLaunchArgument:
     declare = partial(DeclareLaunchArgument, description=f"See `trgail {command} --help`.")
+    name = public_name(option.name)
     if option.default is MISSING:
-        return declare(option.name)
+        return declare(name)
     if option.default is False:
-        return declare(option.name, default_value="false", choices=SWITCH_VALUES)
-    return declare(option.name, default_value="")
+        return declare(name, default_value="false", choices=SWITCH_VALUES)
+    return declare(name, default_value="")
 
 
 def _plan(context: LaunchContext, command: str, options: list[Option]) -> list[Any]:
     given = context.launch_configurations
-    names = [option.name for option in options]
+    names = [public_name(option.name) for option in options]
     for name in given.keys() - set(names):
         # launch itself ignores a misspelt argument, so the wrong demos would be used unnoticed.
         nearest = difflib.get_close_matches(name, names, n=1, cutoff=0.85)
@@ -54,7 +55,7 @@ def _plan(context: LaunchContext, command: str, options: list[Option]) -> list[A
             raise RuntimeError(f"There is no argument '{name}'. Did you mean '{nearest[0]}'?")
     words = [ExecutableInPackage("plan", "trgail_ros").perform(context), command]
     for option in options:
-        words += _as_words(option, given[option.name])
+        words += _as_words(option, given[public_name(option.name)])
     plan = subprocess.run(words, capture_output=True, text=True, check=False)
     if plan.returncode:
         raise RuntimeError(plan.stderr.strip())

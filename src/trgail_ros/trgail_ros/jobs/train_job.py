@@ -5,29 +5,39 @@ import shlex
 import sys
 
 from arm_core.support.topic_names import SUCCESS
+from arm_sim_bridge.setups.setup import GymnasiumSetup
 from trgail_ros.jobs.arm_nodes import BRIDGE, ArmNodes
-from trgail_ros.jobs.node_specs import DISCOVERY, NodeSpec, Parameters, across_hosts
+from trgail_ros.jobs.node_specs import (
+    DISCOVERY,
+    LOCAL_ONLY,
+    NodeSpec,
+    Parameters,
+    across_hosts,
+    sim_namespace,
+)
 from trgail_ros.options import Train
 from trgail_ros.training.trgail.handover import leave_demos
-from trgail_ros.training.trgail.plan import plan_training
+from trgail_ros.training.trgail.plan import TrainingPlan, plan_training
 from trgail_ros.training.trgail.run_config import RunConfig
 
 
 def plan_nodes(options: Train) -> list[NodeSpec]:
-    plan = plan_training(options)
+    return nodes_for(plan_training(options), options)
+
+
+def nodes_for(plan: TrainingPlan, options: Train) -> list[NodeSpec]:
     config = plan.config
-    arm = ArmNodes(plan.setup, options.namespace, config.seed, vary=options.vary)
+    if isinstance(plan.setup, GymnasiumSetup):  # The learner steps the environment itself.
+        namespace = sim_namespace(options.namespace)
+        parameters = _open_for_learner(plan, options, "in the learner node")
+        return [NodeSpec("trgail_ros", "learner", namespace, parameters, {}, True, LOCAL_ONLY)]
+    standin_vary = options.vary if config.robot else None
+    arm = ArmNodes(plan.setup, options.namespace, config.seed, vary=standin_vary)
     others = arm.behind_commander() if config.replay else []
     if options.page:
         others.append(arm.page("train", options, {"press": config.press}))
 
-    folder = plan.open_folder(f"on {arm}")
-    leave_demos(folder, plan.episodes)
-    parameters: Parameters = {
-        "run": str(folder.path.absolute()),
-        "task": config.task,
-        "remote": options.remote,
-    }
+    parameters = _open_for_learner(plan, options, f"on {arm}")
     if config.replay:
         specs = [arm.commander("trgail_ros", "learner", parameters), *others]
         _route_success(specs, config)
@@ -41,6 +51,13 @@ def plan_nodes(options: Train) -> list[NodeSpec]:
         return [across_hosts(spec) for spec in (learner, *others)]
     sim = arm.node(BRIDGE, "sim", arm.setup_parameters | {"mode": "lockstep"})
     return [learner, sim, *others]
+
+
+def _open_for_learner(plan: TrainingPlan, options: Train, where: str) -> Parameters:
+    """Prepare the run's folder, and return the learner node's parameters."""
+    folder = plan.open_folder(where)
+    leave_demos(folder, plan.episodes)
+    return {"run": str(folder.path.absolute()), "task": plan.config.task, "remote": options.remote}
 
 
 def _route_success(specs: list[NodeSpec], config: RunConfig) -> None:

@@ -58,6 +58,8 @@ class Eval(ArmOptions):
     """A policy.onnx, or the run folder that holds it."""
     task: Annotated[str | None, TaskName(or_gymnasium_id=True)] = None
     """Ours, a task's file or a Gymnasium id. By default, the policy's own."""
+    task_args: tuple[str, ...] = field(default=(), kw_only=True)
+    """KEY=VALUE words for a Gymnasium id's constructor, over those that the policy stores."""
     episodes: Annotated[int | None, EPISODES] = None
     """How many episodes to run. By default 1,000, or 20 of a Gymnasium id or on an arm."""
     seed: Annotated[int, SEED] = 0

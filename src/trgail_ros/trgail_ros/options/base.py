@@ -4,6 +4,7 @@ from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Annotated
 
+from arm_core.support.gymnasium_ids import with_arguments
 from arm_core.support.lookup import user_path
 from trgail_ros.options.rules import Between, Rule
 
@@ -12,6 +13,7 @@ from trgail_ros.options.rules import Between, Rule
 class Options:
     def check(self) -> None:
         """Refuse what breaks a rule. Also expand `~`, which a shell leaves in `demos:=~/x`."""
+        self._join_task_arguments()
         given = {}
         rules: list[tuple[str, Rule]] = []
         for field in fields(self):
@@ -25,6 +27,13 @@ class Options:
             rules += [(field.name, rule) for rule in getattr(field.type, "__metadata__", ())]
         for name, rule in sorted(rules, key=lambda pair: pair[1].looks_at_files):
             rule.check(name, given)
+
+    def _join_task_arguments(self) -> None:
+        """They become part of the task's name. Without --task, they are for a stored one."""
+        values = vars(self)
+        if "task_args" in values and values["task"]:
+            values["task"] = with_arguments(values["task"], values["task_args"])
+            values["task_args"] = ()
 
 
 @dataclass(kw_only=True)

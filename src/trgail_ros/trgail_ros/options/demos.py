@@ -1,6 +1,6 @@
 """The options of the commands that read demonstrations."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -12,6 +12,7 @@ from trgail_ros.options.rules import (
     ArmName,
     Between,
     Exists,
+    Needs,
     NotWith,
     RobotName,
     TaskName,
@@ -24,6 +25,10 @@ class DemoOptions(Options):
     """A rosbag, or a file or folder of trgail, D4RL, robomimic, Minari, LeRobot or ALOHA demos."""
     task: Annotated[str | None, TaskName(or_gymnasium_id=True)] = None
     """Ours, a task's file or a Gymnasium id. The demos get its layout, and bc chooses β on it."""
+    task_args: Annotated[tuple[str, ...], Needs("task", "--task-args needs --task. Add it.")] = (
+        field(default=(), kw_only=True)
+    )
+    """KEY=VALUE words for a Gymnasium id's constructor."""
     robot: Annotated[str | None, RobotName()] = None
     """Resample a bag to this arm's layout: standin, a shipped profile or a profile's path."""
     arm: Annotated[str | None, ArmName()] = None

@@ -17,8 +17,13 @@ type Given = Mapping[str, Any]
 """The options that are set, by name."""
 
 
+def public_name(name: str) -> str:
+    """`from` is Python's own word, so that option's field is `from_`."""
+    return name.removesuffix("_")
+
+
 def flag(name: str) -> str:
-    return f"--{name.replace('_', '-')}"
+    return f"--{public_name(name).replace('_', '-')}"
 
 
 class Rule(ABC):

@@ -41,11 +41,12 @@ def _by_count(row: Row, _: Result) -> tuple[Row, float]:
 
 def _by_quality(row: Row, result: Result) -> tuple[Row, float]:
     """Each seed has its own expert, so runs are grouped by how good their demos turned out."""
-    return Row(row.method, row.demos, None, row.variant), round(100 * result["demo_success"], -1)
+    percent = 100 * (result["demo_success"] or 0)
+    return Row(row.method, row.demos, None, row.variant), round(percent, -1)
 
 
 def _spread(seeds: list[Result]) -> tuple[float, float, float]:
-    rates = [100 * result["success_rate"] for result in seeds]
+    rates = [100 * (result["success_rate"] or 0) for result in seeds]
     return mean(rates), min(rates), max(rates)
 
 

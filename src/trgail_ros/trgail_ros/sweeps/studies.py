@@ -9,6 +9,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field
 
 from arm_core.support.errors import InputError
+from arm_core.support.lookup import is_gymnasium_id, short_name
 from arm_core.support.settings_files import parse, read_yaml
 from trgail_ros.options.rules import EPISODES, RECORDED_DEMOS, SEED, STEPS
 
@@ -80,4 +81,6 @@ def _as_lists(keys: dict[str, Any]) -> dict[str, Any]:
 
 
 def task_title(task: str) -> str:
+    if is_gymnasium_id(task):
+        return short_name(task)
     return Path(task).stem.replace("_", " ").capitalize()

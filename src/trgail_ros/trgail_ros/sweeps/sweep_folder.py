@@ -13,7 +13,7 @@ from arm_core.runs.folder import RunFolder
 from arm_core.support.atomic_files import write_atomically
 from arm_core.support.errors import InputError, TrgailError
 from arm_core.support.settings_files import to_plain
-from arm_sim_bridge.setups.setup import ArmSetup
+from arm_sim_bridge.setups.setup import Setup
 from trgail_ros.sweeps.trials import Trial
 from trgail_ros.training.trgail.run_config import DemoSource, RunConfig
 
@@ -57,7 +57,7 @@ class SweepFolder:
     def error(self, trial: Trial) -> Path:
         return self.trials / f"{trial.name}.error.txt"
 
-    def open_run(self, trial: Trial, setup: ArmSetup) -> tuple[RunConfig, list[Episode]]:
+    def open_run(self, trial: Trial, setup: Setup) -> tuple[RunConfig, list[Episode]]:
         """Make or update the trial's run folder, and read its demos."""
         assert trial.settings
         source = None

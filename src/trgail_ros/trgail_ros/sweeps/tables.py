@@ -37,6 +37,9 @@ def markdown(outcomes: Outcomes) -> str:
         "trajectory score in m": _trajectory_score,
         "million training steps": _million_steps,
     }
+    results = [result for seeds in outcomes.values() for result in finished(seeds)]
+    if any(result["trajectory_score"] is None for result in results):  # of a Gymnasium id
+        tables["mean return"] = _mean_return
     return "\n\n".join(_table(outcomes, title, figure) for title, figure in tables.items())
 
 
@@ -61,7 +64,9 @@ def _cell(seeds: list[Result | str], figure: Figure) -> str:
 
 def _success(seeds: list[Result]) -> str:
     """The interval is over all seeds' episodes together, so it leaves out luck in training."""
-    rates = [result["success_rate"] for result in seeds]
+    if all(result["success_rate"] is None for result in seeds):
+        return "not judged"
+    rates = [result["success_rate"] or 0 for result in seeds]
     episodes = sum(result["episodes"] for result in seeds)
     low, high = wilson_interval(round(mean(rates) * episodes), episodes)
     percents = [100 * share for share in (mean(rates), low, high, min(rates), max(rates))]
@@ -69,7 +74,12 @@ def _success(seeds: list[Result]) -> str:
 
 
 def _trajectory_score(seeds: list[Result]) -> str:
-    return f"{mean(result['trajectory_score'] for result in seeds):.4f}"
+    scores = [result["trajectory_score"] for result in seeds]
+    return "none" if None in scores else f"{mean(scores):.4f}"
+
+
+def _mean_return(seeds: list[Result]) -> str:
+    return f"{mean(result['mean_return'] for result in seeds):,.1f}"
 
 
 def _million_steps(seeds: list[Result]) -> str:

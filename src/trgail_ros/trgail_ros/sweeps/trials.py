@@ -8,10 +8,11 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
-from arm_core.support.errors import naming
-from arm_core.support.lookup import TASK_NAMES, user_path
+from arm_core.support.errors import InputError, naming
+from arm_core.support.gymnasium_ids import is_gymnasium_id, with_arguments
+from arm_core.support.lookup import TASK_NAMES, short_name, user_path
 from arm_core.support.trust import trust
-from arm_sim_bridge.setups.setup import ArmSetup, resolve_arm
+from arm_sim_bridge.setups.setup import ArmSetup, Setup, resolve_setup
 from trgail_ros.algorithms.hyperparameters import Settings
 from trgail_ros.options.preset_files import preset_path
 from trgail_ros.sweeps.studies import Method, Study
@@ -48,7 +49,7 @@ class Trial:
         if self.task not in TASK_NAMES:
             parts += [self.task, self.task_digest]
         digest = hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:10]
-        return f"{Path(self.task).stem}-{self.method}-seed{self.seed}-{digest}"
+        return f"{short_name(self.task)}-{self.method}-seed{self.seed}-{digest}"
 
 
 @dataclass(frozen=True)
@@ -65,10 +66,10 @@ type Table = dict[tuple[Row, str], list[Trial]]
 """From a row and a task to one trial for each seed."""
 
 
-def sweep_setup(task: str) -> ArmSetup:
+def sweep_setup(task: str) -> Setup:
     """A task in a sweep's file counts as named by the user who runs that file."""
     trust(task)
-    return resolve_arm(task)
+    return resolve_setup(with_arguments(task))
 
 
 def expand(study: Study, file: Path) -> Table:
@@ -105,9 +106,13 @@ class _TrialMaker:
     def __init__(self, study: Study, folder: Path, task: str) -> None:
         self._study = study
         self._folder = folder
-        self._setup = sweep_setup(str(folder / user_path(task)) if Path(task).suffix else task)
+        is_file = Path(task).suffix and not is_gymnasium_id(task)
+        self._setup = sweep_setup(str(folder / user_path(task)) if is_file else task)
         assert self._setup.task
         self._task = self._setup.task
+        self._shipped_demos = (
+            self._setup.task.shipped_demos if isinstance(self._setup, ArmSetup) else None
+        )
         self._sources: dict[tuple[Path, int | None], DemoSource] = {}
 
     def trial(self, row: Row, changes: dict[str, Any], seed: int) -> Trial:
@@ -142,16 +147,18 @@ class _TrialMaker:
 
         With none, it takes them from random actions.
         """
-        if self._task.shipped_demos.is_file():
-            return self._demos(self._task.shipped_demos, None)
+        if self._shipped_demos and self._shipped_demos.is_file():
+            return self._demos(self._shipped_demos, None)
         if self._study.source in ("expert", "shipped"):
             return None
         return self._demos(self._source_path(), None)
 
     def _source_path(self) -> Path:
         if self._study.source == "shipped":
-            return self._task.shipped_demos
-        source = self._study.source.replace("{task}", Path(self._task.name).stem)
+            if self._shipped_demos is None:
+                raise InputError(f"{self._task.name}: comes with no demos. Give another 'source'.")
+            return self._shipped_demos
+        source = self._study.source.replace("{task}", short_name(self._task.name))
         return self._folder / user_path(source)
 
     def _demos(self, path: Path, count: int | None) -> DemoSource:

@@ -10,7 +10,7 @@ from arm_core.policy.policy_file import load_policy
 from arm_core.rollouts import Act
 from arm_core.support.arrays import Array
 from arm_core.support.stopping import StopRequest
-from arm_sim_bridge.setups.setup import ArmSetup
+from arm_sim_bridge.setups.setup import ArmSetup, Setup
 from trgail_ros.sweeps.scheduler import Work
 from trgail_ros.sweeps.sweep_folder import Result, SweepFolder
 from trgail_ros.sweeps.trials import Trial, sweep_setup
@@ -52,11 +52,13 @@ def run_trial(
             folder.save(trial, asdict(evaluation) | facts)
 
 
-def _random_actions(setup: ArmSetup, seed: int) -> Callable[[], Act]:
+def _random_actions(setup: Setup, seed: int) -> Callable[[], Act]:
     rng = np.random.default_rng(seed)
+    bounded = setup.interface if isinstance(setup, ArmSetup) else setup.simulate(1)
+    lowest, highest = np.nan_to_num([bounded.lowest, bounded.highest], neginf=-1, posinf=1)
 
     def act(observations: Array) -> Array:
         shape = (len(observations), setup.layout.action_dim)
-        return rng.uniform(setup.interface.lowest, setup.interface.highest, shape)
+        return rng.uniform(lowest, highest, shape)
 
     return lambda: act

@@ -1,5 +1,6 @@
 """Load a saved policy, and the set-up on which to run it."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from arm_core.policy.policy_file import Policy, load_policy
@@ -8,19 +9,19 @@ from arm_core.spaces.arm_interface import arm_layout_for
 from arm_core.spaces.layout import GRIPPER, Layout
 from arm_core.support.errors import InputError, naming, printable
 from arm_core.support.lookup import HARDWARE_NAMES, STANDIN, is_gymnasium_id
-from arm_core.support.trust import require_trust
+from arm_core.support.trust import over_stored_task
 from arm_sim_bridge.setups.setup import ArmSetup, Setup, resolve_arm, resolve_setup
 
 
 def policy_in_simulation(
-    path: Path, task: str | None, arm: str | None = None
+    path: Path, task: str | None, arm: str | None = None, task_args: Sequence[str] = ()
 ) -> tuple[Policy, Setup]:
     """The policy then takes that set-up's observations. By default the task is its own."""
     policy = load_policy(path)
-    task = _task_for(path, policy, task)
+    task = task_for(path, policy, task, task_args)
     if task is None:
         raise InputError(f"{path}: was cloned from demos of no known task. Name one with --task.")
-    setup = resolve_setup(task, None, arm or _own_arm(path, policy, task))
+    setup = resolve_setup(task, None, arm or own_arm(path, policy, task))
     robot = setup.robot if isinstance(setup, ArmSetup) else None
     wrong = policy.observe_within(setup.layout, robot)
     if wrong:
@@ -33,11 +34,11 @@ def policy_on_arm(
 ) -> tuple[Policy, ArmSetup]:
     """For a job in real time. The set-up has only the poses that the policy needs."""
     policy = load_policy(path)
-    task = _task_for(path, policy, task)
+    task = task_for(path, policy, task)
     if task and is_gymnasium_id(task):
         raise InputError(f"{path}: {task} has no topics. Measure it with `trgail eval`.")
     if arm is None and robot in (None, STANDIN):
-        arm = _own_arm(path, policy, task)
+        arm = own_arm(path, policy, task)
     setup = resolve_arm(task, robot, arm)
 
     layout = arm_layout_for(policy.layout, setup.robot)
@@ -54,15 +55,15 @@ def policy_on_arm(
     return policy, setup
 
 
-def _task_for(path: Path, policy: Policy, named: str | None) -> str | None:
-    if named is None and policy.task is not None:
-        with naming(path):
-            require_trust(policy.task)
-        return policy.task
-    return named
+def task_for(
+    path: Path, policy: Policy, named: str | None, task_args: Sequence[str] = ()
+) -> str | None:
+    """The task that is named, or else the policy's own."""
+    with naming(path):
+        return over_stored_task(policy.task, named, task_args)
 
 
-def _own_arm(path: Path, policy: Policy, task: str | None) -> str | None:
+def own_arm(path: Path, policy: Policy, task: str | None) -> str | None:
     """The arm that the policy is for. None leaves the choice to the task."""
     arm = policy.origin.arm
     if task and (is_gymnasium_id(task) or _is_for_task_itself(policy, task)):

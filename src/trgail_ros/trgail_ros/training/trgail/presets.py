@@ -8,18 +8,23 @@ from arm_core.spaces.hand_view import suits_hand_actions
 from arm_core.support.errors import InputError, naming, suggestion
 from arm_core.support.lookup import STANDIN_TASK, TASK_NAMES
 from arm_core.support.settings_files import parse, read_yaml, refuse_unknown_keys, to_plain
+from arm_sim_bridge.gymnasium_tasks import GymnasiumTask
 from arm_sim_bridge.tasks.task import Task
 from trgail_ros.algorithms.hyperparameters import ReplaySettings, Settings
 from trgail_ros.options.preset_files import PRESETS
 
+type AnyTask = Task | GymnasiumTask
+
 SECTIONS = ("tasks", "replay")
+GYMNASIUM = "gymnasium"  # the section under `tasks` for every Gymnasium id
+MOST_COPIES = 1024  # of a Gymnasium environment
 MAX_STEPS_AT_ONCE = 5_000_000  # in one iteration, which holds about 1 kB for each
 SPREAD_PER_METRE = 100  # of a task's tolerance: a close fit is found only with little noise
 FRICTION_SHARE = 0.125  # of its weakest joint's torque, is the most that an arm trains with
 
 
 def load_settings(
-    task: Task, presets: Sequence[Path] = (), changes: Mapping[str, Any] | None = None
+    task: AnyTask, presets: Sequence[Path] = (), changes: Mapping[str, Any] | None = None
 ) -> Settings:
     """The defaults, then each preset, then `changes`."""
     default = PRESETS / "default.yaml"
@@ -30,9 +35,11 @@ def load_settings(
     if changes:
         settings = _lay_over(to_plain(settings), changes, "variant")
     source = "variant" if changes else (default, *presets)[-1]
-    if settings.vary:
+    if isinstance(task, GymnasiumTask):
+        _check_for_gymnasium(settings, source)
+    elif settings.vary:
         task.check_variation(settings.vary)
-    if settings.arms * task.horizon > MAX_STEPS_AT_ONCE:
+    if settings.arms * (task.horizon or 0) > MAX_STEPS_AT_ONCE:
         raise InputError(
             f"{source}: {settings.arms:,} arms of {task.horizon:,} steps are more than "
             f"{MAX_STEPS_AT_ONCE:,} steps at once. Give fewer 'arms' in a --preset."
@@ -40,7 +47,16 @@ def load_settings(
     return settings
 
 
-def change_settings(settings: Settings, task: Task, preset: Path) -> Settings:
+def _check_for_gymnasium(settings: Settings, source: object) -> None:
+    if settings.vary or settings.actions == "hand":
+        key = "vary" if settings.vary else "actions"
+        raise InputError(f"{source}: '{key}' is only for our own tasks. Leave it out.")
+    if settings.arms > MOST_COPIES:
+        cause = "each of the 'arms' is a copy of the Gymnasium environment"
+        raise InputError(f"{source}: {cause}. Give at most {MOST_COPIES:,}.")
+
+
+def change_settings(settings: Settings, task: AnyTask, preset: Path) -> Settings:
     return _lay_over(to_plain(settings), _values_for(task, preset), preset)
 
 
@@ -51,10 +67,10 @@ def _lay_over(values: dict[str, Any], changes: Mapping[str, Any], source: object
     return parse(Settings, merged, source)
 
 
-def _defaults_of(task: Task, values: dict[str, Any]) -> dict[str, Any]:
+def _defaults_of(task: AnyTask, values: dict[str, Any]) -> dict[str, Any]:
     """What follows from the task itself, and from its arm, given the default preset's `values`."""
     vary = values.get("vary")
-    if vary is None:
+    if vary is None or isinstance(task, GymnasiumTask):
         return {}
     weakest = float(task.robot.max_torques.min())
     most_friction = min(vary["joint_friction"][1], FRICTION_SHARE * weakest)
@@ -64,7 +80,7 @@ def _defaults_of(task: Task, values: dict[str, Any]) -> dict[str, Any]:
     return defaults if suits_hand_actions(task.robot) else defaults | {"actions": "joint"}
 
 
-def load_replay_settings(task: Task, presets: Sequence[Path]) -> ReplaySettings:
+def load_replay_settings(task: AnyTask, presets: Sequence[Path]) -> ReplaySettings:
     """From the `replay` section of each preset, the first of which must give them all."""
     values: dict[str, Any] = {}
     for path in presets:
@@ -76,14 +92,16 @@ def load_replay_settings(task: Task, presets: Sequence[Path]) -> ReplaySettings:
     return settings
 
 
-def _values_for(task: Task, path: Path) -> dict[str, Any]:
+def _values_for(task: AnyTask, path: Path) -> dict[str, Any]:
     """A preset's top level, with the task's own section on top."""
     values = read_yaml(path)
     sections = values.pop("tasks", {})
     with naming(path):
         _check_keys(values, sections)
     section_name = task.name
-    if task.name not in TASK_NAMES and task.robot.takes_positions:
+    if isinstance(task, GymnasiumTask):
+        section_name = GYMNASIUM
+    elif task.name not in TASK_NAMES and task.robot.takes_positions:
         section_name = STANDIN_TASK  # A user's own task starts from the settings of its kind.
     own = sections.get(section_name, {})
     if isinstance(values.get("replay"), dict) and isinstance(own.get("replay"), dict):
@@ -95,9 +113,10 @@ def _check_keys(top_level: dict[str, Any], sections: Any) -> None:
     """Also in the parts that this run does not use."""
     if not isinstance(sections, dict) or not all(isinstance(s, dict) for s in sections.values()):
         raise InputError("'tasks' must give each task its 'key: value' lines.")
+    known = (*TASK_NAMES, GYMNASIUM)
     for name in sections:
-        if name not in TASK_NAMES:
-            raise InputError(f"there is no task '{name}'. {suggestion(name, TASK_NAMES)}")
+        if name not in known:
+            raise InputError(f"there is no task '{name}'. {suggestion(name, known)}")
     for part in (top_level, *sections.values()):
         shared = {key: value for key, value in part.items() if key != "replay"}
         refuse_unknown_keys(Settings, shared, SECTIONS)

@@ -11,11 +11,12 @@ import numpy as np
 import torch
 
 from arm_core.datasets.episode import Episode
+from arm_core.policy.network import PolicyNetwork
 from arm_core.rollouts import Environment, finish_episode
 from arm_core.rollouts.environment import Wrapper
 from arm_core.runs.learner import State
 from arm_core.support.seeds import Stream, derive_seed
-from arm_sim_bridge.setups.setup import ArmSetup
+from arm_sim_bridge.setups.setup import ArmSetup, Setup
 from trgail_ros.algorithms.off_policy import RECENT_EPISODES, OffPolicyTrgail
 from trgail_ros.algorithms.starting_policy import stored_policy
 from trgail_ros.training.trgail.background_reset import BackgroundReset
@@ -38,13 +39,15 @@ class ReplayTrainer(Trainer):
     def __init__(
         self,
         config: RunConfig,
-        setup: ArmSetup,
+        setup: Setup,
         env: Environment,
         demos: Sequence[Episode],
         stored: State | None,
+        start: PolicyNetwork | None = None,
     ) -> None:
+        """A new run with --from has that policy as its `start`, and clones nothing."""
         assert config.replay
-        policy = None
+        policy = start
         if stored:
             policy = stored_policy(env, config.settings, stored["learner"], "policy.")
         self._env = env
@@ -64,10 +67,17 @@ class ReplayTrainer(Trainer):
     def is_finished(self) -> bool:
         return self.has_begun and self.history.steps >= self.config.budget
 
+    @property
+    def _control_hz(self) -> float:
+        """Only our own arms are taken over, or stopped by the guard."""
+        assert isinstance(self.setup, ArmSetup)
+        return self.setup.interface.rate
+
     def work(self, check_stop: Callable[[], None]) -> None:
         """The first step clones the demos. Each later one runs an episode and learns from it."""
         if not self.has_begun:
-            self._algorithm.start(check_stop)
+            if self.config.start is None:
+                self._algorithm.start(check_stop)
             self._keep_policy_unless_collapsed()
             return
         started = time.perf_counter()
@@ -110,10 +120,10 @@ class ReplayTrainer(Trainer):
         self._true_observations = rollout.true_observations
         if rollout.intervened is not None:
             taken_steps = int(rollout.intervened.sum())
-            self.history.takeover_seconds += taken_steps / self.setup.interface.rate
+            self.history.takeover_seconds += taken_steps / self._control_hz
         if not rollout.stopped:
             return episode
-        trusted_steps = len(episode) - math.ceil(SUSPECT_SECONDS * self.setup.interface.rate)
+        trusted_steps = len(episode) - math.ceil(SUSPECT_SECONDS * self._control_hz)
         return _first_steps(episode, trusted_steps) if trusted_steps > 0 else None
 
     def _take_late_press(self, seconds: float = 0.0) -> bool:

@@ -9,12 +9,13 @@ from arm_core.datasets.episode import Episode
 from arm_core.datasets.loading import digest
 from arm_core.runs.folder import RunFolder
 from arm_core.support.errors import InputError
-from arm_core.support.lookup import STANDIN, profile_name, profile_path
+from arm_core.support.lookup import STANDIN, profile_name, profile_path, short_name
 from arm_core.support.settings_files import parse, to_plain
-from arm_sim_bridge.setups.setup import ArmSetup
+from arm_sim_bridge.setups.setup import Setup
 from trgail_ros.algorithms.hyperparameters import ReplaySettings, Settings
 from trgail_ros.options import DemoOptions
 from trgail_ros.training.demo_loading import LoadedDemos, load_demos
+from trgail_ros.training.trgail.start_source import StartSource
 
 
 @dataclass(frozen=True)
@@ -30,7 +31,7 @@ class DemoSource:
 
     @classmethod
     def read(
-        cls, path: Path, setup: ArmSetup, count: int | None = None, exclude: tuple[str, ...] = ()
+        cls, path: Path, setup: Setup, count: int | None = None, exclude: tuple[str, ...] = ()
     ) -> tuple["DemoSource", LoadedDemos]:
         """The first `count` demos in the set-up's layout, and their description."""
         loaded = load_demos(DemoOptions(path, exclude=exclude), setup)
@@ -73,6 +74,7 @@ class RunConfig:
     task_digest: str | None = None  # of a task's file
     arm: str | None = None  # that is simulated in place of the task's own
     takeover_seconds: float = 0.0  # that a scripted operator may drive, in the whole run
+    start: StartSource | None = None  # None starts from a clone of the demos.
 
     @classmethod
     def read(cls, folder: RunFolder) -> "RunConfig":
@@ -82,7 +84,7 @@ class RunConfig:
         return parse(cls, content, folder.config)
 
     def create_folder(self, out: Path | None) -> RunFolder:
-        stem = Path(self.task).stem
+        stem = short_name(self.task)
         return RunFolder.create(out, stem if self.demos else f"expert-{stem}", to_plain(self))
 
     @property
@@ -109,6 +111,7 @@ class RunConfig:
             "arm": self.arm,
             "press": self.press,
             "SLI weights": self.sli_weights,
+            "start": self.start and self.start.digest,
         }
         identity |= {name: value for name, value in optional.items() if value}
         return identity | self.settings.identity()

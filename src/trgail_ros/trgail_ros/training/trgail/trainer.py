@@ -4,7 +4,6 @@ import math
 from abc import abstractmethod
 from collections.abc import Mapping
 from dataclasses import replace
-from pathlib import Path
 
 from torch import nn
 
@@ -15,7 +14,8 @@ from arm_core.runs.folder import RunFolder
 from arm_core.runs.learner import Curves, Learner, State, Status
 from arm_core.support.arrays import Array
 from arm_core.support.errors import TrgailError
-from arm_sim_bridge.setups.setup import ArmSetup
+from arm_core.support.lookup import short_name
+from arm_sim_bridge.setups.setup import Setup
 from trgail_ros.training.trgail.history import History
 from trgail_ros.training.trgail.run_config import RunConfig
 
@@ -24,7 +24,7 @@ class Trainer(Learner):
     """Every random draw follows from the seed and the iteration, so resuming is exact."""
 
     def __init__(
-        self, config: RunConfig, setup: ArmSetup, algorithm: nn.Module, stored: State | None
+        self, config: RunConfig, setup: Setup, algorithm: nn.Module, stored: State | None
     ) -> None:
         self.config = config
         self.setup = setup
@@ -71,7 +71,7 @@ class Trainer(Learner):
                 f"success {history.best['success']:6.1%} (exploring {exploring:4.0%}) "
                 f"{history.steps:,} steps {history.steps_per_second:>6,.0f} steps/s"
             )
-        return Status(Path(self.config.task).stem, history.steps, self.config.budget, text)
+        return Status(short_name(self.config.task), history.steps, self.config.budget, text)
 
     def write_report(self, folder: RunFolder) -> None:
         # matplotlib is slow to import, and a sweep's trials write no report.

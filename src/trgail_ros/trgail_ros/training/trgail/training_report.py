@@ -1,7 +1,7 @@
 """A run's report: learning curves and an animation of the policy that was kept."""
 
 import io
-from contextlib import closing
+from contextlib import ExitStack, closing
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -13,7 +13,7 @@ from arm_core.runs.folder import RunFolder
 from arm_core.runs.learner import Row
 from arm_core.support.html_reports import to_png, write_page
 from arm_core.support.settings_files import to_plain
-from arm_sim_bridge.setups.setup import ArmSetup
+from arm_sim_bridge.setups.setup import ArmSetup, Setup
 from arm_sim_bridge.sim.drawing import Drawing, scene_of
 from arm_sim_bridge.sim.renderer import NoGlError
 from trgail_ros.training.evaluating.sensitivity import (
@@ -56,7 +56,7 @@ ONLY_PPO = (
 def write_training_report(
     folder: RunFolder,
     config: RunConfig,
-    setup: ArmSetup,
+    setup: Setup,
     history: History,
     summary: str,
     is_finished: bool,
@@ -67,10 +67,12 @@ def write_training_report(
         settings |= to_plain(config.replay)
     animation = None
     no_animation = ""
-    # The renderer starts while the curves are plotted.
-    with closing(Drawing(scene_of(setup.task, setup.interface))) as drawing:
+    with ExitStack() as cleanup:
+        drawing = None
+        if isinstance(setup, ArmSetup):  # The renderer starts while the curves are plotted.
+            drawing = cleanup.enter_context(closing(Drawing(scene_of(setup.task, setup.interface))))
         curves = to_png(_curves(history, replays=config.replay is not None))
-        if history.best_observations is not None:
+        if drawing and history.best_observations is not None:
             try:
                 animation = _animation(drawing, history)
             except NoGlError as error:
@@ -93,8 +95,10 @@ def write_training_report(
     )
 
 
-def _sensitivity(config: RunConfig, setup: ArmSetup, history: History) -> Sensitivity | None:
+def _sensitivity(config: RunConfig, setup: Setup, history: History) -> Sensitivity | None:
     """To the tracker's errors, for a policy that was trained in simulation to meet them."""
+    if not isinstance(setup, ArmSetup):
+        return None
     is_for_a_lab = config.settings.vary and not config.replay and setup.interface.measured_poses
     # The simulator judges by the task's own test, which another success topic may not share.
     if not is_for_a_lab or config.success_topic or history.steps < FEWEST_STEPS_FOR_SENSITIVITY:
@@ -122,6 +126,10 @@ def _curves(history: History, replays: bool) -> Figure:
     for axes, (name, title) in zip(other_axes, titles.items(), strict=True):
         axes.plot(*_series(history.iterations, name), marker=".", markersize=3)
         axes.set(title=title)
+    if "return" in history.best and not history.best["success"]:
+        success.clear()
+        success.plot(*_series(history.validations, "return"), "o-")
+        success.set(title="Mean return in validation (no success was reported)")
     for axes in figure.axes:
         axes.xaxis.set_major_formatter(EngFormatter(sep=""))
         axes.grid(alpha=0.3)
