@@ -111,3 +111,5 @@ class Convert(DemoOptions):
     """A new file, or folder for LeRobot. By default, <name>-trgail.hdf5 or <name>-lerobot."""
     to: Literal["trgail", "lerobot"] = "trgail"
     """The format to write. lerobot gives a LeRobot v3 dataset."""
+    video: bool = False
+    """With --to lerobot, store pictures as H.264 video, which is far smaller than exact PNG."""
