@@ -25,7 +25,6 @@ def load_seen_demos(options: Bc, setup: Setup | None) -> LoadedDemos:
     for name in cameras:
         if name in options.fields:
             raise InputError(f"'{name}' is a camera. Give it as --cameras, not as --fields.")
-    demos.notes.leave_out_each(cameras, "to learn from pictures, give --cameras")
     return replace(demos, episodes=select_fields(demos.episodes, list(layout.widths)))
 
 
