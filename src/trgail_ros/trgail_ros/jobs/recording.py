@@ -1,5 +1,6 @@
 """The session that a job adds to a bag: of takes by hand, or of takeovers from a policy."""
 
+import sys
 from pathlib import Path
 
 from arm_core.support.seeds import Stream, derive_seed
@@ -12,9 +13,9 @@ from trgail_ros.jobs.node_specs import NodeSpec, Parameters
 class Recording:
     def __init__(self, bag: Path, setup: ArmSetup) -> None:
         """Refuses a folder to which this set-up's takes cannot be added."""
+        self._bag = bag
         self.session = next_session(bag, setup.task_name, setup.layout)
         self.where: Parameters = {"bag": str(bag.absolute()), "file": self.session.file}
-        self.for_commander: Parameters = {"record": True, "last_take": self.session.last_take}
 
     def scenes_seed(self, seed: int) -> int:
         """With the user's own, a later session would show the first one's scenes again."""
@@ -23,3 +24,9 @@ class Recording:
 
     def recorder(self, arm: ArmNodes) -> NodeSpec:
         return arm.node(BRIDGE, "recorder", arm.setup_parameters | self.where)
+
+    def add_takeovers_to(self, specs: list[NodeSpec], arm: ArmNodes) -> None:
+        """The first of a job's `specs` is its commander, which then marks the takes."""
+        specs[0].parameters.update(record=True, last_take=self.session.last_take)
+        specs.append(self.recorder(arm))
+        print(f"Episodes with a takeover are recorded into {self._bag}.", file=sys.stderr)

@@ -3,16 +3,22 @@
 import sys
 
 from arm_core.support.errors import InputError
+from arm_sim_bridge.setups.setup import ArmSetup
 from trgail_ros.jobs.arm_nodes import ArmNodes
 from trgail_ros.jobs.node_specs import NodeSpec, Parameters
+from trgail_ros.jobs.recording import Recording
 from trgail_ros.options import Eval, Run
 from trgail_ros.training.evaluating.policy_setup import policy_on_arm
 
 
 def plan_nodes(options: Run) -> list[NodeSpec]:
-    arm, parameters = _arm_for_policy(options)
+    setup, parameters = _setup_for_policy(options)
+    recording = Recording(options.record, setup) if options.record else None
+    arm = _arm(setup, options, recording.scenes_seed(options.seed) if recording else options.seed)
     parameters["episodes"] = options.episodes or 0
     specs = [arm.commander("synergy_bc_ros", "policy", parameters), *arm.behind_commander()]
+    if recording:
+        recording.add_takeovers_to(specs, arm)
     if options.page:
         specs.append(arm.page("run", options))
     print(f"Running {options.policy} on {arm}. Ctrl-C stops.", file=sys.stderr)
@@ -20,7 +26,8 @@ def plan_nodes(options: Run) -> list[NodeSpec]:
 
 
 def plan_evaluation_nodes(options: Eval, episodes: int) -> list[NodeSpec]:
-    arm, parameters = _arm_for_policy(options)
+    setup, parameters = _setup_for_policy(options)
+    arm = _arm(setup, options, options.seed)
     if arm.setup.task is None:
         remedy = "Name one with --task."
         raise InputError(f"{options.policy}: has no task, so no episode ends. {remedy}")
@@ -28,10 +35,14 @@ def plan_evaluation_nodes(options: Eval, episodes: int) -> list[NodeSpec]:
     return [arm.commander("trgail_ros", "eval", parameters), *arm.behind_commander()]
 
 
-def _arm_for_policy(options: Run | Eval) -> tuple[ArmNodes, Parameters]:
-    """The arm, once the policy is known to fit it, and the parameters that name the policy."""
+def _setup_for_policy(options: Run | Eval) -> tuple[ArmSetup, Parameters]:
+    """The set-up, once the policy is known to fit it, and the parameters that name the policy."""
     policy, setup = policy_on_arm(options.policy, options.task, options.robot, options.arm)
     beta = policy.beta if options.beta is None else options.beta
     policy.check_beta(beta)
     parameters: Parameters = {"policy": str(options.policy.absolute()), "beta": beta}
-    return ArmNodes(setup, options.namespace, options.seed, vary=options.vary), parameters
+    return setup, parameters
+
+
+def _arm(setup: ArmSetup, options: Run | Eval, seed: int) -> ArmNodes:
+    return ArmNodes(setup, options.namespace, seed, vary=options.vary)

@@ -97,7 +97,9 @@ class Run(PageOptions, ArmOptions):
     seed: Annotated[int, SEED] = 0
     """Fixes the start of each simulated episode."""
     page: bool = False
-    """Show it in a browser page."""
+    """Show it in a browser page, from which a person can take the arm."""
+    record: Path | None = None
+    """Add the episodes in which a person took over to this bag, as demos for `trgail bc`."""
 
 
 @dataclass
