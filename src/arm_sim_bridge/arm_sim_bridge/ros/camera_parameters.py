@@ -19,7 +19,7 @@ def read_cameras(node: Node, layout: Layout | None = None) -> CameraSizes:
         node.declare_parameter("cameras", "{}")
     given = json.loads(node.get_parameter("cameras").value)
     sizes = {name: (size[0], size[1]) if size else None for name, size in given.items()}
-    return sizes | dict(sizes_of(layout.cameras if layout else ()))
+    return {**sizes, **sizes_of(layout.cameras if layout else ())}
 
 
 def read_simulated_cameras(node: Node, task: "Task") -> list[Field]:

@@ -173,6 +173,7 @@ class RealtimeEnv(Environment):
         """A take of this arm, which says what was recorded. Every camera must have been heard."""
         fields = [Field.image(camera.name, *camera.size) for camera in self._cameras if camera.size]
         topics = {camera.name: camera.topic for camera in self._cameras}
+        fields.sort(key=lambda field: field.name)  # The order of --cameras may differ next time.
         return replace(take, layout=take.layout.with_cameras(fields), camera_topics=topics)
 
     def close(self) -> None:

@@ -127,7 +127,7 @@ def moment_to_act(cameras: Collection[CameraWatch], due: int, period: int) -> in
     return max(moments, default=due)
 
 
-def sizes_of(cameras: Iterable[Field]) -> CameraSizes:
+def sizes_of(cameras: Iterable[Field]) -> dict[str, Size]:
     return {camera.name: (camera.shape[0], camera.shape[1]) for camera in cameras}
 
 

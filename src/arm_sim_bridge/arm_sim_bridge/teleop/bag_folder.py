@@ -10,6 +10,7 @@ from pathlib import Path
 from arm_core.datasets.bags.files.finding import PART_NAME
 from arm_core.datasets.bags.marks import amended
 from arm_core.datasets.bags.sessions import marks_in, sessions_in, stem_of
+from arm_core.spaces.fields import Field
 from arm_core.spaces.layout import Layout
 from arm_core.support.errors import InputError, naming
 
@@ -44,6 +45,7 @@ class NextSession:
     number: int = 0  # from 0
     last_take: int = 0  # the highest number that a kept take has had
     kept_takes: int = 0  # that are not removed
+    cameras: tuple[Field, ...] | None = None  # of the takes, if there are any
 
 
 def next_session(folder: Path, task: str | None, layout: Layout) -> NextSession:
@@ -58,7 +60,7 @@ def next_session(folder: Path, task: str | None, layout: Layout) -> NextSession:
         for take in takes:
             if Path(take.task or "").name != Path(task or "").name:
                 raise InputError(f"holds takes of {take.task or 'no task'}. {ANOTHER}")
-            if take.layout != layout:
+            if take.layout.with_cameras(()) != layout.with_cameras(()):
                 raise InputError(f"holds takes of another arm, or with other fields. {ANOTHER}")
 
     # The files of a folder that was renamed have kept their name.
@@ -67,7 +69,9 @@ def next_session(folder: Path, task: str | None, layout: Layout) -> NextSession:
     number = 1 + max(int(part["number"] or 0) for part in parts if part and part["stem"] == stem)
     name = f"{stem}_{number}.mcap"
     last_take = max((take.number for take in takes), default=0)
-    return NextSession(name, number, last_take, sum(not take.removed for take in takes))
+    kept_takes = sum(not take.removed for take in takes)
+    cameras = takes[0].layout.cameras if takes else None
+    return NextSession(name, number, last_take, kept_takes, cameras)
 
 
 def _sessions_to_add_to(folder: Path) -> list[Path]:

@@ -47,7 +47,7 @@ class PolicyNode:
         self._policy.reset()
         while True:
             started = time.perf_counter()
-            actions = self._policy.act(observations, self._beta)
+            actions = self._policy.act(observations, self._beta, images=self._env.pictures)
             self._slowest = max(self._slowest, time.perf_counter() - started)
             step = self._shared_env.step(actions)
             if step.taken_actions is not None:

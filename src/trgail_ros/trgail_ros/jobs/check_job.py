@@ -2,7 +2,7 @@
 
 import sys
 
-from arm_sim_bridge.setups.setup import resolve_arm
+from arm_sim_bridge.setups.setup import Place, resolve_arm
 from trgail_ros.jobs.arm_nodes import BRIDGE, ArmNodes
 from trgail_ros.jobs.node_specs import NodeSpec
 from trgail_ros.options import Check
@@ -15,7 +15,10 @@ def plan_nodes(options: Check) -> list[NodeSpec]:
     else:
         setup = resolve_arm(options.task, options.robot, options.arm)
         setup.check_runnable()
-    arm = ArmNodes(setup, options.namespace, vary=options.vary)
+    cameras = options.cameras
+    if setup.place == Place.HARDWARE and not (cameras or options.policy):
+        cameras = tuple(setup.robot.cameras)
+    arm = ArmNodes(setup, options.namespace, vary=options.vary, cameras=cameras)
     print(f"Listening to {arm}. Nothing is commanded.", file=sys.stderr)
     parameters = arm.setup_parameters | {"rate": arm.state_rate}
     if options.policy:

@@ -12,11 +12,11 @@ from arm_sim_bridge.setups.setup import ArmSetup, Place
 def job_cameras(setup: ArmSetup, names: Sequence[str], success: Path | None) -> CameraSizes:
     """Those that are named, the layout's and the classifier's. The arm must have them all."""
     sizes: dict[str, Size | None] = dict.fromkeys(names)
-    sizes |= sizes_of(setup.layout.cameras)
+    sizes.update(sizes_of(setup.layout.cameras))
     if success:
         for name, size in sizes_of(load_classifier(success).cameras).items():
             other = sizes.get(name)
-            if size and other and other != size:
+            if other and other != size:
                 cause = f"takes {describe_size(size)} pixels from the camera {printable(name)}"
                 remedy = "Learn both from the same demos."
                 raise InputError(

@@ -3,7 +3,9 @@
 import sys
 from pathlib import Path
 
+from arm_core.support.errors import InputError
 from arm_core.support.seeds import Stream, derive_seed
+from arm_sim_bridge.safety.camera_watch import describe_size, sizes_of
 from arm_sim_bridge.setups.setup import ArmSetup
 from arm_sim_bridge.teleop.bag_folder import next_session
 from trgail_ros.jobs.arm_nodes import BRIDGE, ArmNodes
@@ -23,6 +25,13 @@ class Recording:
         return derive_seed(seed, Stream.RECORDING, number) if number else seed
 
     def recorder(self, arm: ArmNodes) -> NodeSpec:
+        """Refuses an arm with other cameras than those of the bag's takes."""
+        cameras = self.session.cameras
+        if cameras is not None and sizes_of(cameras) != arm.cameras:
+            listed = [f"{name} ({describe_size(size)})" for name, size in sizes_of(cameras).items()]
+            held = f"the cameras {', '.join(listed)}" if cameras else "no cameras"
+            remedy = "Give the same --cameras, or choose another bag."
+            raise InputError(f"{self._bag}: holds takes with {held}. {remedy}")
         return arm.node(BRIDGE, "recorder", arm.setup_parameters | self.where)
 
     def add_takeovers_to(self, specs: list[NodeSpec], arm: ArmNodes) -> None:

@@ -45,4 +45,7 @@ def _setup_for_policy(options: Run | Eval) -> tuple[ArmSetup, Parameters]:
 
 
 def _arm(setup: ArmSetup, options: Run | Eval, seed: int) -> ArmNodes:
-    return ArmNodes(setup, options.namespace, seed, vary=options.vary)
+    cameras = options.cameras if isinstance(options, Run) else ()
+    return ArmNodes(
+        setup, options.namespace, seed, vary=options.vary, cameras=cameras, success=options.success
+    )

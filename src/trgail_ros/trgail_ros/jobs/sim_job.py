@@ -2,7 +2,7 @@
 
 import sys
 
-from arm_core.support.lookup import DEFAULT_TASK
+from arm_core.support.lookup import DEFAULT_TASK, STANDIN_TASK
 from arm_sim_bridge.setups.setup import resolve_arm
 from trgail_ros.jobs.arm_nodes import BRIDGE, ArmNodes
 from trgail_ros.jobs.node_specs import NodeSpec, Parameters, across_hosts
@@ -10,9 +10,10 @@ from trgail_ros.options import Sim
 
 
 def plan_nodes(options: Sim) -> list[NodeSpec]:
-    setup = resolve_arm(options.task or (None if options.arm else DEFAULT_TASK), None, options.arm)
+    usual_task = STANDIN_TASK if options.cameras else DEFAULT_TASK
+    setup = resolve_arm(options.task or (None if options.arm else usual_task), None, options.arm)
     setup.check_runnable()
-    arm = ArmNodes(setup, options.namespace)
+    arm = ArmNodes(setup, options.namespace, cameras=options.cameras)
     task = setup.task_name or options.arm
     print(f"Simulating {task} with topics under {arm.namespace}. Ctrl-C stops.", file=sys.stderr)
     mode = "remote" if options.remote else "realtime"

@@ -18,13 +18,19 @@ DEFAULT_TASKS = {None: DEFAULT_TASK, STANDIN: STANDIN_TASK}  # by --robot
 
 def plan_nodes(options: Teleop) -> list[NodeSpec]:
     default_task = None if options.arm else DEFAULT_TASKS.get(options.robot)
+    if options.cameras and default_task:
+        default_task = STANDIN_TASK  # The papers' tasks have no cameras.
     setup = resolve_arm(options.task or default_task, options.robot, options.arm)
     setup.check_runnable()
     bag = options.out or free_numbered(Path("bags"), Path(setup.task_name or "arm").stem)
     recording = Recording(bag, setup)
     session = recording.session
     seed = recording.scenes_seed(options.seed)
-    arm = ArmNodes(setup, options.namespace, seed, options.speed or SIMULATED_SPEED, options.vary)
+    # New pictures must have the size of those that the bag holds.
+    recorded = [camera for camera in session.cameras or () if camera.name in options.cameras]
+    setup = setup.with_layout(setup.layout.with_cameras(recorded))
+    speed = options.speed or SIMULATED_SPEED
+    arm = ArmNodes(setup, options.namespace, seed, speed, options.vary, options.cameras)
 
     specs = [
         arm.commander(BRIDGE, "teleop", {"horizon": 0, "last_take": session.last_take}),
@@ -33,7 +39,9 @@ def plan_nodes(options: Teleop) -> list[NodeSpec]:
         *arm.behind_commander(),
     ]
     afterwards = command_line("bc", bag)
-    if setup.task_name and setup.place != Place.HARDWARE:
+    if options.cameras:
+        afterwards = command_line("bc", bag, "--cameras", *arm.cameras)
+    elif setup.task_name and setup.place != Place.HARDWARE:
         on_arm = ["--arm", profile_name(setup.robot_path)] if setup.has_other_arm else []
         afterwards = command_line("train", "--task", setup.task_name, *on_arm, "--demos", bag)
     print(f"Recording {arm}, into {bag}. Ctrl-C ends it.", file=sys.stderr)

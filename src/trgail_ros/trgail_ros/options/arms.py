@@ -48,6 +48,8 @@ class Sim(Options):
         bool, Needs("namespace", "--remote needs the --namespace that `train --remote` prints.")
     ] = False
     """Instead, simulate the many arms of `trgail train --remote` on another host."""
+    cameras: Annotated[tuple[str, ...], NotWith("remote", "Many arms publish no pictures")] = ()
+    """Publish the pictures of these of the task's cameras, such as front and wrist."""
 
 
 @dataclass
@@ -80,6 +82,12 @@ class Eval(ArmOptions):
         str | None, Needs("robot", "Without --robot there are no topics. Leave out --namespace.")
     ] = field(default=None, kw_only=True)
     """The driver's namespace, if not the profile's. The stand-in's goes under /sim."""
+    success: Annotated[
+        Path | None,
+        Exists(),
+        Needs("robot", "Without --robot the simulator judges. Leave out --success."),
+    ] = field(default=None, kw_only=True)
+    """Judge by this classifier from `trgail success`. A person can overrule it."""
 
 
 @dataclass
@@ -100,6 +108,10 @@ class Run(PageOptions, ArmOptions):
     """Show it in a browser page, from which a person can take the arm."""
     record: Path | None = None
     """Add the episodes in which a person took over to this bag, as demos for `trgail bc`."""
+    cameras: tuple[str, ...] = ()
+    """Cameras to show and to record, beside those that the policy needs."""
+    success: Annotated[Path | None, Exists()] = None
+    """Judge by this classifier from `trgail success`. A person can overrule it."""
 
 
 @dataclass
@@ -116,6 +128,8 @@ class Teleop(PageOptions, ArmOptions):
     """Of the simulator's time. By default 0.5, so that a take fits into an episode."""
     seed: Annotated[int, SEED] = 0
     """Fixes the start of each simulated take."""
+    cameras: tuple[str, ...] = ()
+    """Record these of the profile's cameras, or of a simulated task's, such as front and wrist."""
 
 
 @dataclass(kw_only=True)
@@ -128,3 +142,5 @@ class Check(ArmOptions):
     """Check this task's poses and gripper too."""
     policy: Annotated[Path | None, Exists()] = None
     """Compare the trackers and the scene with what this policy was trained for."""
+    cameras: tuple[str, ...] = ()
+    """Check these cameras. By default, the policy's, or else all that a real arm's profile has."""

@@ -50,7 +50,7 @@ def policy_on_arm(
         raise InputError(
             f"{path}: does not fit {arm or robot or task}: {'; '.join(wrong)}. {remedy}"
         )
-    setup = setup.with_layout(layout)
+    setup = setup.with_layout(layout).seeing(policy.layout)
     setup.check_runnable()
     return policy, setup
 
