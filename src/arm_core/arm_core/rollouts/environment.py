@@ -94,3 +94,8 @@ class Wrapper(Environment):
 
     def close(self) -> None:
         self.inner.close()
+
+
+def innermost(env: Environment) -> Environment:
+    """The arms behind any wrappers."""
+    return innermost(env.inner) if isinstance(env, Wrapper) else env

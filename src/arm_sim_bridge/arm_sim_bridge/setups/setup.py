@@ -18,7 +18,7 @@ from arm_core.rollouts.tracker_errors import WithTrackerErrors
 from arm_core.rollouts.variation import Variation
 from arm_core.spaces.arm_interface import ArmInterface, arm_layout, robot_mismatches
 from arm_core.spaces.hand_view import HandView, hand_layout
-from arm_core.spaces.layout import Layout
+from arm_core.spaces.layout import HAND, Layout
 from arm_core.support.errors import InputError
 from arm_core.support.lookup import (
     DEFAULT_ROBOT,
@@ -92,6 +92,12 @@ class ArmSetup:
     def seeing(self, layout: Layout) -> "ArmSetup":
         """With the cameras of a policy's or of demos' `layout`, at their sizes."""
         return self.with_layout(self.layout.with_cameras(layout.cameras))
+
+    def without_tracker(self) -> "ArmSetup":
+        """With no pose but the hand's, for a learner that has cameras."""
+        tracked = set(self.layout.located) - {HAND}
+        fields = tuple(field for field in self.layout.fields if field.name not in tracked)
+        return self.with_layout(replace(self.layout, fields=fields))
 
     def require_hand(self) -> None:
         if not self.robot.takes_positions:

@@ -27,7 +27,7 @@ class Discriminator(nn.Module):
 
     def __init__(self, demo_pairs: Tensor, settings: Settings) -> None:
         super().__init__()
-        self._demo_pairs = demo_pairs
+        self.demo_pairs = demo_pairs
         self._settings = settings
         sizes = [demo_pairs.shape[1], *settings.discriminator_layers, 1]
         self.logit = mlp(sizes, settings.activation, output_gain=0.1)
@@ -43,9 +43,9 @@ class Discriminator(nn.Module):
         batch = settings.discriminator_batch
         labels = torch.cat([torch.ones(batch), -torch.ones(batch)])
         for _ in range(settings.discriminator_updates):
-            demo_rows = torch.randint(len(self._demo_pairs), (batch,), generator=generator)
+            demo_rows = torch.randint(len(self.demo_pairs), (batch,), generator=generator)
             policy_rows = torch.randint(len(policy_pairs), (batch,), generator=generator)
-            pairs = torch.cat([self._demo_pairs[demo_rows], policy_pairs[policy_rows]])
+            pairs = torch.cat([self.demo_pairs[demo_rows], policy_pairs[policy_rows]])
             pairs += settings.discriminator_noise * torch.randn(pairs.shape, generator=generator)
 
             logits = self.logit(pairs.requires_grad_()).squeeze(-1)

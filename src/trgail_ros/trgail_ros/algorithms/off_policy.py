@@ -6,6 +6,7 @@ deterministic and also clones: the demos, and those of its own episodes that end
 
 import copy
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 import numpy as np
 import torch
@@ -50,16 +51,7 @@ class OffPolicyTrgail(nn.Module):
         self._replay = replay
         self._seed = seed
         self.episodes: list[Transitions] = []
-        # A demo that does not say whether it succeeded has no known reward, so it is not replayed.
-        self._replayed_demos = [
-            Transitions.of(
-                demo,
-                ends_achieved=demo.success is None and bool(demo.outcome),
-                is_good=demo.outcome is not False,
-            )
-            for demo in demos
-            if demo.success is not None or demo.outcome is not None
-        ]
+        self._replayed_demos = _replayable(demos)
         with seeded_weights(seed):
             self.policy = new_policy(env, settings, demos) if policy is None else policy
             demo_pairs = state_action_pairs(self.policy, *stack_steps(demos))
@@ -98,6 +90,16 @@ class OffPolicyTrgail(nn.Module):
 
     def remember(self, episode: Episode, pressed: bool) -> None:
         self.episodes.append(Transitions.of(episode, pressed, is_good=bool(episode.outcome)))
+
+    def reobserve(self, demos: Sequence[Episode], own: Sequence[Array]) -> None:
+        """The same steps with other observations, which are (T + 1, obs_dim) for `own` episodes."""
+        self._demos = demos
+        self._replayed_demos = _replayable(demos)
+        self.discriminator.demo_pairs = state_action_pairs(self.policy, *stack_steps(demos))
+        self.episodes = [
+            replace(episode, observations=rows[:-1], next_observations=rows[1:])
+            for episode, rows in zip(self.episodes, map(torch.from_numpy, own), strict=True)
+        ]
 
     def get_extra_state(self) -> list[dict[str, Tensor]]:
         """The buffer is saved with the weights."""
@@ -178,3 +180,16 @@ class OffPolicyTrgail(nn.Module):
         bc_loss = (bc_weights * (actions - stored_actions).square().mean(1)).mean()
         self.actor_optimiser.descend(bc_loss - value, self._replay.learning_rate)
         move_toward(self.averaged.head, self.policy.head, self._replay.averaging_rate)
+
+
+def _replayable(demos: Sequence[Episode]) -> list[Transitions]:
+    """A demo that does not say whether it succeeded has no known reward, so it is not replayed."""
+    return [
+        Transitions.of(
+            demo,
+            ends_achieved=demo.success is None and bool(demo.outcome),
+            is_good=demo.outcome is not False,
+        )
+        for demo in demos
+        if demo.success is not None or demo.outcome is not None
+    ]

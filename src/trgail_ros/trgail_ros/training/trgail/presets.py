@@ -11,11 +11,12 @@ from arm_core.support.settings_files import parse, read_yaml, refuse_unknown_key
 from arm_sim_bridge.gymnasium_tasks import GymnasiumTask
 from arm_sim_bridge.tasks.task import Task
 from trgail_ros.algorithms.hyperparameters import ReplaySettings, Settings
+from trgail_ros.algorithms.sight_settings import SightSettings
 from trgail_ros.options.preset_files import PRESETS
 
 type AnyTask = Task | GymnasiumTask
 
-SECTIONS = ("tasks", "replay")
+SECTIONS = ("tasks", "replay", "sight")
 GYMNASIUM = "gymnasium"  # the section under `tasks` for every Gymnasium id
 MOST_COPIES = 1024  # of a Gymnasium environment
 MAX_STEPS_AT_ONCE = 5_000_000  # in one iteration, which holds about 1 kB for each
@@ -61,7 +62,7 @@ def change_settings(settings: Settings, task: AnyTask, preset: Path) -> Settings
 
 
 def _lay_over(values: dict[str, Any], changes: Mapping[str, Any], source: object) -> Settings:
-    merged = values | {key: value for key, value in changes.items() if key != "replay"}
+    merged = values | {key: value for key, value in changes.items() if key not in SECTIONS}
     if isinstance(values.get("vary"), dict) and isinstance(changes.get("vary"), dict):
         merged["vary"] = values["vary"] | changes["vary"]
     return parse(Settings, merged, source)
@@ -92,6 +93,16 @@ def load_replay_settings(task: AnyTask, presets: Sequence[Path]) -> ReplaySettin
     return settings
 
 
+def load_sight_settings(task: AnyTask, presets: Sequence[Path]) -> SightSettings:
+    """From the `sight` section of the last preset that has one."""
+    settings = SightSettings()
+    for path in presets:
+        section = _values_for(task, path).get("sight")
+        if section is not None:
+            settings = parse(SightSettings, section, f"{path}: sight")
+    return settings
+
+
 def _values_for(task: AnyTask, path: Path) -> dict[str, Any]:
     """A preset's top level, with the task's own section on top."""
     values = read_yaml(path)
@@ -118,6 +129,7 @@ def _check_keys(top_level: dict[str, Any], sections: Any) -> None:
         if name not in known:
             raise InputError(f"there is no task '{name}'. {suggestion(name, known)}")
     for part in (top_level, *sections.values()):
-        shared = {key: value for key, value in part.items() if key != "replay"}
+        shared = {key: value for key, value in part.items() if key not in SECTIONS[1:]}
         refuse_unknown_keys(Settings, shared, SECTIONS)
         refuse_unknown_keys(ReplaySettings, part.get("replay"))
+        refuse_unknown_keys(SightSettings, part.get("sight"))

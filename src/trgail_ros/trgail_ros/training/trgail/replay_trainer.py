@@ -13,7 +13,7 @@ import torch
 from arm_core.datasets.episode import Episode
 from arm_core.policy.network import PolicyNetwork
 from arm_core.rollouts import Environment, finish_episode
-from arm_core.rollouts.environment import Wrapper
+from arm_core.rollouts.environment import innermost
 from arm_core.runs.learner import State
 from arm_core.support.seeds import Stream, derive_seed
 from arm_sim_bridge.setups.setup import ArmSetup, Setup
@@ -130,9 +130,7 @@ class ReplayTrainer(Trainer):
         """Make a success of the last episode that was learned from, if it was pressed after all."""
         unpressed = self._unpressed
         self._unpressed = None
-        arm = self._env
-        while isinstance(arm, Wrapper):
-            arm = arm.inner
+        arm = innermost(self._env)
         if unpressed is None or not isinstance(arm, TakesLatePresses):
             return False
         number, episode = unpressed

@@ -13,6 +13,7 @@ from arm_core.support.lookup import STANDIN, profile_name, profile_path, short_n
 from arm_core.support.settings_files import parse, to_plain
 from arm_sim_bridge.setups.setup import Setup
 from trgail_ros.algorithms.hyperparameters import ReplaySettings, Settings
+from trgail_ros.algorithms.sight_settings import SightSettings
 from trgail_ros.options import DemoOptions
 from trgail_ros.training.demo_loading import LoadedDemos, load_demos
 from trgail_ros.training.trgail.start_source import StartSource
@@ -31,10 +32,15 @@ class DemoSource:
 
     @classmethod
     def read(
-        cls, path: Path, setup: Setup, count: int | None = None, exclude: tuple[str, ...] = ()
+        cls,
+        path: Path,
+        setup: Setup,
+        count: int | None = None,
+        exclude: tuple[str, ...] = (),
+        cameras: tuple[str, ...] = (),
     ) -> tuple["DemoSource", LoadedDemos]:
         """The first `count` demos in the set-up's layout, and their description."""
-        loaded = load_demos(DemoOptions(path, exclude=exclude), setup)
+        loaded = load_demos(DemoOptions(path, exclude=exclude, cameras=cameras), setup)
         if count and count > len(loaded.episodes):
             raise InputError(
                 f"{path}: holds {len(loaded.episodes)} demos, not {count}. Ask for fewer."
@@ -75,6 +81,9 @@ class RunConfig:
     arm: str | None = None  # that is simulated in place of the task's own
     takeover_seconds: float = 0.0  # that a scripted operator may drive, in the whole run
     start: StartSource | None = None  # None starts from a clone of the demos.
+    cameras: tuple[str, ...] = ()  # as --cameras gave them
+    sight: SightSettings | None = None  # if there are cameras
+    success: str | None = None  # the file of a classifier that judges it
 
     @classmethod
     def read(cls, folder: RunFolder) -> "RunConfig":
@@ -112,6 +121,9 @@ class RunConfig:
             "press": self.press,
             "SLI weights": self.sli_weights,
             "start": self.start and self.start.digest,
+            "cameras": list(self.cameras),
+            "sight": self.sight and to_plain(self.sight),
+            "success": self.success,
         }
         identity |= {name: value for name, value in optional.items() if value}
         return identity | self.settings.identity()

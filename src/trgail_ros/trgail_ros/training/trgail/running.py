@@ -8,6 +8,7 @@ from arm_core.datasets.episode import Episode
 from arm_core.datasets.hand_actions import in_hand_view, needs_turning
 from arm_core.policy.policy_file import Policy
 from arm_core.rollouts import Environment
+from arm_core.rollouts.chosen_fields import WithChosenFields
 from arm_core.rollouts.hand_actions import WithHandActions
 from arm_core.rollouts.varied_demos import vary_demos
 from arm_core.runs.folder import RunFolder
@@ -15,6 +16,8 @@ from arm_core.runs.learner import State
 from arm_core.runs.runner import Runner
 from arm_core.spaces.actions.hand_delta import HandPoseDelta
 from arm_core.spaces.hand_view import HandView
+from arm_core.success.classifier import load_classifier
+from arm_core.success.judged_env import WithLearnedSuccess
 from arm_core.support.seeds import Stream, derive_seed
 from arm_core.support.stopping import StopRequest
 from arm_sim_bridge.gymnasium_tasks import GymnasiumEnv
@@ -22,8 +25,10 @@ from arm_sim_bridge.setups.setup import ArmSetup, GymnasiumSetup, Setup
 from arm_sim_bridge.sim.late_press import ArmWithLatePress
 from arm_sim_bridge.teleop.scripted_takeovers import WithScriptedTakeovers
 from synergy_bc_ros.sli.weighting import weighted_by_sli
+from trgail_ros.training.trgail.camera_trainer import CameraTrainer
 from trgail_ros.training.trgail.given_policy import GivenPolicy
 from trgail_ros.training.trgail.history import History
+from trgail_ros.training.trgail.learned_success import judged_by, with_cameras_for
 from trgail_ros.training.trgail.ppo_trainer import PpoTrainer
 from trgail_ros.training.trgail.replay_trainer import ReplayTrainer
 from trgail_ros.training.trgail.result import TrainResult
@@ -41,7 +46,12 @@ def simulated_env(config: RunConfig, setup: Setup, threads: int = 0) -> Environm
         return GymnasiumEnv(setup.task, config.arms, is_for_training=True)
     if config.press:
         assert setup.task
-        return ArmWithLatePress(setup.task, config.settings.vary)
+        return ArmWithLatePress(setup.task, config.settings.vary, setup.layout.cameras)
+    if config.success:
+        classifier = load_classifier(config.success)
+        watched = with_cameras_for(classifier, setup)
+        env = watched.simulate(config.arms, threads, config.settings.vary)
+        return WithLearnedSuccess(env, classifier)
     return setup.simulate(config.arms, threads, config.settings.vary)
 
 
@@ -65,6 +75,8 @@ def run_trgail(
             seen_env, seen_demos = _as_learner_sees(
                 folder, config, setup, supervised_env, seen_demos
             )
+            if config.cameras:
+                return CameraTrainer(config, setup, seen_env, seen_demos, stored, folder)
         given = None
         start = None
         if config.start and not stored:
@@ -109,6 +121,8 @@ def _as_learner_sees(
 ) -> tuple[Environment, Sequence[Episode]]:
     """With the tracker's errors, and with the run's kind of action."""
     variation = config.settings.vary
+    if config.cameras or config.success:
+        env = WithChosenFields(env, setup.layout)
     if variation:
         env = setup.with_tracker_errors(env, variation)
     if config.settings.actions == "hand":
@@ -144,6 +158,8 @@ def _view_of_demos(
 
 
 def demos_to_learn_from(config: RunConfig, demos: Sequence[Episode]) -> Sequence[Episode]:
+    if config.success:
+        demos = judged_by(load_classifier(config.success), demos)
     if config.sli_weights:
         demos = weighted_by_sli(demos)
     if config.success_topic:  # What the demos record may be the success of another goal.

@@ -9,9 +9,11 @@ from torch import nn
 
 from arm_core.policy.export import export_policy
 from arm_core.policy.network import PolicyNetwork
+from arm_core.policy.origin import Origin
 from arm_core.policy.start_ranges import start_ranges
 from arm_core.runs.folder import RunFolder
 from arm_core.runs.learner import Curves, Learner, State, Status
+from arm_core.spaces.layout import Layout
 from arm_core.support.arrays import Array
 from arm_core.support.errors import TrgailError
 from arm_core.support.lookup import short_name
@@ -83,12 +85,15 @@ class Trainer(Learner):
 
     def _export(self, policy: PolicyNetwork, first_observations: Array) -> bytes:
         """`first_observations` (episodes, obs_dim) show where the poses have begun."""
-        origin = replace(
-            self.setup.origin(policy.layout.moves_hand),
-            starts=start_ranges(policy.layout, first_observations),
+        origin = self._origin(self.setup, policy.layout, first_observations)
+        return export_policy(policy, self.config.task, origin=origin)
+
+    def _origin(self, setup: Setup, layout: Layout, first_observations: Array) -> Origin:
+        return replace(
+            setup.origin(layout.moves_hand),
+            starts=start_ranges(layout, first_observations),
             variation=self.config.settings.vary,
         )
-        return export_policy(policy, self.config.task, origin=origin)
 
     def _record_iteration(self, steps: int, metrics: Mapping[str, float]) -> None:
         if not all(map(math.isfinite, metrics.values())):
