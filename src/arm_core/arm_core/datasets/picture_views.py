@@ -57,7 +57,7 @@ class JoinedPictures(LazyPictures):
 
     def _fill(self, steps: Array, pictures: Array) -> None:
         numbers = np.searchsorted(self._starts, steps, "right") - 1
-        for number in np.unique(numbers):
+        for number in np.unique(numbers).tolist():
             is_here = numbers == number
             pictures[is_here] = self.parts[number][steps[is_here] - self._starts[number]]
 

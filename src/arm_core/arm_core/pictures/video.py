@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from fractions import Fraction
 from pathlib import Path
 from types import TracebackType
-from typing import Any, Self
+from typing import Any, Final, Self
 
 import av
 import numpy as np
@@ -18,7 +18,7 @@ DAMAGED = "is cut short or damaged, or is no MP4, Matroska or AVI video. Copy it
 # A playlist under a video's name would have FFmpeg open other files or addresses.
 ONLY_PLAIN_FILES = {"format_whitelist": "mov,matroska,avi", "protocol_whitelist": "file"}
 
-CODEC = "h264"
+CODEC: Final = "h264"
 # With a key frame in every two, as in LeRobot's own videos, any frame is quick to find.
 ENCODING = {"crf": "18", "g": "2", "bf": "0", "preset": "veryfast"}
 
@@ -73,7 +73,7 @@ class Video:
                 yield frame.to_ndarray(format="rgb24")
 
     def _stamp_after(self, stamp: int) -> int:
-        following = self._stamps.searchsorted(stamp, "right")
+        following = int(self._stamps.searchsorted(stamp, "right"))
         return int(self._stamps[min(following, len(self._stamps) - 1)])
 
     @contextmanager
@@ -99,7 +99,8 @@ class VideoWriter:
         frame_rate = Fraction(rate).limit_denominator(10_000)
         self._stream = self._container.add_stream(CODEC, frame_rate, dict(ENCODING))
         context = self._stream.codec_context
-        context.height, context.width = size
+        context.height = size[0]
+        context.width = size[1]
         context.pix_fmt = pixel_format(size)
 
     def write(self, pictures: Iterable[Array]) -> None:

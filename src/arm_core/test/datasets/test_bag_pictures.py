@@ -82,7 +82,7 @@ def bag(make_bag):
 
 
 def step_times(episode):
-    return ((episode.observations[:, 0] - FR3.start[0]) / 0.1).round(3)
+    return ((episode.observations[:, 0].astype(float) - FR3.start[0]) / 0.1).round(3)
 
 
 def shown(episode, camera="wrist"):

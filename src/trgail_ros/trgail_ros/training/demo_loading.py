@@ -14,7 +14,7 @@ from arm_core.datasets.notes import Notes
 from arm_core.spaces.layout import Layout
 from arm_core.support.errors import InputError, naming, printable
 from arm_sim_bridge.setups.setup import ArmSetup, Setup, resolve_setup
-from trgail_ros.options import Convert, DemoOptions, Inspect
+from trgail_ros.options import Convert, DemoOptions, Inspect, Success
 
 OUTCOMES = {"success": True, "failure": False, "unknown": None}
 
@@ -75,7 +75,8 @@ def _cameras(options: DemoOptions, setup: Setup | None) -> Cameras:
     if setup and setup.task_name:
         return [camera.name for camera in setup.layout.cameras]
     # A camera's gaps must not cut the demos of a policy that does not see.
-    return None if isinstance(options, Inspect | Convert) or options.fields else ()
+    keeps_all = isinstance(options, Inspect | Convert | Success)
+    return None if keeps_all or options.fields else ()
 
 
 def _note_other_fields(recorded: Layout, layout: Layout, setup: Setup, notes: Notes) -> None:

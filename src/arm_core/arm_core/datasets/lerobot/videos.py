@@ -115,7 +115,7 @@ class VideoCamera:
 def _listed_places(folder: Path, key: str) -> dict[int, list[float]]:
     """The values of `PLACE_COLUMNS` by episode. Only v3 lists them."""
     columns = ["episode_index", *(f"videos/{key}/{name}" for name in PLACE_COLUMNS)]
-    places = {}
+    places: dict[int, list[float]] = {}
     for file in sorted(folder.glob("meta/episodes/**/[!.]*.parquet")):
         with naming(file.relative_to(folder)):
             schema, _ = arrow.parquet_contents(file)

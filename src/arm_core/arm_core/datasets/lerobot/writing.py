@@ -62,7 +62,7 @@ def write_lerobot(folder: Path, episodes: Sequence[Episode], notes: Notes, as_vi
         _write_steps(folder, episodes, columns, bounds, () if as_video else layout.cameras)
     )
     features = _features(layout, columns)
-    video_places = {}
+    video_places: dict[str, list[float]] = {}
     for camera in layout.cameras if as_video else ():
         video_places |= write_videos(folder, episodes, camera, fps)
         features[CAMERA_PREFIX + camera.name] |= video_feature(camera, fps)

@@ -6,10 +6,10 @@ import struct
 import weakref
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable, Iterator
-from contextlib import ExitStack, closing, suppress
+from contextlib import ExitStack, closing
 from functools import cached_property
 from pathlib import Path
-from typing import IO, NamedTuple
+from typing import NamedTuple
 
 from mcap.records import Channel, Chunk, McapRecord, Message
 from mcap.stream_reader import StreamReader, breakup_chunk
@@ -137,18 +137,19 @@ class Ros1File(AddressedFile):
                 yield _next_ros1_message(content)
 
 
+FILE_KINDS: dict[bytes, type[AddressedFile]] = {MCAP: McapFile, SQLITE: SqliteFile, ROS1: Ros1File}
+
+
 def open_addressed(path: Path) -> AddressedFile | None:
     """None for a file that its recorder had only just begun."""
     path = path.absolute()
     with ExitStack() as scratch:
         plain = unpacked(path, scratch)
-        with suppress(KeyError):
-            kind = {MCAP: McapFile, SQLITE: SqliteFile, ROS1: Ros1File}[magic_of(plain)]
-            return kind(path, plain, scratch.pop_all())
-    return None
+        kind = FILE_KINDS.get(magic_of(plain))
+        return kind(path, plain, scratch.pop_all()) if kind else None
 
 
-def _next_ros1_message(chunk: IO[bytes]) -> bytes:
+def _next_ros1_message(chunk: io.BytesIO) -> bytes:
     """A connection's record may come before it."""
     while True:
         kind = Header.read(chunk).get_uint8("op")
