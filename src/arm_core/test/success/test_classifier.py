@@ -37,7 +37,7 @@ def take(start, end, outcome):
 @pytest.fixture(scope="module")
 def model():
     takes = [take(start, MARK, True) for start in (0, 1, 3, 4)]
-    return fit_classifier([*takes, take(0, 14, False), take(0, 5, None)], [CAMERA], updates=60)
+    return fit_classifier([*takes, take(0, 14, False), take(0, 5, None)], [CAMERA], updates=40)
 
 
 def test_a_take_succeeds_once_it_looks_as_at_its_end_however_long_it_rests():
