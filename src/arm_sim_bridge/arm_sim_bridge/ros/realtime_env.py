@@ -171,9 +171,10 @@ class RealtimeEnv(Environment):
 
     def with_cameras(self, take: Take) -> Take:
         """A take of this arm, which says what was recorded. Every camera must have been heard."""
-        fields = [Field.image(camera.name, *camera.size) for camera in self._cameras if camera.size]
-        topics = {camera.name: camera.topic for camera in self._cameras}
-        fields.sort(key=lambda field: field.name)  # The order of --cameras may differ next time.
+        # Sorted, since a later session may name them in another order.
+        cameras = sorted(self._cameras, key=lambda camera: camera.name)
+        fields = [Field.image(camera.name, *camera.size) for camera in cameras if camera.size]
+        topics = {camera.name: camera.topic for camera in cameras}
         return replace(take, layout=take.layout.with_cameras(fields), camera_topics=topics)
 
     def close(self) -> None:

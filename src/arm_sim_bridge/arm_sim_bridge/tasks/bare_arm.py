@@ -39,6 +39,6 @@ class BareArm(Task):
 
 def pictured(task: Task | None, interface: ArmInterface) -> Task:
     """The task, if its scene shows this arm."""
-    if task and task.has_scene and task.layout == interface.layout:
+    if task and task.has_scene and task.layout == interface.layout.with_cameras(()):
         return task
     return BareArm(interface)

@@ -3,10 +3,11 @@
 import os
 import shlex
 import sys
+from pathlib import Path
 
 from arm_core.support.topic_names import SUCCESS
 from arm_sim_bridge.setups.setup import GymnasiumSetup
-from trgail_ros.jobs.arm_nodes import BRIDGE, ArmNodes
+from trgail_ros.jobs.arm_nodes import BRIDGE, SIMULATED_SUCCESS, ArmNodes
 from trgail_ros.jobs.node_specs import (
     DISCOVERY,
     LOCAL_ONLY,
@@ -32,7 +33,10 @@ def nodes_for(plan: TrainingPlan, options: Train) -> list[NodeSpec]:
         parameters = _open_for_learner(plan, options, "in the learner node")
         return [NodeSpec("trgail_ros", "learner", namespace, parameters, {}, True, LOCAL_ONLY)]
     standin_vary = options.vary if config.robot else None
-    arm = ArmNodes(plan.setup, options.namespace, config.seed, vary=standin_vary)
+    classifier = Path(config.success) if config.success else None
+    arm = ArmNodes(
+        plan.setup, options.namespace, config.seed, vary=standin_vary, success=classifier
+    )
     others = arm.behind_commander() if config.replay else []
     if options.page:
         others.append(arm.page("train", options, {"press": config.press}))
@@ -66,7 +70,7 @@ def _route_success(specs: list[NodeSpec], config: RunConfig) -> None:
         if config.success_topic and spec.name in ("learner", "page"):
             spec.remappings[SUCCESS] = config.success_topic
         elif config.press and spec.name in ("sim", "standin"):
-            spec.remappings[SUCCESS] = f"{SUCCESS}_in_simulation"
+            spec.remappings[SUCCESS] = SIMULATED_SUCCESS
 
 
 def _explain_other_host(config: RunConfig, arm: ArmNodes) -> None:
