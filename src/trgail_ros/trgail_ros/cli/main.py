@@ -7,7 +7,9 @@ import signal
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any
 
 import tyro
 
@@ -29,8 +31,16 @@ from trgail_ros.options import (
     Sim,
     Sweep,
     Teleop,
-    Train,
+    training,
 )
+
+
+@dataclass
+class Train(training.Train):
+    __doc__ = training.Train.__doc__
+    # Only here can the option lose its underscore, since `options` must not import tyro.
+    from_: Annotated[Path | None, tyro.conf.arg(name="from")] = None
+
 
 COMMANDS: tuple[Any, ...] = (
     Teleop,

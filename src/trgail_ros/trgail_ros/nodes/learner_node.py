@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 
-from arm_core.datasets.hand_actions import needs_turning
+from arm_core.rollouts import Environment
 from arm_core.runs.folder import RunFolder
 from arm_core.support.errors import InputError
 from arm_core.support.node_outcomes import hand_over_result, is_awaited
@@ -28,7 +28,7 @@ from arm_sim_bridge.ros.node_parameters import connect, parameter
 from arm_sim_bridge.ros.realtime_env import RealtimeEnv
 from arm_sim_bridge.ros.takeover_env import TakeoverEnv
 from arm_sim_bridge.safety.terminal import say
-from arm_sim_bridge.setups.setup import resolve_arm
+from arm_sim_bridge.setups.setup import GymnasiumSetup, resolve_setup
 from trgail_ros.training.trgail.handover import take_demos
 from trgail_ros.training.trgail.run_config import RunConfig
 
@@ -46,16 +46,18 @@ def learn(node: Node, executor: SingleThreadedExecutor, stop: StopRequest) -> No
     config = RunConfig.read(folder)
     demos = take_demos(folder)
     trust(parameter(node, "task", ""))
-    setup = resolve_arm(config.task, config.robot, config.arm)
+    setup = resolve_setup(config.task, config.robot, config.arm)
     is_remote = parameter(node, "remote", False)
     # Importing torch takes seconds, in which Ctrl-C must already be handled.
-    from trgail_ros.training.trgail.running import run_trgail
+    from trgail_ros.training.trgail.running import hand_turns, run_trgail, simulated_env
 
-    env: LockstepEnv | TakeoverEnv
+    env: Environment
     arm = None
-    if config.replay:
+    if isinstance(setup, GymnasiumSetup):
+        env = simulated_env(config, setup)
+    elif config.replay:
         arm = connect(node, executor, stop, setup.layout)
-        may_turn = config.settings.actions != "hand" or needs_turning(setup.interface, demos)
+        may_turn = config.settings.actions != "hand" or hand_turns(folder, config, setup, demos)
         env = TakeoverEnv(node, arm, may_turn)
         _await_source_of_success(node, arm, config)
     else:

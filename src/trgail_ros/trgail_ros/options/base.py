@@ -24,7 +24,8 @@ class Options:
             if value is None or value is False or value == ():
                 continue
             given[field.name] = value
-            rules += [(field.name, rule) for rule in getattr(field.type, "__metadata__", ())]
+            marks = getattr(field.type, "__metadata__", ())
+            rules += [(field.name, mark) for mark in marks if isinstance(mark, Rule)]
         for name, rule in sorted(rules, key=lambda pair: pair[1].looks_at_files):
             rule.check(name, given)
 

@@ -7,7 +7,6 @@ from typing import Annotated, Literal
 from trgail_ros.options.base import Options, PageOptions
 from trgail_ros.options.rules import (
     EPISODES,
-    NEEDS_STANDIN,
     RECORDED_DEMOS,
     SEED,
     STEPS,
@@ -32,8 +31,12 @@ SCRIPTED_ONLY = Needs(
 class Train(PageOptions):
     """Learn a task from demonstrations and a success signal."""
 
-    task: Annotated[str | None, TaskName()] = None
-    """pusher (the default), another shipped task such as franka_can, or a task's file."""
+    task: Annotated[str | None, TaskName(or_gymnasium_id=True)] = None
+    """pusher (the default), another shipped task, a task's file, or a Gymnasium id."""
+    task_args: tuple[str, ...] = ()
+    """KEY=VALUE words for a Gymnasium id's constructor."""
+    from_: Path | None = None
+    """Start from the policy of this run or clone, in a new folder. Its task is the default."""
     demos: Annotated[Path | None, Exists()] = None
     """A rosbag, or a file or folder of demos. By default, the task's shipped ones."""
     demo_count: Annotated[int | None, EPISODES] = None
@@ -54,8 +57,8 @@ class Train(PageOptions):
     """ppo takes many simulated arms. replay takes one, and is the default with --robot."""
     robot: Annotated[str | None, RobotName()] = None
     """Learn in real time on standin, or on the arm of a profile such as fr3."""
-    vary: Annotated[Path | None, Exists(), NEEDS_STANDIN] = None
-    """A YAML file of the stand-in's differences from the nominal scene, in place of its own."""
+    vary: Annotated[Path | None, Exists()] = None
+    """A YAML file of differences from the nominal scene, for the simulator or the stand-in."""
     arm: Annotated[str | None, ArmName()] = None
     """Simulate this arm in place of the task's own: ur5e, xarm7 or another profile."""
     actions: Literal["joint", "hand"] | None = None
@@ -85,7 +88,9 @@ class Expert(Options):
     """Record demos of a task's script, or else of an expert trained on its shaped reward."""
 
     task: Annotated[str | None, TaskName(or_gymnasium_id=True)] = None
-    """pusher (the default), another shipped task such as franka_can, or a task's file."""
+    """pusher (the default), another shipped task, a task's file, or a Gymnasium id."""
+    task_args: tuple[str, ...] = ()
+    """KEY=VALUE words for a Gymnasium id's constructor."""
     arm: Annotated[str | None, ArmName()] = None
     """Simulate this arm in place of the task's own: ur5e, xarm7 or another profile."""
     out: Path | None = None

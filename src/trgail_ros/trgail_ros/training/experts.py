@@ -10,10 +10,11 @@ from arm_core.datasets.episode import Episode
 from arm_core.datasets.writing import check_new_file, save_episodes
 from arm_core.rollouts import Act
 from arm_core.support.errors import InputError
-from arm_core.support.lookup import DEFAULT_TASK
+from arm_core.support.gymnasium_ids import with_arguments
+from arm_core.support.lookup import DEFAULT_TASK, suits_task
 from arm_core.support.seeds import Stream, derive_seed
 from arm_core.support.stopping import catching_signals
-from arm_sim_bridge.setups.setup import ArmSetup, Setup, resolve_arm
+from arm_sim_bridge.setups.setup import ArmSetup, Setup, resolve_setup
 from arm_sim_bridge.setups.standin_variation import read_variation
 from trgail_ros.options import Expert
 from trgail_ros.training.evaluating.policy_setup import policy_in_simulation
@@ -67,19 +68,20 @@ def _with_cameras(setup: Setup, options: Expert) -> Setup:
 def _demonstrator(options: Expert) -> Demonstrator:
     path = options.policy
     if path is None:
-        setup = resolve_arm(options.task or DEFAULT_TASK, None, options.arm)
-        setup.check_runnable()
+        task = with_arguments(options.task or DEFAULT_TASK, options.task_args)
+        setup = resolve_setup(task, None, options.arm)
+        if isinstance(setup, ArmSetup):
+            setup.check_runnable()
         _with_cameras(setup, options)  # A wrong name is refused before an expert is trained.
-        if setup.task and setup.task.has_script:
+        if isinstance(setup, ArmSetup) and setup.task and setup.task.has_script:
             return _script(setup, options)
     if options.skill is not None:
         raise InputError("--skill is for a task's script, and none runs here. Leave it out.")
     if path is None:
         path = _train_expert(setup, options)
 
-    policy, policy_setup = policy_in_simulation(path, options.task, options.arm)
-    # A task's file may have moved.
-    if policy.task and options.task and Path(policy.task).name != Path(options.task).name:
+    policy, policy_setup = policy_in_simulation(path, options.task, options.arm, options.task_args)
+    if policy.task and options.task and not suits_task(policy.task, str(policy_setup.task_name)):
         raise InputError(f"{path}: is for {policy.task}, not {options.task}. Leave out --task.")
     folder = path if path.is_dir() else path.parent
     description = "recorded from a trained policy"
@@ -103,7 +105,7 @@ def _script(setup: ArmSetup, options: Expert) -> Demonstrator:
     )
 
 
-def _train_expert(setup: ArmSetup, options: Expert) -> Path:
+def _train_expert(setup: Setup, options: Expert) -> Path:
     """With PPO on the task's shaped reward. Only this way of making demos needs torch."""
     from trgail_ros.options.preset_files import preset_path
     from trgail_ros.training.trgail.plan import TrainingPlan

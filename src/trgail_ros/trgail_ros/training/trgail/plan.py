@@ -6,25 +6,30 @@ from pathlib import Path
 from typing import Any
 
 from arm_core.datasets.episode import Episode
+from arm_core.datasets.writing import save_episodes
+from arm_core.policy.policy_file import Policy
 from arm_core.runs.checkpoints import check_checkpoint
 from arm_core.runs.folder import RunFolder
 from arm_core.support.errors import InputError, naming
+from arm_core.support.gymnasium_ids import is_gymnasium_id, is_same_id, with_arguments, words_of
 from arm_core.support.lookup import (
     DEFAULT_TASK,
     STANDIN_TASK,
-    profile_name,
     task_file,
 )
 from arm_core.support.settings_files import to_plain
-from arm_sim_bridge.setups.setup import ArmSetup, resolve_arm
-from arm_sim_bridge.setups.task_loading import load_task
-from arm_sim_bridge.tasks.task import Task
+from arm_core.support.trust import over_stored_task
+from arm_sim_bridge.setups.setup import ArmSetup, Setup, resolve_setup
+from arm_sim_bridge.setups.standin_variation import read_variation
 from synergy_bc_ros.sli.inspection import FEWEST_TO_JUDGE
 from trgail_ros.options import Train
 from trgail_ros.options.preset_files import preset_path
 from trgail_ros.training.demo_loading import LoadedDemos
-from trgail_ros.training.next_commands import command_line
+from trgail_ros.training.next_commands import shown
 from trgail_ros.training.resuming import refuse_changes, refuse_edited_task
+from trgail_ros.training.trgail.demo_choice import choose_demos, read_demos
+from trgail_ros.training.trgail.earlier_run import EarlierRun, with_network_of
+from trgail_ros.training.trgail.gymnasium_rules import refuse_options_of_arms
 from trgail_ros.training.trgail.presets import change_settings, load_replay_settings, load_settings
 from trgail_ros.training.trgail.run_config import (
     DemoSource,
@@ -32,6 +37,7 @@ from trgail_ros.training.trgail.run_config import (
     is_trgail_run,
     stored_arm_name,
 )
+from trgail_ros.training.trgail.start_source import keep_copy, other_arms_with_demos
 
 MIXED_BELOW = 0.8  # the share of demos that succeed
 
@@ -39,10 +45,11 @@ MIXED_BELOW = 0.8  # the share of demos that succeed
 @dataclass(frozen=True)
 class TrainingPlan:
     config: RunConfig
-    setup: ArmSetup
+    setup: Setup
     demos: LoadedDemos | None
     out: Path | None
     stored: RunConfig | None = None  # of the run in `out`, which is then resumed
+    earlier: EarlierRun | None = None  # from which a new run starts
 
     @property
     def episodes(self) -> list[Episode]:
@@ -53,6 +60,7 @@ class TrainingPlan:
         config = self.config
         if self.stored is None:
             folder = config.create_folder(self.out)
+            self._copy_from_earlier_run(folder)
         else:
             assert self.out
             folder = RunFolder(self.out)
@@ -61,57 +69,76 @@ class TrainingPlan:
                     folder.write_config(to_plain(config))
         if self.demos:
             self.demos.print_notes()
-        source = config.demos or "its shaped reward"
+        source = str(config.demos or "its shaped reward")
+        if config.start:
+            source = f"{shown(Path(config.start.path))} and {source}"
         print(f"Learning {config.task} from {source} into {folder.path}, {where}.", file=sys.stderr)
         return folder
+
+    def _copy_from_earlier_run(self, folder: RunFolder) -> None:
+        """All that this run needs of it, so that it may be deleted."""
+        if self.earlier is None:
+            return
+        keep_copy(folder, self.earlier.content)
+        source = self.config.demos
+        if source and self.earlier.holds(Path(source.path)):
+            path = folder.path.absolute() / "start-demos.hdf5"
+            save_episodes(path, self.episodes)
+            copied = replace(source, path=str(path), exclude=())
+            folder.write_config(to_plain(replace(self.config, demos=copied)))
 
 
 def plan_training(options: Train) -> TrainingPlan:
     plan = _plan_resuming(options) if options.resume else _plan_new_run(options)
     _check_combination(plan.config, options)
     _check_scripted_takeovers(plan, options)
-    if plan.config.settings.actions == "hand":
-        plan.setup.require_hand()
+    setup = plan.setup
+    if isinstance(setup, ArmSetup):
+        if plan.config.settings.actions == "hand":
+            setup.require_hand()
+        if options.vary and setup.task and plan.config.settings.vary:
+            with naming(options.vary):
+                setup.task.check_variation(plan.config.settings.vary)
     return plan
 
 
+def _check_setup(setup: Setup, options: Train) -> None:
+    if isinstance(setup, ArmSetup):
+        setup.check_runnable()
+    else:
+        refuse_options_of_arms(setup.task_name, options)
+
+
 def _plan_new_run(options: Train) -> TrainingPlan:
+    earlier = EarlierRun(options.from_) if options.from_ else None
+    if earlier:
+        options = earlier.complete(options)
     default_task = STANDIN_TASK if options.robot or options.arm else DEFAULT_TASK
-    setup = resolve_arm(options.task or default_task, options.robot, options.arm)
-    setup.check_runnable()
+    task_name = with_arguments(options.task or default_task, options.task_args)
+    setup = resolve_setup(task_name, options.robot, options.arm)
+    _check_setup(setup, options)
     task = setup.task
     assert task
-    if (
-        options.demos is None
-        and setup.has_other_arm
-        and setup.robot.joint_names != load_task(task.name).robot.joint_names
-    ):
-        record = command_line(
-            "expert", "--task", task.name, "--arm", profile_name(setup.robot_path)
-        )
-        cause = f"comes with no demos of {task.other_arm}"
-        raise InputError(
-            f"{task.name}: {cause}. Record some with `{record}`, and give them as --demos."
-        )
-    if options.demos is None and not task.shipped_demos.is_file():
-        remedy = "Record some, and give them as --demos."
-        raise InputError(f"{task.name}: comes with no demos. {remedy}")
     learner = options.learner or ("ppo" if options.robot is None else "replay")
     presets = _presets(options, learner == "replay")
     settings = load_settings(task, presets)
+    if earlier:
+        earlier.require_fit(setup, options)
+        settings = earlier.suit(settings)
 
-    path = options.demos or task.shipped_demos
-    source, demos = DemoSource.read(path, setup, options.demo_count, options.exclude)
+    source, demos = choose_demos(options, setup, earlier)
     config = RunConfig(
         task=task.name,
         seed=0,
         demos=source,
         settings=settings,
         replay=load_replay_settings(task, presets) if learner == "replay" else None,
-        sli_weights=_gains_by_sli_weights(task, source),
+        sli_weights=_gains_by_sli_weights(setup, source),
         task_digest=task.digest,
+        start=earlier.source() if earlier else None,
     )
-    return TrainingPlan(_with_given_options(config, options), setup, demos, options.out)
+    config = _with_given_options(config, options)
+    return TrainingPlan(config, setup, demos, options.out, earlier=earlier)
 
 
 def _plan_resuming(options: Train) -> TrainingPlan:
@@ -120,14 +147,22 @@ def _plan_resuming(options: Train) -> TrainingPlan:
     stored = RunConfig.read(folder)
     if options.learner not in (None, "replay" if stored.replay else "ppo"):
         raise InputError(f"The run was not started with --learner {options.learner}. Leave it out.")
+    if options.from_ and not (stored.start and stored.start.is_of(options.from_)):
+        cause = f"was not started from {options.from_}"
+        raise InputError(f"{folder.path}: {cause}. Leave out --from, or else --resume.")
+    if is_gymnasium_id(stored.task):
+        refuse_options_of_arms(stored.task, options)
+    if options.task or options.task_args:
+        task_name = over_stored_task(stored.task, options.task, options.task_args)
+        options = replace(options, task=task_name, task_args=())
     asked = _with_given_options(stored, options)
     # First without the demos, which another task or robot would be blamed on.
     same_settings = replace(asked, settings=stored.settings)
     refuse_changes(folder, stored.identity(), same_settings.identity())
 
     with naming(folder.path):
-        setup = resolve_arm(stored.task, stored.robot, stored.arm)
-    setup.check_runnable()
+        setup = resolve_setup(stored.task, stored.robot, stored.arm)
+    _check_setup(setup, options)
     task = setup.task
     assert task
     refuse_edited_task(folder, task.name, stored.task_digest, task.digest)
@@ -137,11 +172,16 @@ def _plan_resuming(options: Train) -> TrainingPlan:
         presets = _presets(options, stored.replay is not None)
         replay = load_replay_settings(task, presets) if stored.replay else None
         settings = change_settings(stored.settings, task, preset_path(options.preset))
+        if stored.start:
+            settings = with_network_of(stored.settings, settings)
         asked = replace(asked, settings=settings, replay=replay)
         asked = _with_given_options(asked, options)
     demos = None
     if stored.demos:
-        source, demos = _read_demos_again(stored.demos, options, setup)
+        setups = [setup]
+        if stored.start:
+            setups += other_arms_with_demos(setup, Policy(stored.start.read_copy(folder)))
+        source, demos = _read_demos_again(stored.demos, options, setups)
         asked = replace(asked, demos=source)
     refuse_changes(folder, stored.identity(), asked.identity())
 
@@ -155,17 +195,18 @@ def _newest_run(options: Train) -> RunFolder:
     task = None if options.task is None else _stored_task_name(options.task)
 
     def is_wanted(config: dict[str, Any]) -> bool:
-        return is_trgail_run(config) and task in (None, config.get("task"))
+        stored = str(config.get("task"))
+        return is_trgail_run(config) and (task in (None, stored) or _is_shorter(task, stored))
 
     return RunFolder.newest(is_wanted)
 
 
 def _read_demos_again(
-    stored: DemoSource, options: Train, setup: ArmSetup
+    stored: DemoSource, options: Train, setups: list[Setup]
 ) -> tuple[DemoSource, LoadedDemos]:
     count = options.demo_count or (None if options.demos else stored.count)
     exclude = options.exclude or stored.exclude
-    source, demos = DemoSource.read(options.demos or Path(stored.path), setup, count, exclude)
+    source, demos = read_demos(options.demos or Path(stored.path), setups, count, exclude)
     is_same_choice = (source.path, source.count) == (stored.path, stored.count)
     if source.digest != stored.digest and stored.may_be_read_differently and is_same_choice:
         demos.notes.use(
@@ -191,13 +232,20 @@ def _with_given_options(config: RunConfig, options: Train) -> RunConfig:
     if options.sli_weights is not None:
         values["sli_weights"] = options.sli_weights == "on"
     settings: dict[str, Any] = {"alpha": options.alpha, "actions": options.actions}
+    if options.vary and not (options.robot or config.robot):  # The stand-in reads it itself.
+        settings["vary"] = read_variation(options.vary)
     given_settings = {name: value for name, value in settings.items() if value is not None}
     values["settings"] = replace(config.settings, **given_settings)
     return replace(config, **{name: value for name, value in values.items() if value is not None})
 
 
 def _stored_task_name(task: str) -> str:
-    return str(task_file(task) or task)
+    return task if is_gymnasium_id(task) else str(task_file(task) or task)
+
+
+def _is_shorter(task: str | None, stored: str) -> bool:
+    """Whether it is the stored Gymnasium id with only some of its arguments."""
+    return bool(task and is_same_id(task, stored) and set(words_of(task)) <= set(words_of(stored)))
 
 
 def _presets(options: Train, replays: bool) -> list[Path]:
@@ -207,10 +255,11 @@ def _presets(options: Train, replays: bool) -> list[Path]:
     return presets
 
 
-def _gains_by_sli_weights(task: Task, demos: DemoSource) -> bool:
+def _gains_by_sli_weights(setup: Setup, demos: DemoSource) -> bool:
     """Where they have been measured to help. On the paper's arm SLI often ranks demos wrongly."""
     are_mixed = demos.success is not None and demos.success < MIXED_BELOW
-    return task.robot.takes_positions and are_mixed and demos.count >= FEWEST_TO_JUDGE
+    takes_positions = isinstance(setup, ArmSetup) and setup.robot.takes_positions
+    return takes_positions and are_mixed and demos.count >= FEWEST_TO_JUDGE
 
 
 def _check_combination(config: RunConfig, options: Train) -> None:
@@ -222,6 +271,9 @@ def _check_combination(config: RunConfig, options: Train) -> None:
         raise InputError(f"PPO needs many simulated arms. {remedy}")
     if config.robot and config.settings.vary:
         raise InputError("Only a simulator can be varied. Leave 'vary' out of the --preset.")
+    if config.replay and config.settings.vary and not (options.no_ros or config.robot):
+        remedy = "Add --no-ros, or give --vary with --robot standin."
+        raise InputError(f"The simulator of one arm over topics cannot be varied. {remedy}")
     if options.remote and config.replay:
         raise InputError("--remote is for PPO's many arms. Leave it out.")
     if config.demos is None and not options.no_ros:
