@@ -19,6 +19,7 @@ def test_the_scripted_operators_budget_outlasts_a_resume(run, refusal, tmp_path)
     train = ["train", "--task", "franka_can", "--demo-count", 1, "--takeover-seconds", 4.5]
     assert "needs --no-ros" in refusal(*train)
     assert "use --learner replay" in refusal(*train, "--no-ros")
+    assert "leave out --record" in refusal("train", "--record", "bag")
     one_arm = ["--no-ros", "--learner", "replay"]
     assert "no script" in refusal(*train, *one_arm, "--task", "pusher")
 

@@ -1,6 +1,5 @@
 """The session that a job adds to a bag: of takes by hand, or of takeovers from a policy."""
 
-import sys
 from pathlib import Path
 
 from arm_core.support.errors import InputError
@@ -18,6 +17,8 @@ class Recording:
         self._bag = bag
         self.session = next_session(bag, setup.task_name, setup.layout)
         self.where: Parameters = {"bag": str(bag.absolute()), "file": self.session.file}
+        # With these, a node that runs a policy marks the takes.
+        self.of_takeovers: Parameters = {"record": True, "last_take": self.session.last_take}
 
     def scenes_seed(self, seed: int) -> int:
         """With the user's own, a later session would show the first one's scenes again."""
@@ -33,9 +34,3 @@ class Recording:
             remedy = "Give the same --cameras, or choose another bag."
             raise InputError(f"{self._bag}: holds takes with {held}. {remedy}")
         return arm.node(BRIDGE, "recorder", arm.setup_parameters | self.where)
-
-    def add_takeovers_to(self, specs: list[NodeSpec], arm: ArmNodes) -> None:
-        """The first of a job's `specs` is its commander, which then marks the takes."""
-        specs[0].parameters.update(record=True, last_take=self.session.last_take)
-        specs.append(self.recorder(arm))
-        print(f"Episodes with a takeover are recorded into {self._bag}.", file=sys.stderr)

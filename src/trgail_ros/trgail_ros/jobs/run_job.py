@@ -16,9 +16,10 @@ def plan_nodes(options: Run) -> list[NodeSpec]:
     recording = Recording(options.record, setup) if options.record else None
     arm = _arm(setup, options, recording.scenes_seed(options.seed) if recording else options.seed)
     parameters["episodes"] = options.episodes or 0
+    parameters |= recording.of_takeovers if recording else {}
     specs = [arm.commander("synergy_bc_ros", "policy", parameters), *arm.behind_commander()]
     if recording:
-        recording.add_takeovers_to(specs, arm)
+        specs.append(recording.recorder(arm))
     if options.page:
         specs.append(arm.page("run", options))
     print(f"Running {options.policy} on {arm}. Ctrl-C stops.", file=sys.stderr)

@@ -5,6 +5,7 @@ import shlex
 import sys
 from pathlib import Path
 
+from arm_core.support.errors import InputError
 from arm_core.support.topic_names import SUCCESS
 from arm_sim_bridge.setups.setup import GymnasiumSetup
 from trgail_ros.jobs.arm_nodes import BRIDGE, SIMULATED_SUCCESS, ArmNodes
@@ -16,6 +17,7 @@ from trgail_ros.jobs.node_specs import (
     across_hosts,
     sim_namespace,
 )
+from trgail_ros.jobs.recording import Recording
 from trgail_ros.options import Train
 from trgail_ros.training.trgail.handover import leave_demos
 from trgail_ros.training.trgail.plan import TrainingPlan, plan_training
@@ -28,6 +30,9 @@ def plan_nodes(options: Train) -> list[NodeSpec]:
 
 def nodes_for(plan: TrainingPlan, options: Train) -> list[NodeSpec]:
     config = plan.config
+    if options.record and (isinstance(plan.setup, GymnasiumSetup) or not config.replay):
+        remedy = "Give --robot, or leave out --record."
+        raise InputError(f"A person can take over only from one arm in real time. {remedy}")
     if isinstance(plan.setup, GymnasiumSetup):  # The learner steps the environment itself.
         namespace = sim_namespace(options.namespace)
         parameters = _open_for_learner(plan, options, "in the learner node")
@@ -40,9 +45,13 @@ def nodes_for(plan: TrainingPlan, options: Train) -> list[NodeSpec]:
     others = arm.behind_commander() if config.replay else []
     if options.page:
         others.append(arm.page("train", options, {"press": config.press}))
+    recording = Recording(options.record, plan.setup) if options.record else None
+    if recording:
+        others.append(recording.recorder(arm))
 
     parameters = _open_for_learner(plan, options, f"on {arm}")
     if config.replay:
+        parameters |= recording.of_takeovers if recording else {}
         specs = [arm.commander("trgail_ros", "learner", parameters), *others]
         _route_success(specs, config)
         return specs
@@ -67,7 +76,10 @@ def _open_for_learner(plan: TrainingPlan, options: Train, where: str) -> Paramet
 def _route_success(specs: list[NodeSpec], config: RunConfig) -> None:
     """On one arm, success comes from the simulator, from the user's node, or from a person."""
     for spec in specs:
-        if config.success_topic and spec.name in ("learner", "page"):
+        if config.press and spec.name == "recorder":
+            # A press would seem to hold for ever. The marks give each take's outcome.
+            spec.remappings[SUCCESS] = f"{SUCCESS}_unrecorded"
+        elif config.success_topic and spec.name in ("learner", "page", "recorder"):
             spec.remappings[SUCCESS] = config.success_topic
         elif config.press and spec.name in ("sim", "standin"):
             spec.remappings[SUCCESS] = SIMULATED_SUCCESS

@@ -80,7 +80,9 @@ class Train(PageOptions):
     success_topic: Annotated[str | None, NEEDS_TOPICS, TopicName()] = None
     """Take success from a node of your own on this topic."""
     page: Annotated[bool, NEEDS_TOPICS] = False
-    """Show it in a browser page."""
+    """Show it in a browser page, from which a person can take one arm."""
+    record: Annotated[Path | None, NEEDS_TOPICS] = None
+    """Add the episodes in which a person took over to this bag, as demos for `trgail bc`."""
 
 
 @dataclass
