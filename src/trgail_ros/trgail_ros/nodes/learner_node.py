@@ -28,7 +28,7 @@ from arm_sim_bridge.ros.node_parameters import connect, parameter
 from arm_sim_bridge.ros.realtime_env import RealtimeEnv
 from arm_sim_bridge.ros.takeover_env import TakeoverEnv
 from arm_sim_bridge.safety.terminal import say
-from arm_sim_bridge.setups.setup import GymnasiumSetup, resolve_setup
+from arm_sim_bridge.setups.setup import ArmSetup, GymnasiumSetup, resolve_setup
 from trgail_ros.training.trgail.handover import take_demos
 from trgail_ros.training.trgail.run_config import RunConfig
 
@@ -47,6 +47,8 @@ def learn(node: Node, executor: SingleThreadedExecutor, stop: StopRequest) -> No
     demos = take_demos(folder)
     trust(parameter(node, "task", ""))
     setup = resolve_setup(config.task, config.robot, config.arm)
+    if config.cameras and isinstance(setup, ArmSetup):
+        setup = setup.without_tracker().seeing(demos[0].layout)
     is_remote = parameter(node, "remote", False)
     # Importing torch takes seconds, in which Ctrl-C must already be handled.
     from trgail_ros.training.trgail.running import hand_turns, run_trgail, simulated_env

@@ -63,6 +63,10 @@ class Train(PageOptions):
     """Simulate this arm in place of the task's own: ur5e, xarm7 or another profile."""
     actions: Literal["joint", "hand"] | None = None
     """Steps of the joints or of the hand. By default the hand's, on an arm that takes positions."""
+    cameras: tuple[str, ...] = ()
+    """Learn from these cameras' pictures and no tracker, with the replay learner."""
+    success: Annotated[Path | None, Exists()] = None
+    """Judge by this classifier from `trgail success`, with the replay learner."""
     press: bool = False
     """A person reports success, with one press. With --no-ros a simulated one does, late."""
     takeover_seconds: Annotated[float | None, Between(0, 1e6), SCRIPTED_ONLY] = None

@@ -24,28 +24,38 @@ def choose_demos(options: Train, setup: Setup, earlier: EarlierRun | None) -> De
     other_arms = other_arms_with_demos(setup, earlier.policy) if earlier else []
     setups = [setup, *other_arms]
     if options.demos:
-        return read_demos(options.demos, setups, options.demo_count, options.exclude)
+        return read_demos(
+            options.demos, setups, options.demo_count, options.exclude, options.cameras
+        )
     assert setup.task_name
     inherited = earlier.demos(setup.task_name) if earlier else None
     if earlier and inherited:
         return _read_inherited(inherited, earlier, setups, options)
+    if options.cameras:
+        record = ("--task", setup.task_name, "--cameras", *options.cameras)
+        remedy = f"Record some, as `{command_line('expert', *record)}` does, and give --demos."
+        raise InputError(f"--cameras needs demos with pictures. {remedy}")
     path = _shipped_demos(setup, may_be_of_other_arm=bool(other_arms))
     if earlier:
         print(f"No demos of {earlier.path} were found, so the task's own serve.", file=sys.stderr)
-    return read_demos(path, setups, options.demo_count, options.exclude)
+    return read_demos(path, setups, options.demo_count, options.exclude, options.cameras)
 
 
 def read_demos(
-    path: Path, setups: Sequence[Setup], count: int | None, exclude: tuple[str, ...]
+    path: Path,
+    setups: Sequence[Setup],
+    count: int | None,
+    exclude: tuple[str, ...],
+    cameras: tuple[str, ...],
 ) -> Demos:
     """In the layout of the first of the `setups` that they fit."""
     own, *others = setups
     try:
-        return DemoSource.read(path, own, count, exclude)
+        return DemoSource.read(path, own, count, exclude, cameras)
     except InputError:
         for other in others:
             with suppress(InputError):
-                return DemoSource.read(path, other, count, exclude)
+                return DemoSource.read(path, other, count, exclude, cameras)
         raise
 
 
@@ -55,8 +65,10 @@ def _read_inherited(
     path = Path(inherited.path)
     if options.demo_count or options.exclude:
         exclude = options.exclude or inherited.exclude
-        return read_demos(path, setups, options.demo_count, exclude)
-    source, demos = read_demos(path, setups, inherited.count or None, inherited.exclude)
+        return read_demos(path, setups, options.demo_count, exclude, options.cameras)
+    source, demos = read_demos(
+        path, setups, inherited.count or None, inherited.exclude, options.cameras
+    )
     if source.digest != inherited.digest:
         cause = f"learned from other demos than {path} now gives"
         raise InputError(f"{earlier.path}: {cause}. Name those to use with --demos.")

@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal
 
+from arm_core.policy.graph_splitting import split_policy
 from arm_core.policy.graph_weights import read_mlp
 from arm_core.policy.policy_file import load_policy
 from arm_core.runs.checkpoints import load_checkpoint
@@ -32,12 +33,12 @@ class EarlierRun:
         if file.name == POLICY_FILE:
             with suppress(InputError):  # The file may have been copied out of its run.
                 self._config = self.folder.read_config()
-        if self.policy.cameras:
-            cause = "sees pictures, and only a policy that sees none can be trained further"
-            raise InputError(f"{path}: {cause}. Clone it again with more demos.")
+        if self.policy.cameras and split_policy(self.content) is None:
+            cause = "has a pretrained encoder, and only the small one can be trained further"
+            raise InputError(f"{path}: {cause}. Clone it again without --encoder.")
 
     def complete(self, options: Train) -> Train:
-        """With its task and its simulated arm, unless others are named. Never with its --robot."""
+        """With its cameras, and its task and simulated arm unless others are named. No --robot."""
         task = task_for(self.path, self.policy, options.task, options.task_args)
         if task is None:
             cause = "was cloned from demos of no known task"
@@ -45,7 +46,14 @@ class EarlierRun:
         arm = options.arm
         if arm is None and options.robot in (None, STANDIN):
             arm = own_arm(self.path, self.policy, task)
-        return replace(options, task=task, task_args=(), arm=arm)
+        return replace(options, task=task, task_args=(), arm=arm, cameras=self._cameras(options))
+
+    def _cameras(self, options: Train) -> tuple[str, ...]:
+        own = tuple(self.policy.cameras)
+        if options.cameras and set(options.cameras) != set(own):
+            cause = f"sees through {' and '.join(own) or 'no camera'}, and so does a run from it"
+            raise InputError(f"{self.path}: {cause}. Leave out --cameras.")
+        return own
 
     def require_fit(self, setup: Setup, options: Train) -> None:
         if options.actions not in (None, self._actions):

@@ -6,9 +6,11 @@ from trgail_ros.options.rules import flag
 
 ONLY_FOR_ARMS = (
     "actions",
+    "cameras",
     "page",
     "press",
     "remote",
+    "success",
     "success_topic",
     "takeover_seconds",
     "vary",

@@ -27,10 +27,16 @@ from trgail_ros.options.preset_files import preset_path
 from trgail_ros.training.demo_loading import LoadedDemos
 from trgail_ros.training.next_commands import shown
 from trgail_ros.training.resuming import refuse_changes, refuse_edited_task
+from trgail_ros.training.trgail.camera_rules import check_cameras
 from trgail_ros.training.trgail.demo_choice import choose_demos, read_demos
 from trgail_ros.training.trgail.earlier_run import EarlierRun, with_network_of
 from trgail_ros.training.trgail.gymnasium_rules import refuse_options_of_arms
-from trgail_ros.training.trgail.presets import change_settings, load_replay_settings, load_settings
+from trgail_ros.training.trgail.presets import (
+    change_settings,
+    load_replay_settings,
+    load_settings,
+    load_sight_settings,
+)
 from trgail_ros.training.trgail.run_config import (
     DemoSource,
     RunConfig,
@@ -93,6 +99,7 @@ def plan_training(options: Train) -> TrainingPlan:
     _check_combination(plan.config, options)
     _check_scripted_takeovers(plan, options)
     setup = plan.setup
+    check_cameras(plan.config, setup)
     if isinstance(setup, ArmSetup):
         if plan.config.settings.actions == "hand":
             setup.require_hand()
@@ -119,14 +126,21 @@ def _plan_new_run(options: Train) -> TrainingPlan:
     _check_setup(setup, options)
     task = setup.task
     assert task
-    learner = options.learner or ("ppo" if options.robot is None else "replay")
+    learner = options.learner or (
+        "replay" if options.robot or options.cameras or options.success else "ppo"
+    )
+    if options.cameras and isinstance(setup, ArmSetup):
+        setup = setup.without_tracker()
     presets = _presets(options, learner == "replay")
     settings = load_settings(task, presets)
     if earlier:
         earlier.require_fit(setup, options)
+        setup = setup.seeing(earlier.policy.layout)
         settings = earlier.suit(settings)
 
     source, demos = choose_demos(options, setup, earlier)
+    if options.cameras:
+        setup = setup.seeing(demos.episodes[0].layout)
     config = RunConfig(
         task=task.name,
         seed=0,
@@ -136,6 +150,7 @@ def _plan_new_run(options: Train) -> TrainingPlan:
         sli_weights=_gains_by_sli_weights(setup, source),
         task_digest=task.digest,
         start=earlier.source() if earlier else None,
+        sight=load_sight_settings(task, presets) if options.cameras else None,
     )
     config = _with_given_options(config, options)
     return TrainingPlan(config, setup, demos, options.out, earlier=earlier)
@@ -174,14 +189,20 @@ def _plan_resuming(options: Train) -> TrainingPlan:
         settings = change_settings(stored.settings, task, preset_path(options.preset))
         if stored.start:
             settings = with_network_of(stored.settings, settings)
-        asked = replace(asked, settings=settings, replay=replay)
+        sight = load_sight_settings(task, presets) if stored.sight else None
+        asked = replace(asked, settings=settings, replay=replay, sight=sight)
         asked = _with_given_options(asked, options)
     demos = None
+    if stored.cameras and isinstance(setup, ArmSetup):
+        setup = setup.without_tracker()
     if stored.demos:
         setups = [setup]
         if stored.start:
             setups += other_arms_with_demos(setup, Policy(stored.start.read_copy(folder)))
+        options = replace(options, cameras=stored.cameras)
         source, demos = _read_demos_again(stored.demos, options, setups)
+        if stored.cameras:
+            setup = setup.seeing(demos.episodes[0].layout)
         asked = replace(asked, demos=source)
     refuse_changes(folder, stored.identity(), asked.identity())
 
@@ -206,7 +227,8 @@ def _read_demos_again(
 ) -> tuple[DemoSource, LoadedDemos]:
     count = options.demo_count or (None if options.demos else stored.count)
     exclude = options.exclude or stored.exclude
-    source, demos = read_demos(options.demos or Path(stored.path), setups, count, exclude)
+    path = options.demos or Path(stored.path)
+    source, demos = read_demos(path, setups, count, exclude, options.cameras)
     is_same_choice = (source.path, source.count) == (stored.path, stored.count)
     if source.digest != stored.digest and stored.may_be_read_differently and is_same_choice:
         demos.notes.use(
@@ -224,6 +246,8 @@ def _with_given_options(config: RunConfig, options: Train) -> RunConfig:
         "success_topic": options.success_topic,
         "robot": stored_arm_name(options.robot),
         "arm": stored_arm_name(options.arm),
+        "cameras": options.cameras or None,
+        "success": options.success and str(options.success.absolute()),
     }
     if options.task is not None:
         values["task"] = _stored_task_name(options.task)
