@@ -42,7 +42,7 @@ class Encoder(nn.Module, ABC):
         """All of it in `policy.onnx`, from the graph's own pictures."""
         vectors = []
         for camera, (name, resizer) in enumerate(self.resizers.items()):
-            resized = resizer.in_graph(graph, graph.pictures[name])
+            resized = graph.once(f"resized/{name}", resizer.in_graph, graph, graph.pictures[name])
             vectors.append(self._encode_in_graph(graph, camera, resized))
         return graph.join(vectors)
 

@@ -3,7 +3,7 @@
 That takes a millisecond, so every new best policy can be saved. torch's exporter takes seconds.
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -59,7 +59,7 @@ class PolicyGraph:
         self._nodes: list[NodeProto] = []
         self._constants: list[TensorProto] = []
         self._opset = OPSET
-        self._embedded: list[ModelProto] = []
+        self._shared: dict[str, Value] = {}
         self.obs = Value(self, "obs")
         self.beta = Value(self, "beta")
         self.state = Value(self, "state")
@@ -78,19 +78,18 @@ class PolicyGraph:
         """Side by side."""
         return values[0] if len(values) == 1 else self.node("Concat", *values, axis=-1)
 
+    def once(self, name: str, make: Callable[..., Value], *arguments: Any) -> Value:
+        """For what two networks in one graph have in common."""
+        if name not in self._shared:
+            self._shared[name] = make(*arguments)
+        return self._shared[name]
+
     def embed(self, model: ModelProto, value: Value) -> Value:
-        """Run another model, of one input and one output. Its weights are stored only once."""
-        if not any(model is known for known in self._embedded):
-            self._embedded.append(model)
-            self._opset = max(self._opset, *(opset.version for opset in model.opset_import))
-            for weights in model.graph.initializer:
-                name = f"model_{len(self._embedded)}/{weights.name}"
-                self._constants.append(
-                    numpy_helper.from_array(numpy_helper.to_array(weights), name)
-                )
-        number = [model is known for known in self._embedded].index(True) + 1
-        names = {each.name: f"model_{number}/{each.name}" for each in model.graph.initializer}
-        names |= {"": "", model.graph.input[0].name: value.name}
+        """Run a model of one input and one output. A graph can hold the weights of one such."""
+        self._opset = max(self._opset, *(opset.version for opset in model.opset_import))
+        names = {"": "", model.graph.input[0].name: value.name}
+        for weights in model.graph.initializer:
+            names[weights.name] = self.once(f"model/{weights.name}", self._constant, weights).name
         for node in model.graph.node:
             names |= {name: f"{name}_{len(self._nodes)}" for name in node.output if name}
             inputs = [names[name] for name in node.input]
@@ -159,6 +158,9 @@ class PolicyGraph:
         )
         helper.set_model_props(model, {key: str(value) for key, value in metadata.items()})
         return model.SerializeToString()
+
+    def _constant(self, weights: TensorProto) -> Value:
+        return Value(self, self._name_of(numpy_helper.to_array(weights)))
 
     def _name_of(self, value: Any) -> str:
         if isinstance(value, Value):

@@ -116,7 +116,7 @@ class PretrainedEncoder(Encoder):
 
     def _encode_in_graph(self, graph: PolicyGraph, camera: int, pictures: Value) -> Value:
         mixer: Any = self.mixers[camera]
-        features = graph.embed(self._model.exported, pictures)
+        features = graph.once(f"features/{camera}", graph.embed, self._model.exported, pictures)
         mixed = graph.node("MatMul", features, mixer.weight.T) + mixer.bias
         return mixed.reshaped(self._camera_width)
 
