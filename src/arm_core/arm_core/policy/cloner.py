@@ -9,7 +9,7 @@ from torch import Tensor, nn
 
 from arm_core.datasets.episode import Episode
 from arm_core.policy.network import PolicyNetwork
-from arm_core.policy.optimiser import Adam
+from arm_core.policy.optimiser import Adam, Muon
 from arm_core.policy.picture_store import PictureStore
 from arm_core.spaces.hand_view import HAND_VELOCITY
 from arm_core.support.arrays import Array
@@ -135,7 +135,8 @@ class Cloner(nn.Module):
         self.policy = policy
         self.steps = steps
         self.schedule = schedule
-        self.optimiser = Adam(policy.parameters(), schedule.weight_decay)
+        optimiser = Adam if policy.encoder is None else Muon
+        self.optimiser = optimiser(policy.parameters(), schedule.weight_decay)
         noise = [schedule.input_noise] * policy.features.width + [0.0] * policy.picture_width
         if policy.architecture.takes_beta:
             noise.append(schedule.beta_noise)

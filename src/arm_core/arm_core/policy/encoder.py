@@ -14,7 +14,7 @@ from arm_core.support.arrays import Array
 
 PICTURE_SIZE = 64
 # Each has its channels, kernel and stride. A CPU is slow on large maps, so the first shrinks most.
-CONVOLUTIONS = ((32, 4, 4), (32, 3, 1))
+CONVOLUTIONS = ((24, 4, 4), (24, 3, 1))
 POINTS = 16
 POINT_RANGE = 3.0  # at a picture's edge, so that points vary about as much as other features
 PIXEL_SCALE = 64.0

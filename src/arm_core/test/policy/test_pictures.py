@@ -13,6 +13,7 @@ from arm_core.policy.cloner import Cloner, DemoSteps, Schedule
 from arm_core.policy.export import export_policy
 from arm_core.policy.layers import seeded_weights
 from arm_core.policy.network import Architecture, PolicyNetwork
+from arm_core.policy.optimiser import orthogonalise
 from arm_core.policy.policy_file import Policy
 from arm_core.policy.resizing import Resizer
 from arm_core.spaces.fields import Field
@@ -122,3 +123,12 @@ def test_a_clone_learns_where_a_spot_is_from_pictures_alone(components):
     )
     found = Policy(export_policy(network, None)).act(episode.observations, images=episode.images)
     assert np.abs(found - actions).mean() < 0.5 * np.abs(actions).mean()
+
+
+@pytest.mark.parametrize("shape", [(6, 20), (20, 6)])
+def test_muons_step_keeps_the_gradients_directions_and_evens_their_sizes(shape):
+    gradient = torch.randn(shape, generator=torch.Generator().manual_seed(0))
+    left, _, right = torch.linalg.svd(gradient, full_matrices=False)
+    gradient = left * torch.logspace(0, -1.3, 6) @ right
+    sizes = left.T @ orthogonalise(gradient) @ right.T
+    torch.testing.assert_close(sizes, torch.eye(6), atol=0.35, rtol=0)

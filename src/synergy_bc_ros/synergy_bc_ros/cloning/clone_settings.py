@@ -54,11 +54,12 @@ class CloneSettings:
 class CameraCloneSettings(CloneSettings):
     """For a policy that sees. Each step then costs far more, so some defaults differ."""
 
+    layers: Annotated[Layers, Field(min_length=1)] = (128, 128)
     batch: Batch = 32
-    learning_rate: Annotated[Positive, Field(alias="rate")] = 0.002
+    learning_rate: Annotated[Positive, Field(alias="rate")] = 0.004
     picture_size: Annotated[int, Field(ge=16, le=512)] | None = None
-    chunk: Annotated[int, Field(ge=1, le=200)] = 8
-    chunk_run: Annotated[int, Field(ge=1, le=200)] = 4
+    chunk: Annotated[int, Field(ge=1, le=200)] = 4
+    chunk_run: Annotated[int, Field(ge=1, le=200)] = 2
     encoder: str | None = None
 
     @property
