@@ -38,12 +38,14 @@ def plan_nodes(options: Teleop) -> list[NodeSpec]:
         arm.page("teleop", options, recording.where),
         *arm.behind_commander(),
     ]
-    afterwards = command_line("bc", bag)
-    if options.cameras:
-        afterwards = command_line("bc", bag, "--cameras", *arm.cameras)
-    elif setup.task_name and setup.place != Place.HARDWARE:
+    seeing = ["--cameras", *arm.cameras] if arm.cameras else []
+    afterwards = command_line("bc", bag, *seeing)
+    if setup.task_name and setup.place != Place.HARDWARE:
         on_arm = ["--arm", profile_name(setup.robot_path)] if setup.has_other_arm else []
-        afterwards = command_line("train", "--task", setup.task_name, *on_arm, "--demos", bag)
+        on_task = ["--task", setup.task_name, *on_arm]
+        afterwards = command_line("train", *on_task, "--demos", bag)
+        if seeing:
+            afterwards = command_line("bc", bag, *on_task, *seeing)
     print(f"Recording {arm}, into {bag}. Ctrl-C ends it.", file=sys.stderr)
     if session.number:
         print(f"The new takes are added to its {session.kept_takes}.", file=sys.stderr)
