@@ -52,6 +52,8 @@ def test_it_sees_success_and_neither_a_short_move_nor_an_overshoot_that_no_take_
     assert classifier.held_out == HeldOut(5, 0, 1, 0, 0)
     probabilities = classifier.probability({"top": pictures_at([0, 14, MARK, 36])})
     assert (probabilities > 0.5).tolist() == [False, False, True, False]
+    covered_or_noisy = np.random.default_rng(0).integers(0, [[[[1]]], [[[256]]]], (2, 32, 48, 3))
+    assert classifier.probability({"top": covered_or_noisy.astype(np.uint8)}).max() < 0.01
 
 
 def test_success_takes_three_steps_in_a_row_of_one_episode(model):
@@ -71,6 +73,22 @@ def test_success_takes_three_steps_in_a_row_of_one_episode(model):
     for seed, expected in enumerate(([0, 0, 0, 0, 0, 1, 1], [0, 0, 1])):
         rollout = roll_out(env, lambda observations, images: observations, seed)
         assert rollout.success[:, 0].tolist() == rollout.rewards[:, 0].tolist() == expected
+
+
+def test_an_episode_that_a_person_calls_a_failure_loses_its_earlier_rewards():
+    class Overruled(Environment):
+        def reset(self, seed, ready=None):
+            self.seems_achieved = [False, True, True]
+            return np.zeros((1, 1))
+
+        def step(self, actions):
+            success = np.array([self.seems_achieved.pop()])
+            ended = not self.seems_achieved
+            return Step(actions, 1.0 * success, success, ended, is_refuted=ended)
+
+    env = Overruled(LAYOUT, 1, -np.ones(1), np.ones(1))
+    rollout = roll_out(env, lambda observations, images: observations, seed=0)
+    assert rollout.success[:, 0].tolist() == rollout.rewards[:, 0].tolist() == [0, 0, 0]
 
 
 def test_what_is_no_classifier_or_cannot_teach_one_is_refused(model, tmp_path):
