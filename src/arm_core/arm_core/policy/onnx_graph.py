@@ -112,7 +112,7 @@ class PolicyGraph:
         described = _rows(action=self._layout.action_dim, next_state=self._state_dim)
         if later_actions:
             outputs[LATER_ACTIONS] = later_actions
-            shape = ["arms", "steps", self._layout.action_dim]
+            shape: list[str | int] = ["arms", "steps", self._layout.action_dim]
             described.append(helper.make_tensor_value_info(LATER_ACTIONS, TensorProto.FLOAT, shape))
         inputs = _rows(obs=self._layout.obs_dim, beta=1, state=self._state_dim)
         metadata = {
@@ -146,7 +146,7 @@ class PolicyGraph:
         inputs = list(row_inputs)
         for camera in self._layout.cameras:
             name = picture_input(camera.name)
-            shape = ["arms", *camera.shape]
+            shape: list[str | int] = ["arms", *camera.shape]
             inputs.append(helper.make_tensor_value_info(name, TensorProto.UINT8, shape))
         named = [helper.make_node("Identity", [v.name], [name]) for name, v in outputs.items()]
         graph = helper.make_graph(

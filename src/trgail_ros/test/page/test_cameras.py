@@ -11,6 +11,7 @@ from playwright.sync_api import expect
 from sensor_msgs.msg import Image, JointState
 from std_msgs.msg import Bool
 from std_srvs.srv import Trigger
+from websockets.sync.client import connect
 
 from arm_core.datasets.loading import load_episodes
 from arm_core.policy.onnx_graph import PolicyGraph
@@ -113,7 +114,7 @@ def test_a_policy_sees_a_person_overrules_and_a_failing_camera_stops_the_arm(
 
 
 def test_teleop_records_pictures_and_adds_only_the_same_cameras(
-    lab, trgail, ros_node, gl_library, wait_until, tmp_path, refusal
+    lab, trgail, ros_node, gl_library, wait_until, tmp_path, refusal, address_of
 ):
     node, executor = ros_node
 
@@ -131,6 +132,15 @@ def test_teleop_records_pictures_and_adds_only_the_same_cameras(
     job = trgail("teleop", "--cameras", "wrist", "front", "--out", "bag", "--speed", 1, *lab)
     call("take/start")
     call("take/keep_success")
+    origin, key = address_of(job).split("/#")
+    with connect(f"ws{origin.removeprefix('http')}/{key}/cameras", origin=origin) as page:
+
+        def pictures_of(take):
+            page.send(json.dumps({"take": take, "step": 10**6}))
+            return json.loads(page.recv())
+
+        assert wait_until(lambda: pictures_of(1)["wrist"]).startswith("data:image/jpeg")
+        assert pictures_of(2) == {"wrist": None, "front": None}
     job.press_ctrl_c()
     job.wait()
 
