@@ -69,6 +69,7 @@ def explaining_damage(path: Path) -> Iterator[None]:
         sqlite3.DatabaseError,
         struct.error,
         zstandard.ZstdError,
+        AssertionError,  # from rosbags, for a damaged index
         KeyError,  # a message of a channel that was never declared
         RuntimeError,  # from lz4
         ValueError,  # a wrong checksum, or a name that is not UTF-8
