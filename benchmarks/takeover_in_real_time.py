@@ -37,7 +37,6 @@ LOOK_SECONDS = 0.01  # between two looks at the topics, which leaves the cores t
 AIM_AFTER = 0.6  # periods after a command, so that the aim is fresh when the next is made
 ARMING_SECONDS = 1.0  # between two tries
 SPARE_SECONDS = 0.3  # of the budget, since a release takes a moment to arrive
-ENDINGS = ("the commander has ended", "the guard is shutting down")
 
 
 class Person:
@@ -45,6 +44,7 @@ class Person:
         self.takeover = {"driver": "policy", "seconds": 0}
         self.episodes = {}
         self.stops = []
+        self._stops_since_episode = []  # Those after the last one are only the job's end.
         self._probe = probe
         self._budget = seconds
         self._rng = np.random.default_rng(seed)
@@ -119,10 +119,13 @@ class Person:
         self._supervisor = None
         self._press_delay = None
         self._press_at = math.inf
-        if mode == Mode.DISARMED and status.message not in ENDINGS:
-            self.stops.append(status.message)
+        if mode == Mode.DISARMED:
+            is_in_episode = self.episodes.get("running")
+            (self.stops if is_in_episode else self._stops_since_episode).append(status.message)
             self._asked_at = time.monotonic() + REFLEX_SECONDS - ARMING_SECONDS
         if mode == Mode.RUNNING:
+            self.stops += self._stops_since_episode
+            self._stops_since_episode = []
             seconds = self._budget - self.takeover["seconds"] - SPARE_SECONDS
             self._supervisor = Supervisor(TASK, seconds, self._sensors.observation(), self._rng)
             self._press_delay = self._rng.uniform(0, LONGEST_DELAY_SECONDS)
