@@ -5,14 +5,18 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import torch
 
 from arm_core import load_episodes, load_policy
-from arm_core.policy.graph_splitting import split_policy
+from arm_core.datasets.episode import Episode
+from arm_core.policy.graph_splitting import split_policy, with_picture_features
+from arm_core.policy.network import Architecture, PolicyNetwork
 from arm_core.policy.policy_file import open_model, picture_input
 from arm_core.runs.checkpoints import load_checkpoint
 from arm_core.spaces.fields import Field
 from arm_sim_bridge.setups.setup import resolve_arm
 from arm_sim_bridge.tasks.franka_push import FrankaPush
+from trgail_ros.algorithms.sight import Sight
 from trgail_ros.training.evaluating import simulated_episodes
 from trgail_ros.training.trgail import camera_rules, running
 from trgail_ros.training.trgail.learned_success import judged_by
@@ -135,3 +139,24 @@ def test_with_a_classifier_no_reward_comes_from_the_true_state(train, run, monke
     demos = load_episodes("demos.hdf5")
     assert not demos[0].success.any()
     assert judged_by(SeesSuccessEverywhere(), demos)[0].success.all()
+
+
+@pytest.mark.parametrize("turns", [False, True])
+def test_the_first_actor_acts_as_the_clone_that_trained_the_encoder(turns):
+    setup = resolve_arm("franka_can").with_cameras(["wrist"]).without_tracker()
+    view = setup.hand_view(turns)
+    rng = np.random.default_rng(0)
+    rows = rng.normal(size=(20, view.layout.obs_dim)).astype(np.float32)
+    actions = rng.uniform(view.lowest, view.highest, (20, len(view.lowest))).astype(np.float32)
+    pictures = rng.integers(256, size=(20, 1, 64, 64, 3), dtype=np.uint8)
+    bounds = (torch.tensor(view.lowest), torch.tensor(view.highest))
+    architecture = Architecture((8, 8), output_gain=1.0)
+    sight = Sight(view.layout, [Episode(view.layout, rows, actions)], bounds, architecture)
+
+    layout = with_picture_features(view.layout, sight.encoder.width)
+    seen = torch.tensor(np.hstack([rows, sight.encode(pictures)]))
+    actor = PolicyNetwork.for_sample(layout, architecture, seen, torch.tensor(actions), bounds)
+    sight.hand_over(actor)
+    clone = sight.clone
+    features = clone.with_pictures(clone.features(torch.tensor(rows)), torch.tensor(pictures))
+    assert torch.allclose(actor.mean(actor.features(seen)), clone.mean(features), atol=1e-5)

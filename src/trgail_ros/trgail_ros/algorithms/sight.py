@@ -14,19 +14,20 @@ from torch import Tensor, nn
 from arm_core.datasets.episode import Episode
 from arm_core.policy.cloner import VELOCITY_NOISE, stack_steps
 from arm_core.policy.encoder import Encoder
+from arm_core.policy.graph_splitting import PICTURE_FEATURES
 from arm_core.policy.layers import mlp
 from arm_core.policy.network import Architecture, Bounds, PolicyNetwork
-from arm_core.policy.optimiser import Adam
+from arm_core.policy.optimiser import Muon
 from arm_core.spaces.hand_view import HAND_VELOCITY
 from arm_core.spaces.layout import Layout
 from arm_core.support.arrays import Array
 
-ARCHITECTURE = Architecture((128, 128), chunk=8)
+CHUNK = 8  # Predicting so many actions at once averages out an operator's tremor.
 BATCH = 32
 WARMUP_UPDATES = 30
 FIELD_NOISE = 0.1
-SKETCH_SIDE = 16  # pixels of a redrawn picture
-DECODER_WIDTH = 128
+SKETCH_SIDE = 8  # pixels of a redrawn picture
+DECODER_WIDTH = 64
 ENCODED_AT_ONCE = 128
 
 
@@ -50,10 +51,10 @@ class SightSchedule:
 
 class Sight(nn.Module):
     def __init__(
-        self, layout: Layout, demos: Sequence[Episode], bounds: Bounds, picture_size: int
+        self, layout: Layout, demos: Sequence[Episode], bounds: Bounds, architecture: Architecture
     ) -> None:
         super().__init__()
-        architecture = replace(ARCHITECTURE, picture_size=picture_size)
+        architecture = replace(architecture, chunk=CHUNK)
         self.clone = PolicyNetwork.for_sample(layout, architecture, *stack_steps(demos), bounds)
         sketch_width = len(layout.cameras) * 3 * SKETCH_SIDE**2
         self.decoder = mlp([self.encoder.width, DECODER_WIDTH, sketch_width], "relu", 0.1)
@@ -81,6 +82,28 @@ class Sight(nn.Module):
         parts = (torch.tensor(prepared[start : start + ENCODED_AT_ONCE]) for start in starts)
         return torch.cat([self.encoder(part) for part in parts]).numpy()
 
+    @torch.no_grad()
+    def hand_over(self, actor: PolicyNetwork) -> None:
+        """Make the actor, which takes the features as a field, act as the clone here does.
+
+        An actor that cloned the demos' fixed features would learn them by heart. This clone has
+        seen each picture in many variations.
+        """
+        points = actor.features.of_field(PICTURE_FEATURES)
+        is_field = torch.ones(actor.features.width, dtype=torch.bool)
+        is_field[points] = False
+        order = torch.cat([is_field.nonzero()[:, 0], points])
+        scales = actor.features.standardiser
+        scales.mean[points] = 0
+        scales.scale[points] = 1
+
+        weights = self.clone.head.state_dict()
+        *_, last_weight, last_bias = weights
+        for name in (last_weight, last_bias):
+            weights[name] = weights[name][: actor.layout.action_dim]
+        weights["0.weight"] = weights["0.weight"][:, order.argsort()]
+        actor.head.load_state_dict(weights)
+
     def fit(
         self,
         steps: SeenSteps,
@@ -89,7 +112,7 @@ class Sight(nn.Module):
         check_stop: Callable[[], None] = lambda: None,
     ) -> None:
         encoder_weights = [] if schedule.keeps_encoder else list(self.encoder.parameters())
-        optimiser = Adam([*encoder_weights, *self._heads])
+        optimiser = Muon([*encoder_weights, *self._heads])
         clone = self.clone
         observations, actions = stack_steps(steps.episodes)
         fields = clone.features(observations)
@@ -114,13 +137,13 @@ class Sight(nn.Module):
 
             noise = self._noise * torch.randn((BATCH, len(self._noise)), generator=generator)
             predicted = clone.head(torch.cat([fields[rows] + noise, points], dim=1))
-            ahead = rows[:, None] + torch.arange(ARCHITECTURE.chunk)
+            ahead = rows[:, None] + torch.arange(CHUNK)
             chunks = actions[ahead.minimum(last_rows[rows, None])].flatten(1)
             cloning_loss = (weights[rows] * (predicted - chunks).square().mean(1)).mean()
             sketches = (_sketch(pictures) - self.mean_sketch) / self.sketch_spread
             redrawing_loss = (self.decoder(points) - sketches).square().mean()
             loss = cloning_loss + schedule.redrawing * redrawing_loss
-            # Adam's first steps are its largest, and would shake a trained encoder.
+            # Without a warm-up, the first steps would shake a trained encoder.
             share = min(update / WARMUP_UPDATES, 1 - update / schedule.updates)
             optimiser.descend(loss, share * schedule.learning_rate)
 

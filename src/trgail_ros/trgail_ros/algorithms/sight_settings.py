@@ -12,11 +12,11 @@ from arm_core.support.setting_types import Count, NonNegative, Positive
 class SightSettings:
     """A preset's `sight` section. docs/how-to/simulated-cameras.md explains each."""
 
-    first_updates: Annotated[int, Field(ge=0)] = 1500
-    learning_rate: Annotated[Positive, Field(alias="rate")] = 0.002
+    first_updates: Annotated[int, Field(ge=0)] = 800
+    learning_rate: Annotated[Positive, Field(alias="rate")] = 0.004
     redrawing: NonNegative = 0.3
     refit_after: Count = 20
-    refit_updates: Annotated[int, Field(ge=0)] = 300
+    refit_updates: Annotated[int, Field(ge=0)] = 200
     refit_learning_rate: Annotated[Positive, Field(alias="refit_rate")] = 0.0005
 
     def refits_after(self, episodes: int) -> bool:

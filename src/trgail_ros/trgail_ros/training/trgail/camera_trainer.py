@@ -16,7 +16,7 @@ from arm_core.policy.encoder import PICTURE_SIZE
 from arm_core.policy.export import export_behind_encoder
 from arm_core.policy.graph_splitting import split_policy
 from arm_core.policy.layers import seeded_generator, seeded_weights
-from arm_core.policy.network import PolicyNetwork
+from arm_core.policy.network import Architecture, PolicyNetwork
 from arm_core.rollouts import Environment
 from arm_core.rollouts.environment import innermost
 from arm_core.runs.folder import RunFolder
@@ -25,6 +25,7 @@ from arm_core.support.arrays import Array
 from arm_core.support.seeds import Stream
 from arm_sim_bridge.setups.setup import ArmSetup
 from trgail_ros.algorithms.sight import SeenSteps, Sight, SightSchedule
+from trgail_ros.algorithms.starting_policy import new_policy
 from trgail_ros.training.trgail.given_policy import GivenPolicy
 from trgail_ros.training.trgail.picture_features import WithPictureFeatures
 from trgail_ros.training.trgail.picture_log import PictureLog
@@ -55,9 +56,16 @@ class CameraTrainer(ReplayTrainer):
         self._tracked_setup = setup.with_layout(setup.task.layout_on(setup.robot))
         self._start = split_policy(config.start.read_copy(folder)) if config.start else None
         size = self._start.picture_size if self._start else PICTURE_SIZE
+        settings = config.settings
+        architecture = Architecture(
+            settings.policy_layers,
+            settings.activation,
+            settings.position_offsets,
+            picture_size=size,
+        )
         with seeded_weights(config.seed):
             bounds = (torch.tensor(env.lowest), torch.tensor(env.highest))
-            self._sight = Sight(env.layout, demos, bounds, size)
+            self._sight = Sight(env.layout, demos, bounds, architecture)
         self._encoding_env = WithPictureFeatures(env, self._sight)
 
         # Of its own episodes: each one's observations without the features, and its actions.
@@ -78,9 +86,11 @@ class CameraTrainer(ReplayTrainer):
         self._make_learner(config, stored)
 
     def work(self, check_stop: Callable[[], None]) -> None:
-        if not self.has_begun:
-            self._learn_to_see(check_stop)
-        super().work(check_stop)
+        if self.has_begun:
+            super().work(check_stop)
+            return
+        self._learn_to_see(check_stop)
+        self._keep_policy_unless_collapsed()
 
     def state(self) -> State:
         sight = self._sight.state_dict()
@@ -101,11 +111,15 @@ class CameraTrainer(ReplayTrainer):
             self._sight.set_encoder(self._start.encoder_weights)
         updates = settings.first_updates
         self._fit(updates, settings.learning_rate, check_stop, keep_encoder=bool(self._start))
-        start = None
+        demos = self._encoded_demos()
         if self._start:
             content = self._start.behind_encoder
             given = GivenPolicy(content, self.config, self._tracked_setup, self._encoding_env)
-            start = given.network(self._encoded_demos(), check_stop)
+            start = given.network(demos, check_stop)
+        else:
+            with seeded_weights(self.config.seed):
+                start = new_policy(self._encoding_env, self.config.settings, demos)
+            self._sight.hand_over(start)
         self._make_learner(self.config, None, start)
 
     def _explore(self) -> Episode | None:
