@@ -109,8 +109,9 @@ def finish_episode(
     if last.is_refuted:
         steps = [replace(step, success=last.success, rewards=last.rewards) for step in steps]
     lengths = np.full(len(last.success), len(steps))
-    if last.is_over is not None:
-        lengths -= np.sum([step.is_over for step in steps[:-1]], axis=0, dtype=int)
+    for step in steps[:-1]:
+        if step.is_over is not None:
+            lengths -= step.is_over
     return Rollout(
         np.stack(observations),
         np.stack(actions),

@@ -99,7 +99,7 @@ class GymnasiumTask:
         """One of its observations as (obs_dim,)."""
         fields = observation if isinstance(observation, Mapping) else {"obs": observation}
         for field, width in self.layout.widths.items():
-            if np.shape(fields.get(field)) != (width,):
+            if np.shape(fields.get(field, ())) != (width,):
                 cause = f"its '{field}' is not the {width} numbers that its space declares"
                 raise InputError(f"{self.name}: {cause}. Correct the environment.")
         row = self.layout.join(fields)

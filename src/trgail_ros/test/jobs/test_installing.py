@@ -112,6 +112,15 @@ def test_launch_gives_the_same_policy_as_the_command(launch, trgail, small, tmp_
 
 
 @needs_launch
+def test_launch_starts_from_a_policy_on_a_gymnasium_id(launch, run, tmp_path):
+    run("expert", "--task", "Pendulum-v1", "--task-args", "max_episode_steps=5", "--steps", 0)
+    arguments = ["from:=runs/expert-Pendulum-v1-5-1", "task_args:=g=2 max_episode_steps=4"]
+    arguments += ["demos:=runs/expert-Pendulum-v1-5-1/demos.hdf5", "steps:=100", "out:=run"]
+    assert "Done after 128 steps" in launch("train", *arguments).finish().output
+    assert load_policy(tmp_path / "run").task == "Pendulum-v1 g=2 max_episode_steps=4"
+
+
+@needs_launch
 def test_a_launched_policy_is_armed_by_a_key(install, start, tmp_path, write_policy):
     task = load_task("franka_push")
     keyboard, terminal = pty.openpty()

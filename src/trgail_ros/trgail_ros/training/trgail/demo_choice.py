@@ -7,7 +7,7 @@ from pathlib import Path
 
 from arm_core.support.errors import InputError
 from arm_core.support.lookup import profile_name
-from arm_sim_bridge.setups.setup import ArmSetup, GymnasiumSetup, Setup
+from arm_sim_bridge.setups.setup import ArmSetup, Setup
 from arm_sim_bridge.setups.task_loading import load_task
 from trgail_ros.options import Train
 from trgail_ros.training.demo_loading import LoadedDemos
@@ -76,15 +76,13 @@ def _read_inherited(
 
 
 def _shipped_demos(setup: Setup, may_be_of_other_arm: bool) -> Path:
-    task = setup.task
-    assert task
-    if isinstance(setup, GymnasiumSetup) or not setup.task.shipped_demos.is_file():
-        raise InputError(
-            f"{task.name}: comes with no demos. Record some, and give them as --demos."
-        )
-    if not may_be_of_other_arm:
-        _refuse_other_arm(setup)
-    return setup.task.shipped_demos
+    if isinstance(setup, ArmSetup) and setup.task:
+        if not may_be_of_other_arm:
+            _refuse_other_arm(setup)
+        if setup.task.shipped_demos.is_file():
+            return setup.task.shipped_demos
+    remedy = "Record some, and give them as --demos."
+    raise InputError(f"{setup.task_name}: comes with no demos. {remedy}")
 
 
 def _refuse_other_arm(setup: ArmSetup) -> None:
