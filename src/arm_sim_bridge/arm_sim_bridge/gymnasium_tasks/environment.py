@@ -59,7 +59,7 @@ class GymnasiumEnv(Environment):
             self._warns_of_no_success = False
             print(
                 f"Warning: {task.name} has not yet put 'success' or 'is_success' in its info. "
-                "Until it does, only the demos teach, and an early end counts as a failure.",
+                "Until it does, nothing rewards success, and an early end counts as a failure.",
                 file=sys.stderr,
             )
         return Step(

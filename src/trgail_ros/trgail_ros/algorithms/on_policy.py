@@ -33,6 +33,8 @@ WHOLE_EPISODES_EVERY = 4  # iterations, so that a policy also learns to leave it
 SETTLING_STEPS = 10
 STEPS_SCALE = 60  # about half an episode
 WARMUP_FOR_A_GIVEN_POLICY = 6  # iterations at least, since a good one has more to lose
+KL_SHARE_PER_FAILURE = 3.0
+LEAST_KL_SHARE = 0.1
 GRIPPER_SPREAD = 0.25  # With more, it would open by chance and drop what it holds.
 
 
@@ -74,6 +76,7 @@ class OnPolicyTrgail(nn.Module):
         self._warmup = settings.critic_warmup if self._starts_by_cloning else 0
         if is_from_another_run:
             self._warmup = max(settings.critic_warmup, WARMUP_FOR_A_GIVEN_POLICY)
+        self._is_from_another_run = is_from_another_run
         self._second_thread = ThreadPoolExecutor(1)
         with seeded_weights(seed):
             if policy is None:
@@ -174,12 +177,19 @@ class OnPolicyTrgail(nn.Module):
                 taken(advantage),
                 iteration,
                 seeded_generator(self._seed, Stream.ACTOR, iteration),
+                self._kl_share(metrics["success"]),
             )
         if settings.spread_decay:
             with torch.no_grad():
                 policy.log_std.sub_(settings.spread_decay)
         move_toward(self.averaged, policy, 1 - settings.averaging)
         return metrics | other_updates.result()
+
+    def _kl_share(self, success: float) -> float:
+        """The steps that suit a poor clone would shake a given policy that seldom fails."""
+        if not self._is_from_another_run:
+            return 1.0
+        return min(max(KL_SHARE_PER_FAILURE * (1 - success), LEAST_KL_SHARE), 1.0)
 
     @torch.no_grad()
     def _critic_inputs(self, experience: Experience) -> Tensor:

@@ -93,8 +93,12 @@ class Actor(nn.Module):
         advantage: Tensor,
         iteration: int,
         generator: torch.Generator,
+        kl_share: float = 1.0,
     ) -> dict[str, float]:
-        """One PPO update. Each argument has a row for each step, and actions are standardised."""
+        """One PPO update, within `kl_share` of the bound on KL divergence.
+
+        Each tensor has a row for each step, and actions are standardised.
+        """
         policy = self.policy
         settings = self._settings
         with torch.no_grad():
@@ -109,7 +113,7 @@ class Actor(nn.Module):
 
         sample = slice(None, None, KL_SAMPLE_STRIDE)
         kl = self._bound_kl(
-            features[sample], old_means[sample], old_log_std, old_weights, iteration
+            features[sample], old_means[sample], old_log_std, old_weights, iteration, kl_share
         )
         return {
             "kl": kl,
@@ -135,6 +139,7 @@ class Actor(nn.Module):
         old_log_std: Tensor,
         old_weights: list[Tensor],
         iteration: int,
+        kl_share: float,
     ) -> float:
         """Take back as much of the update as exceeds the bound, and adapt the learning rate."""
         policy = self.policy
@@ -146,7 +151,7 @@ class Actor(nn.Module):
         kl = divergence()
         if settings.max_kl is None:
             return kl
-        max_kl = settings.max_kl / (1 + settings.kl_tightening * iteration)
+        max_kl = kl_share * settings.max_kl / (1 + settings.kl_tightening * iteration)
         if kl > 0.8 * max_kl:
             self.learning_rate /= LEARNING_RATE_FACTOR
         elif kl < 0.4 * max_kl:

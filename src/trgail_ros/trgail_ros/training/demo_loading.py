@@ -13,6 +13,7 @@ from arm_core.datasets.loading import load_episodes
 from arm_core.datasets.notes import Notes
 from arm_core.spaces.layout import Layout
 from arm_core.support.errors import InputError, naming, printable
+from arm_core.support.gymnasium_ids import is_same_id
 from arm_sim_bridge.setups.setup import ArmSetup, Setup, resolve_setup
 from trgail_ros.options import Convert, DemoOptions, Inspect, Success
 
@@ -53,6 +54,8 @@ def load_demos(options: DemoOptions, setup: Setup | None) -> LoadedDemos:
             layout = setup.layout
             if not layout.cameras:
                 layout = layout.with_cameras(cameras)
+            if is_same_id(episodes[0].task or "", setup.task_name):
+                _note_other_arguments(str(episodes[0].task), setup.task_name, notes)
             episodes = for_task(episodes, setup.task_name, layout, is_in_order)
             if not is_in_order:
                 _note_other_fields(recorded, layout, setup, notes)
@@ -77,6 +80,11 @@ def _cameras(options: DemoOptions, setup: Setup | None) -> Cameras:
     # A camera's gaps must not cut the demos of a policy that does not see.
     keeps_all = isinstance(options, Inspect | Convert | Success)
     return None if keeps_all or options.fields else ()
+
+
+def _note_other_arguments(recorded: str, task: str, notes: Notes) -> None:
+    if recorded != task:
+        notes.use(f"The demos were recorded with other arguments: {recorded}.")
 
 
 def _note_other_fields(recorded: Layout, layout: Layout, setup: Setup, notes: Notes) -> None:
