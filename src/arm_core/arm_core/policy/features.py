@@ -1,6 +1,6 @@
 """What a network sees of an observation. Each field's kind decides its part."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from itertools import combinations
 
 import numpy as np
@@ -16,6 +16,8 @@ FEATURE_LIMIT = 10.0  # standard deviations
 CLOSE_UPS = (0.03, 0.006)  # m, within which a policy with hand actions sees an offset magnified
 LEAST_KNEE = 0.05  # of the largest action
 NO_KNEE = 100.0
+
+type ColumnPairs = Sequence[tuple[int, int]]
 
 
 class Standardiser(nn.Module):
@@ -89,9 +91,13 @@ class Features(nn.Module):
         self.width = len(standardiser.mean)
 
     @classmethod
-    def fit(cls, layout: Layout, observations: Tensor, with_offsets: bool) -> "Features":
-        """`with_offsets` adds the difference between each two positions."""
-        projection = _projection(layout, with_offsets)
+    def fit(
+        cls, layout: Layout, observations: Tensor, with_offsets: bool, pairs: ColumnPairs = ()
+    ) -> "Features":
+        """`with_offsets` adds the difference between each two positions, and `pairs` theirs."""
+        identity = torch.eye(layout.obs_dim)
+        differences = [identity[:, [first]] - identity[:, [second]] for first, second in pairs]
+        projection = torch.cat([_projection(layout, with_offsets), *differences], dim=1)
         sample = _unscaled(layout, projection, _close_ups(layout), observations)
         return cls(layout, projection, Standardiser.fit(sample))
 

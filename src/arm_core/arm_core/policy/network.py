@@ -13,7 +13,7 @@ import torch
 from torch import Tensor, nn
 
 from arm_core.policy.encoder import PICTURE_SIZE, Encoder, PictureEncoder
-from arm_core.policy.features import LEAST_SCALE, Compander, Features, Standardiser
+from arm_core.policy.features import LEAST_SCALE, ColumnPairs, Compander, Features, Standardiser
 from arm_core.policy.layers import Activation, gaussian_log_density, mlp, seeded_weights
 from arm_core.policy.pretrained import PretrainedEncoder
 from arm_core.spaces.layout import Layout
@@ -78,9 +78,10 @@ class PolicyNetwork(nn.Module):
         observations: Tensor,
         actions: Tensor,
         bounds: Bounds,
+        pairs: ColumnPairs = (),
     ) -> "PolicyNetwork":
         """A new network, scaled to these rows of observations and actions."""
-        features = Features.fit(layout, observations, architecture.position_offsets)
+        features = Features.fit(layout, observations, architecture.position_offsets, pairs)
         least_scale = layout.action_rules.least_scale if layout.action_rules else LEAST_SCALE
         scales = Standardiser.fit(actions.clamp(*bounds), least_scale)
         if layout.moves_hand:

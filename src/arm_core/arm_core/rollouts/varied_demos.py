@@ -27,6 +27,7 @@ def vary_demos(
     variation: Variation,
     movable: bool,
     seed: int,
+    most_copies: int = MOST_COPIES,
 ) -> list[Episode]:
     """Copies of the demos as other trackers would have seen them.
 
@@ -38,7 +39,7 @@ def vary_demos(
     layout = demos[0].layout
     # No policy can see a bias, and a clone of biased poses learns to half believe them.
     variation = replace(variation, pose_bias=0.0)
-    copies = min(math.ceil(ENOUGH_STEPS / sum(map(len, demos))), MOST_COPIES)
+    copies = min(math.ceil(ENOUGH_STEPS / sum(map(len, demos))), most_copies)
     varied = []
     for demo in demos:
         observations = np.repeat(demo.observations[:, None], copies, axis=1)

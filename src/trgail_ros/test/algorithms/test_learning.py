@@ -9,8 +9,6 @@ from hypothesis import strategies as st
 from torch.distributions import Normal, kl_divergence
 
 from arm_core import load_episodes
-from arm_core.datasets.episode import Episode
-from arm_core.spaces.layout import Layout
 from arm_sim_bridge.setups.task_loading import load_task
 from arm_sim_bridge.sim.environment import SimulatedArms
 from synergy_bc_ros.cloning.clone_settings import CloneSettings
@@ -18,7 +16,6 @@ from synergy_bc_ros.cloning.sli_bc import Fit
 from trgail_ros.algorithms.discriminator import Discriminator, trgail_reward
 from trgail_ros.algorithms.on_policy import OnPolicyTrgail
 from trgail_ros.algorithms.ppo import advantages, gaussian_kl
-from trgail_ros.algorithms.replay_buffer import Transitions
 from trgail_ros.training.trgail.presets import load_settings
 
 SMALL = {"arms": 8, "clone_updates": 50, "critic_warmup": 0, "minibatch": 200}
@@ -110,14 +107,3 @@ def test_ppo_can_go_on_from_the_network_that_bc_has_fitted():
     np.testing.assert_array_equal(learner.act(observations), cloned)
     assert learner.update(learner.collect(0), 0)["kl"] > 0
     assert not np.array_equal(learner.act(observations), cloned)
-
-
-def test_returns_stop_at_an_episodes_end_and_a_press_is_worth_success_for_ever():
-    episode = Episode(Layout.from_widths(1, 1), np.zeros((3, 1)), np.zeros((3, 1)))
-    steps = Transitions.joined(
-        [Transitions.of(episode, pressed, False) for pressed in (False, True)]
-    )
-    returns, last_rows, weights = steps.n_step_returns(torch.tensor([1.0, 2, 4] * 2), 2, 0.5, 8)
-    assert returns.tolist() == [2, 4, 4, 2, 4 + 2, 4 + 4]
-    assert last_rows.tolist() == [1, 2, 2, 4, 5, 5]
-    assert weights.tolist() == [0.25, 0.25, 0.5, 0.25, 0, 0]

@@ -1,14 +1,22 @@
 """The replay learner on a task that is small enough to be learned in seconds."""
 
-import numpy as np
+from dataclasses import replace
 
+import numpy as np
+import pytest
+import torch
+
+from arm_core.datasets.episode import Episode
 from arm_core.policy.export import export_policy
+from arm_core.policy.layers import mlp
 from arm_core.policy.policy_file import Policy
 from arm_core.rollouts import Environment, Step, roll_out
 from arm_core.runs.evaluation import evaluate
 from arm_core.spaces.layout import Layout
 from arm_sim_bridge.setups.task_loading import load_task
+from trgail_ros.algorithms.fast_mlp import FastMlp
 from trgail_ros.algorithms.off_policy import OffPolicyTrgail
+from trgail_ros.algorithms.replay_buffer import SideBySide, Transitions
 from trgail_ros.options.preset_files import preset_path
 from trgail_ros.training.trgail.presets import load_replay_settings, load_settings
 
@@ -55,6 +63,57 @@ def test_the_replay_learner_improves_on_its_clone():
     assert success_rate() < 0.5
     for seed in range(100):
         (episode,) = roll_out(env, learner.explorer(), seed).episodes(env.layout)
-        learner.remember(episode, pressed=False)
+        learner.remember(episode, is_over=False)
         learner.update()
     assert success_rate() > 0.8
+
+
+def test_a_success_is_worth_one_a_failed_end_nothing_and_a_time_out_its_value():
+    episode = Episode(Layout.from_widths(1, 1), np.zeros((2, 1)), np.zeros((2, 1)), outcome=False)
+    short = replace(episode, observations=np.zeros((1, 1)), actions=np.zeros((1, 1)), outcome=True)
+    drawn = SideBySide(
+        [Transitions.of(episode, False), Transitions.of(episode, True), Transitions.of(short, True)]
+    )
+    everywhere = np.ones((3, 3), np.float32)
+    returns = drawn.lambda_returns(0 * everywhere, 0.5 * everywhere, 0.4 * everywhere, 0.5)
+    assert returns[drawn.is_step] == pytest.approx([0.15, 0.1, 0.5, 0.2, 0])
+
+
+def test_a_persons_steps_are_cloned_most_and_the_steps_before_them_not_at_all():
+    task = load_task("pusher")
+    presets = [preset_path("replay")]
+    settings = load_settings(task, presets, {"clone_updates": 100, "alpha": 0})
+    replay = replace(load_replay_settings(task, presets), warmup=1, critic_weight=0)
+    replay = replace(replay, updates_per_step=20, averaging_rate=0.1)
+    learner = OffPolicyTrgail(Reaching(1), flawed_demos(), settings, replay, 0)
+    learner.start()
+    # In a state that no demo shows, the policy went one way, and then a person the other.
+    observations = np.tile(np.float32([-1, 3]), (20, 1))
+    intervened = np.arange(20) >= 10
+    actions = np.where(intervened, -0.8, 0.8).astype(np.float32)[:, None]
+    episode = Episode(learner.policy.layout, observations, actions, intervened=intervened)
+    learner.remember(replace(episode, outcome=True), is_over=False)
+    learner.update()
+    assert learner.averaged(torch.tensor(observations[0])).item() == pytest.approx(-0.8, abs=0.1)
+
+
+@pytest.mark.parametrize(("activation", "normalise"), [("relu", True), ("tanh", False)])
+def test_the_written_out_backward_pass_is_autograds(activation, normalise):
+    torch.manual_seed(0)
+    layers = mlp([5, 8, 8, 2], activation)
+    fast = FastMlp(layers, activation, normalise)
+    inputs = torch.randn(7, 5, requires_grad=True)
+    outputs = inputs
+    for layer in layers:
+        if normalise and not isinstance(layer, torch.nn.Linear):
+            outputs = torch.nn.functional.rms_norm(outputs, (8,), eps=1e-5)
+        outputs = layer(outputs)
+    gradient = torch.randn(7, 2)
+    outputs.backward(gradient)
+
+    assert fast.forward(inputs.detach().numpy()) == pytest.approx(outputs.detach(), abs=1e-5)
+    assert fast.input_gradient(gradient.numpy()) == pytest.approx(inputs.grad, abs=1e-5)
+    fast.descend(gradient.numpy(), 0.01)
+    torch.optim.AdamW(layers.parameters(), 0.01, weight_decay=0.01).step()
+    expected = torch.nn.utils.parameters_to_vector(layers.parameters()).detach()
+    assert fast.weights.numpy() == pytest.approx(expected, abs=1e-5)

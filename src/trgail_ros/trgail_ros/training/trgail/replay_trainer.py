@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from statistics import fmean
 from typing import Protocol, runtime_checkable
 
 import numpy as np
@@ -53,8 +54,9 @@ class ReplayTrainer(Trainer):
         self._env = env
         self._demo_starts = [demo.observations[0] for demo in demos]
         self._true_observations = np.zeros(0)  # of the last episode
+        self._has_terminated = False  # The last episode ended by itself, and not by time.
         self._algorithm = OffPolicyTrgail(
-            env, demos, config.settings, config.replay, config.seed, policy
+            env, demos, config.settings, config.replay, config.seed, policy, bool(config.start)
         )
         self._next_reset: BackgroundReset | None = None
         self._episodes_run = 0  # by this process, as the arm numbers them
@@ -90,7 +92,8 @@ class ReplayTrainer(Trainer):
         self._take_late_press()
         self.history.arm_seconds += time.perf_counter() - started
         if episode is not None:
-            self._algorithm.remember(episode, pressed=self.config.press and bool(episode.outcome))
+            is_pressed = self.config.press and bool(episode.outcome)
+            self._algorithm.remember(episode, is_over=is_pressed or self._has_terminated)
             if self.history.steps + len(episode) < self.config.budget:
                 self._next_reset = self._begin_reset()
             self._learn_from(episode)
@@ -118,6 +121,7 @@ class ReplayTrainer(Trainer):
         self._episodes_run += 1
         (episode,) = rollout.episodes(self._env.layout)
         self._true_observations = rollout.true_observations
+        self._has_terminated = bool(rollout.terminated[0])
         if rollout.intervened is not None:
             taken_steps = int(rollout.intervened.sum())
             self.history.takeover_seconds += taken_steps / self._control_hz
@@ -139,7 +143,7 @@ class ReplayTrainer(Trainer):
 
         success = np.arange(len(episode)) == len(episode) - 1
         self._algorithm.episodes.pop()
-        self._algorithm.remember(replace(episode, success=success, outcome=True), pressed=True)
+        self._algorithm.remember(replace(episode, success=success, outcome=True), is_over=True)
         history = self.history
         history.iterations[-1]["success"] = 1.0
         if history.validations.pop() is history.best:
@@ -166,13 +170,22 @@ class ReplayTrainer(Trainer):
 
         full_windows = [row for row in history.validations if row["episodes"] == RECENT_EPISODES]
         best_success = max((row["success"] for row in full_windows), default=0)
-        if success < best_success - COLLAPSE:
+        if success < best_success - COLLAPSE or not self._beats_given_policy():
             return False
         history.best = newest
         own_starts = [episode.observations[0].numpy() for episode in self._algorithm.episodes]
         starts = np.array([*self._demo_starts, *own_starts])
         history.best_policy = self._export(self._algorithm.averaged, starts)
         return True
+
+    def _beats_given_policy(self) -> bool:
+        """With --from, that policy stays until a changed one has done as well for a while."""
+        warmup = self._algorithm.warmup
+        outcomes = [row["success"] for row in self.history.iterations]
+        if self.config.start is None or len(outcomes) < warmup:
+            return True
+        changed = outcomes[warmup:][-RECENT_EPISODES:]
+        return len(changed) == RECENT_EPISODES and fmean(changed) >= fmean(outcomes[:warmup])
 
     def _describe_kept_policy(self) -> str:
         best = self.history.best
