@@ -119,7 +119,7 @@ def test_sli_weights_are_the_default_for_mixed_demos_under_position_control(quic
         ("mixed.hdf5", "off", False),
         (None, None, False),
     ]:
-        options = Train("franka_push", demos and Path(demos), sli_weights=asked, no_ros=True)
+        options = Train("franka_push", demos=demos and Path(demos), sli_weights=asked, no_ros=True)
         assert plan_training(options).config.sli_weights == expected
 
 
