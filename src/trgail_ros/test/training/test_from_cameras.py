@@ -13,12 +13,14 @@ from arm_core.policy.graph_splitting import split_policy, with_picture_features
 from arm_core.policy.network import Architecture, PolicyNetwork
 from arm_core.policy.policy_file import open_model, picture_input
 from arm_core.runs.checkpoints import load_checkpoint
+from arm_core.runs.folder import RunFolder
 from arm_core.spaces.fields import Field
 from arm_sim_bridge.setups.setup import resolve_arm
 from arm_sim_bridge.tasks.franka_push import FrankaPush
 from trgail_ros.algorithms.sight import Sight
 from trgail_ros.training.evaluating import simulated_episodes
 from trgail_ros.training.trgail import camera_rules, running
+from trgail_ros.training.trgail.handover import leave_demos, take_demos
 from trgail_ros.training.trgail.learned_success import judged_by
 from trgail_ros.training.trgail.trainer import Trainer
 
@@ -48,6 +50,9 @@ def test_pictures_are_recorded_beside_the_same_steps(run, refusal):
         pictures = seen.images["wrist"][:]
         assert pictures.shape == (100, 32, 32, 3)
         assert not np.array_equal(pictures[0], pictures[-1])
+    folder = RunFolder(Path())
+    leave_demos(folder, load_episodes("seen.hdf5"))
+    assert np.array_equal(take_demos(folder)[1].images["wrist"][:], pictures)
     assert "no camera 'top'" in refusal(*RECORD, "--cameras", "top")
     assert "needs --cameras" in refusal(*RECORD, "--picture-size", 96)
 
