@@ -102,7 +102,7 @@ class Act:
             seconds.append(time.process_time() - started)
         return median(seconds)
 
-    def success(self, steps_to_run):
+    def success(self, steps_to_run, pace):
         config = self.policy.config
         config.n_action_steps = steps_to_run or 1
         config.temporal_ensemble_coeff = ENSEMBLE_COEFFICIENT if steps_to_run == ENSEMBLE else None
@@ -123,7 +123,9 @@ class Act:
                         batch[key] = torch.tensor(images()[name]).permute(0, 3, 1, 2) / 255
                     batch = self.before(batch)
                 steps += 1
-                return self.after(self.policy.select_action(batch)).numpy()
+                actions = self.after(self.policy.select_action(batch)).numpy()
+                actions[:, : len(setup.layout.joints)] *= pace
+                return actions
 
             return act
 
@@ -153,6 +155,7 @@ def main():
     parser.add_argument("--rate", type=float, default=1e-4)
     parser.add_argument("--backbone-rate", type=float)
     parser.add_argument("--run", type=int, nargs="*", default=[ENSEMBLE, 2, 5])
+    parser.add_argument("--pace", type=float, nargs="+", default=[1, 0.7], help="as in our bc")
     parser.add_argument("--episodes", type=int, default=200)
     parser.add_argument("--frames", type=int, help="use only so many, to time it")
     parser.add_argument("--seed", type=int, default=0)
@@ -164,7 +167,11 @@ def main():
     act = Act(args)
     found = {"update_ms": round(1e3 * act.train(), 1)}
     found["act_ms"] = round(1e3 * act.seconds_to_act(), 2)
-    found["success"] = {steps or "ensemble": act.success(steps) for steps in args.run}
+    found["success"] = {
+        f"run {steps or 'ensemble'}, pace {pace}": act.success(steps, pace)
+        for steps in args.run
+        for pace in args.pace
+    }
     shown = ("task", "seed", "size", "updates", "batch", "chunk", "rate", "backbone_rate", "device")
     print(json.dumps({name: getattr(args, name) for name in shown} | found))
 

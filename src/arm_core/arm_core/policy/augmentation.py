@@ -3,9 +3,9 @@
 import torch
 from torch import Tensor
 
-MOST_SHIFT = 2  # pixels
+MOST_SHIFT = 4  # pixels
 CONTRAST_SPREAD = 0.1
-BRIGHTNESS_SPREAD = 0.1  # in the units of normalised pictures
+BRIGHTNESS_SPREAD = 0.2  # in the units of normalised pictures
 
 
 def shift(pictures: Tensor, generator: torch.Generator) -> Tensor:

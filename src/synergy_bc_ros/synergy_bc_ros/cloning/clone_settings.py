@@ -10,8 +10,9 @@ from arm_core.support.setting_types import Batch, Count, Layers, NonNegative, Po
 FEWEST_UPDATES = 4000
 MOST_UPDATES = 20_000
 STEPS_PER_UPDATE = 4  # of the demos, so that each step is seen 64 times
-FEWEST_PICTURE_UPDATES = 6000  # and one for each step of the demos
+FEWEST_PICTURE_UPDATES = 3000
 MOST_PICTURE_UPDATES = 40_000
+STEPS_PER_PICTURE_UPDATE = 2
 SMALL_SIZE = 64  # pixels
 PRETRAINED_SIZE = 112  # Most models learned at 224, which costs four times as much.
 
@@ -60,6 +61,7 @@ class CameraCloneSettings(CloneSettings):
     picture_size: Annotated[int, Field(ge=16, le=512)] | None = None
     chunk: Annotated[int, Field(ge=1, le=200)] = 4
     chunk_run: Annotated[int, Field(ge=1, le=200)] = 2
+    pace: Annotated[float, Field(ge=0.1, le=1)] = 0.7
     encoder: str | None = None
 
     @property
@@ -72,4 +74,5 @@ class CameraCloneSettings(CloneSettings):
         return 1 if self.network == "lstm" else min(self.chunk_run, self.chunk)
 
     def updates_for(self, demo_steps: int) -> int:
-        return self.updates or min(max(demo_steps, FEWEST_PICTURE_UPDATES), MOST_PICTURE_UPDATES)
+        suited = demo_steps // STEPS_PER_PICTURE_UPDATE
+        return self.updates or min(max(suited, FEWEST_PICTURE_UPDATES), MOST_PICTURE_UPDATES)

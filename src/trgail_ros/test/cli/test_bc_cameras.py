@@ -12,8 +12,10 @@ from arm_core.datasets import save_episodes
 from arm_core.datasets.cameras import with_pictures
 from arm_core.datasets.episode import Episode
 from arm_core.datasets.fields import select_fields
+from arm_core.spaces.hand_view import hand_layout
 from arm_core.spaces.layout import Layout
 from arm_sim_bridge.setups.task_loading import load_task
+from synergy_bc_ros.cloning.pacing import at_pace
 from synergy_bc_ros.cloning.step_weights import IDLE_WEIGHT, SWITCH_WEIGHT, step_weights
 from trgail_ros import clone
 from trgail_ros.training.cloning import learner
@@ -103,3 +105,14 @@ def test_steps_round_a_grippers_switch_weigh_more_and_idle_ones_less():
     episode = Episode(layout, np.zeros((50, layout.obs_dim)), actions, success=np.arange(50) >= 20)
     weights = step_weights([episode, replace(episode, success=None)])
     assert weights[[0, 10, 25, 49, 99]].tolist() == [1, SWITCH_WEIGHT, 1, IDLE_WEIGHT, 1]
+
+
+def test_a_pace_slows_the_arm_but_not_the_gripper_nor_actions_of_an_unknown_kind():
+    def slowed(layout):
+        episode = Episode(layout, np.zeros((1, layout.obs_dim)), np.ones((1, layout.action_dim)))
+        return at_pace([episode], 0.5)[0].actions[0].tolist()
+
+    joints = load_task("franka_can").layout
+    assert slowed(joints) == [0.5] * 7 + [1]
+    assert slowed(hand_layout(joints, turns=False)) == [0.5] * 3 + [1]
+    assert slowed(Layout.from_widths(2, 2)) == [1, 1]

@@ -21,7 +21,7 @@ from trgail_ros.training.cloning.cloning_report import write_cloning_report
 from trgail_ros.training.cloning.plan import CloningPlan
 
 ARMS_FOR_CHOOSING = 50
-ARMS_FOR_CHOOSING_WITH_PICTURES = 12  # Drawing them takes most of the time.
+ARMS_FOR_CHOOSING_WITH_PICTURES = 8  # Drawing them takes most of the time.
 # The names of the fits, in the checkpoint and in TensorBoard.
 CONDITIONED = "cloning"
 PLAIN = "plain_cloning"

@@ -24,6 +24,7 @@ from arm_core.support.trust import is_trusted
 from arm_sim_bridge.setups.setup import ArmSetup, Setup, resolve_arm
 from synergy_bc_ros.cloning.beta_choice import UNCHECKED, DemoBetas
 from synergy_bc_ros.cloning.clone_settings import CameraCloneSettings, CloneSettings
+from synergy_bc_ros.cloning.pacing import at_pace
 from synergy_bc_ros.cloning.splitting import split
 from synergy_bc_ros.sli.inspection import Inspection
 from trgail_ros.options import Bc
@@ -49,9 +50,12 @@ class CloningPlan:
     def episodes(self) -> list[Episode]:
         """The demos with the policy's kind of action."""
         demos = self.demos.episodes
-        if not (self.arm and self.has_hand_actions):
-            return demos
-        return in_hand_view(demos, self.arm.hand_view(needs_turning(self.arm.interface, demos)))
+        if self.arm and self.has_hand_actions:
+            view = self.arm.hand_view(needs_turning(self.arm.interface, demos))
+            demos = in_hand_view(demos, view)
+        if isinstance(self.settings, CameraCloneSettings):
+            demos = at_pace(demos, self.settings.pace)
+        return demos
 
     @property
     def origin(self) -> Origin:
