@@ -7,8 +7,9 @@ import pytest
 from pydantic import TypeAdapter
 
 from arm_core.rollouts.variation import Variation
-from synergy_bc_ros.cloning.clone_settings import CloneSettings
+from synergy_bc_ros.cloning.clone_settings import CameraCloneSettings, CloneSettings
 from trgail_ros.algorithms.hyperparameters import ReplaySettings, Settings
+from trgail_ros.algorithms.sight_settings import SightSettings
 from trgail_ros.cli.main import COMMANDS, main
 
 ROOT = Path(__file__).parents[4]
@@ -74,6 +75,8 @@ def test_every_option_is_in_the_reference(command, capsys):
         (Settings, ["reference/settings.md"]),
         (ReplaySettings, ["reference/settings.md"]),
         (CloneSettings, ["reference/settings.md"]),
+        (CameraCloneSettings, ["reference/settings.md", "how-to/learn-from-cameras.md"]),
+        (SightSettings, ["how-to/simulated-cameras.md"]),
         (Variation, ["how-to/variation.md", "how-to/simulated-cameras.md"]),
     ],
 )
