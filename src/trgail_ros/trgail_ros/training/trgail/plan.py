@@ -131,7 +131,7 @@ def _plan_new_run(options: Train) -> TrainingPlan:
     )
     if options.cameras and isinstance(setup, ArmSetup):
         setup = setup.without_tracker()
-    presets = _presets(options, learner == "replay")
+    presets = _presets(options, learner == "replay", bool(options.cameras))
     settings = load_settings(task, presets)
     if earlier:
         earlier.require_fit(setup, options)
@@ -184,7 +184,7 @@ def _plan_resuming(options: Train) -> TrainingPlan:
     asked = replace(asked, task_digest=task.digest)
 
     if options.preset is not None:
-        presets = _presets(options, stored.replay is not None)
+        presets = _presets(options, stored.replay is not None, bool(stored.cameras))
         replay = load_replay_settings(task, presets) if stored.replay else None
         settings = change_settings(stored.settings, task, preset_path(options.preset))
         if stored.start:
@@ -272,8 +272,10 @@ def _is_shorter(task: str | None, stored: str) -> bool:
     return bool(task and is_same_id(task, stored) and set(words_of(task)) <= set(words_of(stored)))
 
 
-def _presets(options: Train, replays: bool) -> list[Path]:
+def _presets(options: Train, replays: bool, sees: bool) -> list[Path]:
     presets = [preset_path("replay")] if replays else []
+    if sees:
+        presets.append(preset_path("cameras"))
     if options.preset is not None:
         presets.append(preset_path(options.preset))
     return presets
