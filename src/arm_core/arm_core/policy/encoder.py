@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 import torch
 from torch import Tensor, nn
 
-from arm_core.policy.augmentation import recolour, shift
+from arm_core.policy.augmentation import MOST_SHIFT, recolour, shift
 from arm_core.policy.onnx_graph import PolicyGraph, Value
 from arm_core.policy.resizing import Resizer
 from arm_core.spaces.fields import Field
@@ -59,8 +59,11 @@ class PictureEncoder(Encoder):
 
     _grid: Tensor
 
-    def __init__(self, cameras: Sequence[Field], size: int = PICTURE_SIZE) -> None:
+    def __init__(
+        self, cameras: Sequence[Field], size: int = PICTURE_SIZE, most_shift: int = MOST_SHIFT
+    ) -> None:
         super().__init__(cameras, size)
+        self._most_shift = most_shift
         self.convolutions = nn.ModuleList(_convolutions() for _ in cameras)
         self.width = 2 * POINTS * len(cameras)
         with torch.no_grad():
@@ -72,7 +75,7 @@ class PictureEncoder(Encoder):
         points = []
         for pictures, convolutions in zip(prepared.unbind(1), self.convolutions, strict=True):
             if generator is not None:
-                pictures = shift(pictures, generator)
+                pictures = shift(pictures, generator, self._most_shift)
             values = pictures.float().sub_(PIXEL_MEAN).div_(PIXEL_SCALE)
             if generator is not None:
                 values = recolour(values, generator)

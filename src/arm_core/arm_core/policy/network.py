@@ -12,6 +12,7 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor, nn
 
+from arm_core.policy.augmentation import MOST_SHIFT
 from arm_core.policy.encoder import PICTURE_SIZE, Encoder, PictureEncoder
 from arm_core.policy.features import LEAST_SCALE, ColumnPairs, Compander, Features, Standardiser
 from arm_core.policy.layers import Activation, gaussian_log_density, mlp, seeded_weights
@@ -35,6 +36,7 @@ class Architecture:
     chunk: int = 1  # It predicts the actions of so many steps at once,
     chunk_run: int = 1  # and the exported policy carries out so many before it looks again.
     picture_size: int = PICTURE_SIZE  # pixels along each side, after resizing
+    picture_shift: int = MOST_SHIFT  # pixels, by which the small encoder shifts them in training
     pretrained: str | None = None  # a model's name or folder, in place of the small encoder
 
 
@@ -160,4 +162,4 @@ def _encoder(layout: Layout, architecture: Architecture) -> Encoder | None:
         return None
     if architecture.pretrained:
         return PretrainedEncoder(layout.cameras, architecture.picture_size, architecture.pretrained)
-    return PictureEncoder(layout.cameras, architecture.picture_size)
+    return PictureEncoder(layout.cameras, architecture.picture_size, architecture.picture_shift)

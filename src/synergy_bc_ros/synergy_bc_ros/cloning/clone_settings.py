@@ -59,6 +59,7 @@ class CameraCloneSettings(CloneSettings):
     batch: Batch = 32
     learning_rate: Annotated[Positive, Field(alias="rate")] = 0.004
     picture_size: Annotated[int, Field(ge=16, le=512)] | None = None
+    picture_shift: Annotated[int, Field(ge=0, le=64)] = 1
     chunk: Annotated[int, Field(ge=1, le=200)] = 4
     chunk_run: Annotated[int, Field(ge=1, le=200)] = 2
     pace: Annotated[float, Field(ge=0.1, le=1)] = 0.7

@@ -160,6 +160,7 @@ def _network(
             chunk=settings.chunk,
             chunk_run=settings.steps_to_run,
             picture_size=settings.encoded_size,
+            picture_shift=settings.picture_shift,
             pretrained=settings.encoder,
         )
     layout = episodes[0].layout
