@@ -17,6 +17,7 @@ import trgail_ros
 from arm_core import load_episodes
 from arm_core.datasets.writing import save_episodes
 from arm_core.support.stopping import StopRequest
+from arm_core.support.trust import trust
 from arm_sim_bridge.setups.task_loading import load_task
 from trgail_ros.options import Train
 from trgail_ros.training.trgail.plan import plan_training
@@ -75,6 +76,7 @@ def metaworld_options(row, seed, out):
     from scripted_demos import metaworld_task, scripted_demos
 
     task = metaworld_task(row)
+    trust(task.name)
     save_episodes(out / "demos.hdf5", scripted_demos(task, 3, seed), "Meta-World's scripted expert")
     return {"task": task.name, "steps": STEPS}
 

@@ -16,7 +16,7 @@ from arm_core.spaces.layout import Layout
 from arm_sim_bridge.setups.task_loading import load_task
 from trgail_ros.algorithms.fast_mlp import FastMlp
 from trgail_ros.algorithms.off_policy import OffPolicyTrgail
-from trgail_ros.algorithms.replay_buffer import SideBySide, Transitions
+from trgail_ros.algorithms.replay_buffer import Transitions
 from trgail_ros.options.preset_files import preset_path
 from trgail_ros.training.trgail.presets import load_replay_settings, load_settings
 
@@ -68,22 +68,23 @@ def test_the_replay_learner_improves_on_its_clone():
     assert success_rate() > 0.8
 
 
-def test_a_success_is_worth_one_a_failed_end_nothing_and_a_time_out_its_value():
-    episode = Episode(Layout.from_widths(1, 1), np.zeros((2, 1)), np.zeros((2, 1)), outcome=False)
-    short = replace(episode, observations=np.zeros((1, 1)), actions=np.zeros((1, 1)), outcome=True)
-    drawn = SideBySide(
-        [Transitions.of(episode, False), Transitions.of(episode, True), Transitions.of(short, True)]
-    )
-    everywhere = np.ones((3, 3), np.float32)
-    returns = drawn.lambda_returns(0 * everywhere, 0.5 * everywhere, 0.4 * everywhere, 0.5)
-    assert returns[drawn.is_step] == pytest.approx([0.15, 0.1, 0.5, 0.2, 0])
+def test_returns_stop_at_an_episodes_end_which_is_bootstrapped_only_after_a_time_out():
+    failure = Episode(Layout.from_widths(1, 1), np.zeros((3, 1)), np.zeros((3, 1)), outcome=False)
+    ends = [(failure, False), (replace(failure, outcome=True), True), (failure, True)]
+    steps = Transitions.joined([Transitions.of(*end) for end in ends])
+    end_values = torch.where(steps.ends_achieved, 8, -4)
+    rewards = torch.tensor([1.0, 2, 4] * 3)
+    returns, last_rows, weights = steps.n_step_returns(rewards, 2, 0.5, end_values)
+    assert returns.tolist() == [2, 4, 4, 2, 4 + 2, 4 + 4, 2, 4 - 1, 4 - 2]
+    assert last_rows.tolist() == [1, 2, 2, 4, 5, 5, 7, 8, 8]
+    assert weights.tolist() == [0.25, 0.25, 0.5, 0.25, 0, 0, 0.25, 0, 0]
 
 
 def test_a_persons_steps_are_cloned_most_and_the_steps_before_them_not_at_all():
     task = load_task("pusher")
     presets = [preset_path("replay")]
     settings = load_settings(task, presets, {"clone_updates": 100, "alpha": 0})
-    replay = replace(load_replay_settings(task, presets), warmup=1, critic_weight=0)
+    replay = replace(load_replay_settings(task, presets), warmup=1)
     replay = replace(replay, updates_per_step=20, averaging_rate=0.1)
     learner = OffPolicyTrgail(Reaching(1), flawed_demos(), settings, replay, 0)
     learner.start()

@@ -1,8 +1,4 @@
-"""The replay learner's updates, on features and standardised actions.
-
-The critic's values lie between 0 and 1, and it learns them by cross-entropy. The actor climbs
-their logarithm, so a step that is far from success counts as much as one that is near it.
-"""
+"""The replay learner's updates, on features and standardised actions: TD3 with cloning."""
 
 from dataclasses import dataclass
 
@@ -17,36 +13,28 @@ from arm_core.support.arrays import Array
 from trgail_ros.algorithms.fast_mlp import FastMlp
 from trgail_ros.algorithms.hyperparameters import ReplaySettings, Settings
 
-CRITIC_UPDATES_PER_ACTOR_UPDATE = 2
-DEMO_BATCH = 32
-DEMO_VELOCITY_NOISE = 2.0  # as in cloning
-OWN_VELOCITY_NOISE = 1.0
-STEEPEST_SLOPE = 2.0  # of the critic's, in multiples of their root mean square
-SLOPE_AVERAGING = 0.02
+CRITICS = 2
+TARGET_NOISE = 0.2  # on the actions at which the next state is valued
+COPIES_BATCH = 32  # of the demos' edited copies, which only the actor sees
+COPIES_VELOCITY_NOISE = 2.0  # as in cloning
 NOISE_ROWS = 1024  # Noise is costly to draw, so each batch takes a slice of one table.
 
 
 @dataclass(frozen=True)
 class Steps:
-    """Each array is (rows, width)."""
+    """Each array is (rows, width). The demos' rows follow the learner's own."""
 
+    own_rows: int
     pairs: Array  # features, and then actions
-    returns: Array
+    returns: Array  # of the next few steps
+    later_features: Array  # after those steps
+    bootstrap_weights: Array
     bc_weights: Array
-
-
-@dataclass(frozen=True)
-class Guidance:
-    """How hard the actor is pulled, beside its cloning of the drawn steps."""
-
-    critic_weight: float
-    demo_weight: float
 
 
 class ActorCritic(nn.Module):
     """The actor and its running average are copies of a policy's head."""
 
-    slope_scale: Tensor
     fits: Tensor  # how many it has made
 
     def __init__(self, policy: PolicyNetwork, settings: Settings, replay: ReplaySettings) -> None:
@@ -57,89 +45,97 @@ class ActorCritic(nn.Module):
         self._highest = policy.actions(policy.highest).numpy()
 
         sizes = [self._width + policy.layout.action_dim, *settings.critic_layers, 1]
-        critic_layers = mlp(sizes, "relu", output_gain=0.1)
-        # Normalised layers bound what it makes of actions that were never tried, as in RLPD.
-        self.critic = FastMlp(critic_layers, "relu", normalise=True)
-        self.target = FastMlp(critic_layers, "relu", normalise=True)
+        starts = [mlp(sizes, "relu", output_gain=0.1) for _ in range(CRITICS)]
+        # Normalised layers bound what a critic makes of actions that were never tried, as in RLPD.
+        self._critics = [FastMlp(layers, "relu", normalise=True) for layers in starts]
+        self._targets = [FastMlp(layers, "relu", normalise=True) for layers in starts]
+        self.saved = nn.ModuleList([*self._critics, *self._targets])
         self.actor = FastMlp(policy.head, policy.architecture.activation)
         self.averaged = FastMlp(policy.head, policy.architecture.activation)
-        self.register_buffer("slope_scale", torch.zeros(()))
         self.register_buffer("fits", torch.tensor(0))
 
-        self._own_noise = np.full(self._width, replay.input_noise, np.float32)
-        self._demo_noise = np.full(self._width, settings.clone_noise, np.float32)
+        self._copies_noise = np.full(self._width, settings.clone_noise, np.float32)
         if policy.layout.moves_hand:
             velocity = policy.features.of_field(HAND_VELOCITY).numpy()
-            self._own_noise[velocity] = OWN_VELOCITY_NOISE
-            self._demo_noise[velocity] = DEMO_VELOCITY_NOISE
+            self._copies_noise[velocity] = COPIES_VELOCITY_NOISE
 
     def act(self, features: Array) -> Array:
         return self.averaged.forward(features).clip(self._lowest, self._highest)
 
-    def values(self, features: Array) -> Array:
-        """Of the states, under the averaged actor, as (rows,)."""
-        pairs = np.hstack([features, self.act(features)])
-        return _sigmoid(self.target.forward(pairs))[:, 0]
-
     def fit(
         self,
         steps: Steps,
-        demo_pairs: Array,
+        copies: Array,
         updates: int,
-        guidance: Guidance | None,
+        copies_weight: float | None,
         rng: np.random.Generator,
     ) -> float:
-        """Returns the critic's last error. Without `guidance` the actor is left as it is."""
+        """Returns the last loss of a critic. `copies` are the pairs of the demos' edited copies.
+
+        Without a `copies_weight`, with which those are cloned, the actor is left as it is.
+        """
         replay = self._replay
         width = self._width
-        table = rng.standard_normal((NOISE_ROWS + replay.batch + DEMO_BATCH, width), np.float32)
+        table_shape = (NOISE_ROWS + max(replay.batch, COPIES_BATCH), steps.pairs.shape[1])
+        table = rng.standard_normal(table_shape, np.float32)
 
-        def noisy(pairs: Array, spread: Array | float) -> Array:
+        def noise(rows: int) -> Array:
             first = rng.integers(NOISE_ROWS)
-            pairs[:, :width] += spread * table[first : first + len(pairs)]
-            return pairs
+            return table[first : first + rows]
 
         for update in range(updates):
-            rows = rng.integers(len(steps.pairs), size=replay.batch)
-            logits = self.critic.forward(noisy(steps.pairs[rows], replay.input_noise))
-            errors = _sigmoid(logits) - steps.returns[rows]
-            self.critic.descend(errors / replay.batch, replay.learning_rate)
-            self.target.move_toward(self.critic, replay.target_rate)
-            if guidance and update % CRITIC_UPDATES_PER_ACTOR_UPDATE == 0:
-                own = steps.pairs[rows]
-                demos = demo_pairs[rng.integers(len(demo_pairs), size=DEMO_BATCH)]
-                seen = [noisy(own.copy(), self._own_noise), noisy(demos, self._demo_noise)]
-                self._update_actor(own, np.vstack(seen), steps.bc_weights[rows], guidance)
+            rows = self._draw_rows(steps, rng)
+            later_values = self._values(steps.later_features[rows], noise(len(rows))[:, width:])
+            targets = steps.returns[rows] + steps.bootstrap_weights[rows] * later_values
+            pairs = steps.pairs[rows]
+            pairs[:, :width] += replay.input_noise * noise(len(rows))[:, :width]
+            for critic, target in zip(self._critics, self._targets, strict=True):
+                errors = critic.forward(pairs) - targets
+                critic.descend(errors / len(rows), replay.learning_rate)
+                target.move_toward(critic, replay.target_rate)
+            if copies_weight is not None:
+                copied = copies[rng.integers(len(copies), size=COPIES_BATCH)]
+                copied[:, :width] += self._copies_noise * noise(COPIES_BATCH)[:, :width]
+                critic = self._critics[update % CRITICS]  # Taking turns halves the cost.
+                self._update_actor(critic, pairs, steps.bc_weights[rows], copied, copies_weight)
         self.fits += 1
         return float(np.square(errors).mean())
 
-    def _update_actor(self, own: Array, seen: Array, bc_weights: Array, guidance: Guidance) -> None:
-        """`seen` holds the pairs of `own` and then of demos, with noise on their features."""
+    def _draw_rows(self, steps: Steps, rng: np.random.Generator) -> Array:
         replay = self._replay
-        batch = len(own)
-        actions = self.actor.forward(seen[:, : self._width])
-        gradient = actions - seen[:, self._width :]  # of half the squared error of cloning
-        gradient[:batch] *= bc_weights
-        gradient[:batch] -= guidance.critic_weight * self._slopes(own, actions[:batch])
-        gradient[:batch] /= batch
-        gradient[batch:] *= guidance.demo_weight / DEMO_BATCH
-        self.actor.descend(gradient, replay.learning_rate)
-        self.averaged.move_toward(self.actor, replay.averaging_rate)
+        rows = rng.integers(steps.own_rows, size=replay.batch)
+        if len(steps.pairs) > steps.own_rows:
+            demo_rows = round(replay.batch * replay.demo_share)
+            rows[:demo_rows] = rng.integers(steps.own_rows, len(steps.pairs), size=demo_rows)
+        return rows
 
-    def _slopes(self, pairs: Array, actions: Array) -> Array:
-        """Of the log value by the actions. They are scaled to about 1, whatever the task."""
-        pairs[:, self._width :] = actions.clip(self._lowest, self._highest)
-        values = _sigmoid(self.critic.forward(pairs))
-        slopes = self.critic.input_gradient(1 - values)[:, self._width :]
+    def _values(self, features: Array, noise: Array) -> Array:
+        """Half way between the targets' mean and the least of them. None is above 1."""
+        actions = self.averaged.forward(features) + TARGET_NOISE * noise
+        pairs = np.hstack([features, actions.clip(self._lowest, self._highest)])
+        values = np.stack([target.forward(pairs) for target in self._targets])
+        return np.minimum((values.mean(0) + values.min(0)) / 2, 1)
 
-        scale = float(np.sqrt(np.square(slopes).mean()))
-        average = float(self.slope_scale) or scale
-        self.slope_scale.fill_(average + SLOPE_AVERAGING * (scale - average))
-        slopes = (slopes / (average + 1e-9)).clip(-STEEPEST_SLOPE, STEEPEST_SLOPE)
+    def _update_actor(
+        self, critic: FastMlp, pairs: Array, bc_weights: Array, copied: Array, copies_weight: float
+    ) -> None:
+        """The loss is the weighted mean square of the cloning errors, less the mean value."""
+        width = self._width
+        rows = len(pairs)
+        cloned = np.vstack([pairs, copied])
+        actions = self.actor.forward(cloned[:, :width])
+        gradient = (actions - cloned[:, width:]) * (2 / actions.shape[1])
+        gradient[:rows] *= bc_weights
+        gradient[:rows] -= self._slopes(critic, pairs[:, :width], actions[:rows])
+        gradient[:rows] /= rows
+        gradient[rows:] *= copies_weight / len(copied)
+        self.actor.descend(gradient, self._replay.learning_rate)
+        self.averaged.move_toward(self.actor, self._replay.averaging_rate)
+
+    def _slopes(self, critic: FastMlp, features: Array, actions: Array) -> Array:
+        """Of the value by the actions, where that does not lead further past their bounds."""
+        values = critic.forward(np.hstack([features, actions.clip(self._lowest, self._highest)]))
+        slopes = critic.input_gradient(np.ones_like(values))[:, self._width :]
         leads_out = np.where(slopes > 0, actions > self._highest, actions < self._lowest)
         slopes[leads_out] = 0
         return slopes
-
-
-def _sigmoid(logits: Array) -> Array:
-    return 0.5 + 0.5 * np.tanh(0.5 * logits)

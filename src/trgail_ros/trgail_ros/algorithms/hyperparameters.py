@@ -89,4 +89,3 @@ class ReplaySettings:
     learning_rate: Annotated[Positive, Field(alias="rate")]
     target_rate: Share
     averaging_rate: Share
-    critic_weight: NonNegative = 0.8  # A run that was stored without it gets this.

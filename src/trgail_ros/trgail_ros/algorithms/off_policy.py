@@ -21,19 +21,15 @@ from arm_core.policy.network import PolicyNetwork
 from arm_core.rollouts import Act, Environment
 from arm_core.support.arrays import Array
 from arm_core.support.seeds import Stream, derive_seed
-from trgail_ros.algorithms.actor_critic import ActorCritic, Guidance, Steps
+from trgail_ros.algorithms.actor_critic import ActorCritic, Steps
 from trgail_ros.algorithms.discriminator import Discriminator, state_action_pairs, trgail_reward
+from trgail_ros.algorithms.early_ends import absorbing_rewards
 from trgail_ros.algorithms.hyperparameters import ReplaySettings, Settings
-from trgail_ros.algorithms.replay_buffer import SideBySide, Transitions
+from trgail_ros.algorithms.replay_buffer import Transitions
 from trgail_ros.algorithms.starting_policy import clone_demos, multiply_demos, new_policy
 
 RECENT_EPISODES = 20  # over which its success rate is measured
-DRAWN_STEPS = 4000  # of whole episodes, for each round of updates
-LEAST_LOG_D = -6.0
-MOST_IMITATION_RATIO = 10.0  # of α to 1 − α
-LEAST_FAILURE_RATE = 0.1
-DEMO_WEIGHT = 0.4  # of cloning the demos' edited copies
-DEMO_WEIGHT_IF_GIVEN = 0.1
+COPIES_WEIGHT = 0.2  # of cloning the demos' edited copies
 TAKEOVER_WEIGHT = 2.0  # of cloning a person's step, in multiples of a successful episode's
 STEPS_BEFORE_TAKEOVER = 10  # They looked wrong, so they are not cloned.
 
@@ -82,8 +78,7 @@ class OffPolicyTrgail(nn.Module):
         policy = self.averaged
         self.networks.averaged.copy_from(policy.head)
         memory = self._replay.noise_memory
-        # Quiet episodes show where the policy itself stalls, which noise would shake it out of.
-        spread = np.full(policy.layout.action_dim, self._replay.exploration * rng.uniform(0, 2))
+        spread = np.full(policy.layout.action_dim, self._replay.exploration)
         noise = rng.normal(0, spread)
 
         @torch.inference_mode()
@@ -123,16 +118,17 @@ class OffPolicyTrgail(nn.Module):
             networks.actor.copy_from(self.policy.head)
             networks.averaged.copy_from(self.averaged.head)
             rng = np.random.default_rng(derive_seed(self._seed, Stream.ACTOR, len(self.episodes)))
-            steps, metrics = self._draw_steps(rng)
+            steps, metrics = self._value_steps()
             updates = self._replay.updates_per_step * len(self.episodes[-1])
             demo_pairs = self.discriminator.demo_pairs.numpy()
-            critic_loss = networks.fit(steps, demo_pairs, updates, self._guidance(), rng)
+            critic_loss = networks.fit(steps, demo_pairs, updates, self._copies_weight(), rng)
             networks.actor.copy_to(self.policy.head)
             networks.averaged.copy_to(self.averaged.head)
         return metrics | {"critic_loss": critic_loss}
 
     def _take_demos(self, demos: Sequence[Episode]) -> None:
         self._cloned = multiply_demos(demos, self._seed)
+        self._has_copies = self._cloned is not demos
         # A demo that does not say whether it succeeded has no known reward, so it is not replayed.
         self._replayed_demos = [
             _demo_transitions(demo)
@@ -148,96 +144,66 @@ class OffPolicyTrgail(nn.Module):
         recent = self.episodes[-RECENT_EPISODES:]
         return 1 - sum(episode.is_good for episode in recent) / len(recent)
 
-    def _guidance(self) -> Guidance | None:
-        """None while the critic is too new to be followed. A good policy changes little."""
+    def _copies_weight(self) -> float | None:
+        """None while the critics are too new to be followed."""
         if int(self.networks.fits) + 1 < self.warmup:
             return None
-        failure_rate = self._failure_rate()
-        critic_weight = self._replay.critic_weight * max(failure_rate, LEAST_FAILURE_RATE)
-        demo_weight = DEMO_WEIGHT_IF_GIVEN * failure_rate if self._is_given else DEMO_WEIGHT
-        return Guidance(critic_weight, demo_weight)
+        return COPIES_WEIGHT * self._trust_in_demos() if self._has_copies else 0.0
 
-    def _draw_episodes(self, rng: np.random.Generator) -> tuple[list[Transitions], int]:
-        """The newest episode, other ones of its own, and then demos. Also how many are its own."""
-        older = [self.episodes[index] for index in rng.permutation(len(self.episodes) - 1)]
-        own = [self.episodes[-1]]
-        own_steps = len(own[0])
-        while older and own_steps < DRAWN_STEPS:
-            own.append(older.pop())
-            own_steps += len(own[-1])
-        demos: list[Transitions] = []
-        share = self._replay.demo_share if self._replayed_demos else 0
-        while sum(map(len, demos)) < own_steps * share / (1 - share):
-            demos.append(self._replayed_demos[rng.integers(len(self._replayed_demos))])
-        return [*own, *demos], len(own)
+    def _trust_in_demos(self) -> float:
+        """A given policy is drawn toward them only as far as it fails."""
+        return self._failure_rate() if self._is_given else 1.0
 
-    def _draw_steps(self, rng: np.random.Generator) -> tuple[Steps, dict[str, float]]:
-        """Every drawn step is valued anew, by the critic and the discriminator as they are now."""
-        episodes, own_count = self._draw_episodes(rng)
-        drawn = SideBySide(episodes)
-        is_own = np.arange(len(episodes)) < own_count
-        observations = torch.from_numpy(drawn.observations[drawn.is_state])
-        actions = torch.from_numpy(drawn.actions[drawn.is_state])
-        pairs = state_action_pairs(self.policy, observations, actions).numpy()
-        values = np.zeros_like(drawn.success)
-        values[drawn.is_state] = self.networks.values(pairs[:, : self.policy.features.width])
-        pairs = pairs[drawn.is_step[drawn.is_state]]
-
+    def _value_steps(self) -> tuple[Steps, dict[str, float]]:
+        """Every stored step is rewarded anew, by the discriminator as it is now."""
         settings = self._settings
-        metrics = {}
-        log_d = np.zeros_like(values)
-        if settings.alpha:
-            is_policys = (is_own & ~drawn.intervened)[drawn.is_step]
-            log_d[drawn.is_step], metrics = self._judge_likeness(pairs, is_policys)
-        newest = (slice(drawn.lengths[0]), 0)
-        newest_rewards = trgail_reward(
-            torch.from_numpy(log_d[newest]), torch.from_numpy(drawn.success[newest]), settings.alpha
-        )
-        metrics["reward"] = newest_rewards.mean().item()
+        buffer = Transitions.joined([*self.episodes, *self._replayed_demos])
+        own_rows = sum(map(len, self.episodes))
+        is_own = torch.arange(len(buffer)) < own_rows
+        pairs = state_action_pairs(self.policy, buffer.observations, buffer.actions)
+        log_d, metrics = self._judge_likeness(pairs, is_own & ~buffer.intervened)
+        rewards = trgail_reward(log_d, buffer.success, settings.alpha)
+        metrics["reward"] = rewards[own_rows - len(self.episodes[-1]) : own_rows].mean().item()
 
-        returns = self._returns(drawn, log_d, values)
-        bc_weights = self._bc_weights(drawn, is_own)
-        steps = Steps(pairs, returns[drawn.is_step, None], bc_weights[drawn.is_step, None])
+        # Values are scaled so that success for ever is worth 1.
+        scale = 1 / max(1 - settings.alpha, 0.1)
+        end_values = scale * absorbing_rewards(log_d, buffer.ends_achieved, settings.alpha)
+        returns, last_rows, bootstrap_weights = buffer.n_step_returns(
+            scale * (1 - settings.discount) * rewards,
+            self._replay.n_step_return,
+            settings.discount,
+            end_values,
+        )
+        steps = Steps(
+            own_rows,
+            pairs.numpy(),
+            returns[:, None].numpy(),
+            self.policy.features(buffer.next_observations[last_rows]).numpy(),
+            bootstrap_weights[:, None].numpy(),
+            self._bc_weights(buffer, is_own)[:, None].numpy(),
+        )
         return steps, metrics
 
-    def _judge_likeness(self, pairs: Array, is_policys: Array) -> tuple[Array, dict[str, float]]:
+    def _judge_likeness(self, pairs: Tensor, is_policys: Tensor) -> tuple[Tensor, dict[str, float]]:
         """log D of each pair, once the discriminator has learned from those of the policy."""
-        metrics = {}
-        if is_policys.any():
-            generator = seeded_generator(self._seed, Stream.ACTOR, len(self.episodes))
-            loss = self.discriminator.update(torch.from_numpy(pairs[is_policys]), generator)
-            metrics["discriminator_loss"] = loss
-        log_d = self.discriminator.log_d(torch.from_numpy(pairs)).numpy().clip(min=LEAST_LOG_D)
-        if self._settings.fade_imitation and self._settings.alpha < 1:
+        settings = self._settings
+        if not (settings.alpha and is_policys.any()):
+            return torch.zeros(len(pairs)), {}
+        generator = seeded_generator(self._seed, Stream.ACTOR, len(self.episodes))
+        loss = self.discriminator.update(pairs[is_policys], generator)
+        log_d = self.discriminator.log_d(pairs)
+        if settings.fade_imitation and settings.alpha < 1:
             log_d *= self._failure_rate()
-        return log_d, metrics
+        return log_d, {"discriminator_loss": loss}
 
-    def _returns(self, drawn: SideBySide, log_d: Array, values: Array) -> Array:
-        """Success for ever is worth 1. Each step multiplies what follows it by a power of D.
-
-        So log D is added to the logarithm of the value, which is what the actor climbs.
-        However unlike the demos a step is, no value falls below that of a failed end.
-        """
-        alpha = self._settings.alpha
-        discount = self._settings.discount
-        ratio = alpha / max(1 - alpha, 1 / MOST_IMITATION_RATIO)
-        discounts = discount * np.exp((1 - discount) * ratio * log_d)
-        success = drawn.success
-        if alpha == 1:  # GAIL knows nothing of success.
-            success = np.ones_like(success)
-            drawn.ends_achieved[:] = False
-        trace_decay = 1 - 1 / self._replay.n_step_return
-        return drawn.lambda_returns((1 - discount) * success, discounts, values, trace_decay)
-
-    def _bc_weights(self, drawn: SideBySide, is_own: Array) -> Array:
+    def _bc_weights(self, buffer: Transitions, is_own: Tensor) -> Tensor:
         replay = self._replay
+        weights = replay.bc_weight_of_all + replay.bc_weight_of_successes * buffer.bc_weight
+        weights[~is_own] *= self._trust_in_demos()
         of_successes = replay.bc_weight_of_all + replay.bc_weight_of_successes
-        by_episode = np.where(drawn.is_good, of_successes, replay.bc_weight_of_all)
-        if self._is_given:
-            by_episode[~is_own] = 0
-        weights = np.where(drawn.intervened, TAKEOVER_WEIGHT * of_successes, by_episode)
-        weights[drawn.before_takeovers(STEPS_BEFORE_TAKEOVER)] = 0
-        return weights.astype(np.float32)
+        weights[buffer.intervened] = TAKEOVER_WEIGHT * of_successes
+        weights[buffer.before_takeovers(STEPS_BEFORE_TAKEOVER)] = 0
+        return weights
 
 
 def _demo_transitions(demo: Episode) -> Transitions:

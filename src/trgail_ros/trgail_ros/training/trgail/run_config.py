@@ -114,7 +114,7 @@ class RunConfig:
             "success topic": self.success_topic,
         }
         if self.replay:
-            identity |= {"learner": "replay", **to_plain(self.replay, with_defaults=False)}
+            identity |= {"learner": "replay", **to_plain(self.replay)}
         optional = {
             "robot": self.robot,
             "arm": self.arm,
