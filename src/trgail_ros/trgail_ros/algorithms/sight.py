@@ -50,6 +50,9 @@ class SightSchedule:
 
 
 class Sight(nn.Module):
+    mean_sketch: Tensor
+    sketch_spread: Tensor
+
     def __init__(
         self, layout: Layout, demos: Sequence[Episode], bounds: Bounds, architecture: Architecture
     ) -> None:
