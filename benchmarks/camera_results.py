@@ -34,7 +34,11 @@ DEMOS = {
 PARTS = {
     "nominal": ("nominal", (), ()),
     "unseen": ("varied", (), UNSEEN),
-    "unseen-200": ("many varied", (), UNSEEN),
+    "unseen-200": (
+        "many varied",
+        ("--no-beta", "--preset", EXAMPLES / "clone_varied_looks.yaml"),
+        UNSEEN,
+    ),
     "mixed": ("mixed", (), ()),
     "mixed-plain": ("mixed", ("--no-beta",), ()),
 }

@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from copy import deepcopy
 from dataclasses import replace
 
 import numpy as np
@@ -12,9 +13,12 @@ from arm_core.datasets import save_episodes
 from arm_core.datasets.cameras import with_pictures
 from arm_core.datasets.episode import Episode
 from arm_core.datasets.fields import select_fields
+from arm_core.policy.export import export_policy
 from arm_core.spaces.hand_view import hand_layout
 from arm_core.spaces.layout import Layout
 from arm_sim_bridge.setups.task_loading import load_task
+from synergy_bc_ros.cloning import sli_bc
+from synergy_bc_ros.cloning.clone_settings import CameraCloneSettings
 from synergy_bc_ros.cloning.pacing import at_pace
 from synergy_bc_ros.cloning.step_weights import IDLE_WEIGHT, SWITCH_WEIGHT, step_weights
 from trgail_ros import clone
@@ -87,6 +91,18 @@ def test_beta_is_chosen_in_a_simulator_that_draws_the_policys_cameras(
     images = {"front": np.zeros((2, 12, 20, 3), np.uint8)}
     actions = policy.act(np.c_[observations, poses], images=images)
     np.testing.assert_array_equal(actions[0], actions[1])
+
+
+def test_a_resumed_fit_equals_an_unbroken_one(foreign, monkeypatch):
+    monkeypatch.setattr(sli_bc, "UPDATES_PER_ROUND", 2)
+    settings = CameraCloneSettings(layers=(8,), updates=4, batch=4, picture_size=16)
+    arguments = (load_episodes(foreign), np.arange(3.0), settings, 0)
+    unbroken = sli_bc.Fit(*arguments)
+    unbroken.run_round()
+    resumed = sli_bc.Fit(*arguments, deepcopy(unbroken.state()))
+    unbroken.run_to_the_end()
+    resumed.run_to_the_end()
+    assert export_policy(resumed.policy, None) == export_policy(unbroken.policy, None)
 
 
 def test_wrong_cameras_are_refused(foreign, untracked, refusal):
