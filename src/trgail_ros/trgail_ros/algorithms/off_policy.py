@@ -18,6 +18,7 @@ from arm_core.datasets.episode import Episode
 from arm_core.policy.cloner import demonstrated_rows, stack_steps
 from arm_core.policy.layers import seeded_generator, seeded_weights
 from arm_core.policy.network import PolicyNetwork
+from arm_core.robot.profile import RobotProfile
 from arm_core.rollouts import Act, Environment
 from arm_core.support.arrays import Array
 from arm_core.support.seeds import Stream, derive_seed
@@ -46,6 +47,7 @@ class OffPolicyTrgail(nn.Module):
         seed: int,
         policy: PolicyNetwork | None = None,
         is_given: bool = False,
+        robot: RobotProfile | None = None,
     ) -> None:
         """Without a `policy` to go on from, call `start` next.
 
@@ -58,6 +60,7 @@ class OffPolicyTrgail(nn.Module):
         self._replay = replay
         self._seed = seed
         self._is_given = is_given
+        self._robot = robot
         self.warmup = replay.warmup * (2 if is_given else 1)  # episodes before the actor changes
         self.episodes: list[Transitions] = []
         self._take_demos(demos)
@@ -127,7 +130,7 @@ class OffPolicyTrgail(nn.Module):
         return metrics | {"critic_loss": critic_loss}
 
     def _take_demos(self, demos: Sequence[Episode]) -> None:
-        self._cloned = multiply_demos(demos, self._seed)
+        self._cloned = multiply_demos(demos, self._robot, self._seed)
         self._has_copies = self._cloned is not demos
         # A demo that does not say whether it succeeded has no known reward, so it is not replayed.
         self._replayed_demos = [

@@ -12,8 +12,10 @@ from arm_core.policy.cloner import Cloner, DemoSteps, Schedule, stack_steps
 from arm_core.policy.graph_splitting import PICTURE_FEATURES
 from arm_core.policy.layers import seeded_generator
 from arm_core.policy.network import Architecture, Bounds, PolicyNetwork
+from arm_core.robot.profile import RobotProfile
 from arm_core.rollouts import Environment
 from arm_core.rollouts.bent_demos import bend, find_carrying
+from arm_core.rollouts.nudged_torques import nudge_joints
 from arm_core.rollouts.related_columns import related_columns
 from arm_core.rollouts.variation import Variation
 from arm_core.rollouts.varied_demos import MOST_COPIES, vary_demos
@@ -39,16 +41,20 @@ def new_policy(
     )
 
 
-def multiply_demos(demos: Sequence[Episode], seed: int) -> Sequence[Episode]:
+def multiply_demos(
+    demos: Sequence[Episode], robot: RobotProfile | None, seed: int
+) -> Sequence[Episode]:
     """Edited copies that show a clone more than a few demos do. Pictures cannot be edited."""
     layout = demos[0].layout
     if PICTURE_FEATURES in layout.columns:
         return demos
     seed = derive_seed(seed, Stream.CLONING)
     copies = min(math.ceil(ENOUGH_STEPS / sum(map(len, demos))), MOST_COPIES)
+    rng = np.random.default_rng(seed)
+    if robot and not robot.takes_positions and layout.action_dim == len(robot.joints):
+        return nudge_joints(demos, robot, copies, rng)
     carrying = find_carrying(demos) if copies > 1 else None
     if carrying:
-        rng = np.random.default_rng(seed)
         demos = [bend(demo, carrying, rng) for demo in demos for _ in range(copies)]
         copies = 1
     if layout.moves_hand:

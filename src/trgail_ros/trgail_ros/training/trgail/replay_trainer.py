@@ -55,8 +55,16 @@ class ReplayTrainer(Trainer):
         self._demo_starts = [demo.observations[0] for demo in demos]
         self._true_observations = np.zeros(0)  # of the last episode
         self._has_terminated = False  # The last episode ended by itself, and not by time.
+        robot = setup.robot if isinstance(setup, ArmSetup) else None
         self._algorithm = OffPolicyTrgail(
-            env, demos, config.settings, config.replay, config.seed, policy, bool(config.start)
+            env,
+            demos,
+            config.settings,
+            config.replay,
+            config.seed,
+            policy,
+            bool(config.start),
+            robot,
         )
         self._next_reset: BackgroundReset | None = None
         self._episodes_run = 0  # by this process, as the arm numbers them
