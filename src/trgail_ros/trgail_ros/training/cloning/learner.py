@@ -43,7 +43,8 @@ class CloningLearner(Learner):
 
         def store_pictures(encoder: Encoder, episodes: Sequence[Episode]) -> PictureStore:
             if self._pictures is None:  # Both fits share one.
-                self._pictures = PictureStore(encoder, episodes, folder and folder.path, check_stop)
+                disk = folder.path if folder else None
+                self._pictures = PictureStore(encoder, episodes, disk, check_stop)
             return self._pictures
 
         betas = {CONDITIONED: plan.betas}

@@ -223,7 +223,11 @@ def _settings(options: Bc) -> CloneSettings:
         raise InputError("--encoder is for pictures. Give --cameras too, or leave it out.")
     kind = CameraCloneSettings if options.cameras else CloneSettings
     parse(kind, values, options.preset)  # first alone, so that an error names the file
-    given = {"network": options.network, "head": options.head, "updates": options.steps}
-    given["encoder"] = options.encoder
+    given = {
+        "network": options.network,
+        "head": options.head,
+        "updates": options.steps,
+        "encoder": options.encoder,
+    }
     values |= {name: value for name, value in given.items() if value is not None}
     return parse(kind, values, "bc")
