@@ -20,6 +20,8 @@ from arm_core.policy.layers import seeded_generator, seeded_weights
 from arm_core.policy.network import PolicyNetwork
 from arm_core.robot.profile import RobotProfile
 from arm_core.rollouts import Act, Environment
+from arm_core.spaces.arm_interface import CLOSES_ABOVE
+from arm_core.spaces.layout import GRIPPER
 from arm_core.support.arrays import Array
 from arm_core.support.seeds import Stream, derive_seed
 from trgail_ros.algorithms.actor_critic import ActorCritic, Steps
@@ -163,6 +165,10 @@ class OffPolicyTrgail(nn.Module):
         buffer = Transitions.joined([*self.episodes, *self._replayed_demos])
         own_rows = sum(map(len, self.episodes))
         is_own = torch.arange(len(buffer)) < own_rows
+        layout = self.policy.layout
+        if layout.commands_positions and GRIPPER in layout.columns:
+            # It only opens or closes. Cloning its noisy values would draw them toward the middle.
+            buffer.actions[:, -1] = buffer.actions[:, -1] > CLOSES_ABOVE
         pairs = state_action_pairs(self.policy, buffer.observations, buffer.actions)
         log_d, metrics = self._judge_likeness(pairs, is_own & ~buffer.intervened)
         rewards = trgail_reward(log_d, buffer.success, settings.alpha)
