@@ -12,9 +12,10 @@ from arm_core.support.arrays import Array
 
 NO_COLUMN = -1
 MOST_COLUMNS = 64
+FEWEST_STEPS = 20
 MOST_STEPS = 2000
 MOVING = 0.2  # of a column's largest step
-STILL = 0.02
+STILL = 0.02  # likewise
 MOVES_ALIKE = 0.4  # the difference of two columns' steps, as a share of the step
 ENDS_ALIKE = 0.4  # the spread of their last difference, as a share of the target's own spread
 FEWEST_DEMOS_FOR_TARGETS = 3
@@ -23,7 +24,7 @@ FEWEST_DEMOS_FOR_TARGETS = 3
 def related_columns(demos: Sequence[Episode]) -> list[tuple[int, int]]:
     """Pairs of which one carries the other, as a hand does an object, or ends at the other."""
     width = demos[0].layout.obs_dim
-    if width > MOST_COLUMNS:
+    if not _can_compare(demos):
         return []
     scores = np.minimum(_carrying_scores(demos), _target_scores(demos))
     scores = np.minimum(scores, scores.T)
@@ -34,12 +35,13 @@ def related_columns(demos: Sequence[Episode]) -> list[tuple[int, int]]:
 
 def carrying_columns(demos: Sequence[Episode]) -> list[tuple[int, int]]:
     """Pairs of a carrier and what it carries. No column is in two of them."""
-    if demos[0].layout.obs_dim > MOST_COLUMNS:
+    if not _can_compare(demos):
         return []
     scores = _carrying_scores(demos)
     np.fill_diagonal(scores, np.inf)
     # A carrier moves on steps on which its load does not.
-    shares_moving = (np.abs(_steps(demos)) > STILL * np.abs(_steps(demos)).max(0)).mean(0)
+    sizes = np.abs(_steps(demos))
+    shares_moving = (sizes > STILL * sizes.max(0)).mean(0)
     scores[shares_moving[:, None] <= shares_moving] = np.inf
     pairs = []
     while scores.min() < 1:
@@ -55,6 +57,11 @@ def goal_columns(demos: Sequence[Episode], columns: Array) -> Array:
     scores = _target_scores(demos)[columns]
     is_best = (scores == scores.min(0)) & (scores == scores.min(1, keepdims=True)) & (scores < 1)
     return np.where(is_best.any(1), is_best.argmax(1), NO_COLUMN)
+
+
+def _can_compare(demos: Sequence[Episode]) -> bool:
+    steps = sum(len(demo) - 1 for demo in demos)
+    return demos[0].layout.obs_dim <= MOST_COLUMNS and steps >= FEWEST_STEPS
 
 
 def _steps(demos: Sequence[Episode]) -> Array:

@@ -181,3 +181,18 @@ def test_a_task_with_no_scene_runs_only_on_an_arm(refusal, tmp_path):
     (tmp_path / "wipe.py").write_text(text)
     assert list(load_named_task(str(tmp_path / "wipe.py")).layout.columns)[2:] == ["hand", "cloth"]
     assert "has no scene" in refusal("teleop", "--task", "wipe.py")
+
+
+def test_a_given_policy_is_kept_until_a_changed_one_has_proved_itself(quick, run):
+    options = ["train", "--learner", "replay", "--no-ros", *quick]
+    run(*options, "--steps", 0, "--out", "first")
+    run(*options, "--from", "first", "--steps", 400, "--out", "second")
+    observation = load_episodes(load_task("pusher").shipped_demos)[0].observations[5]
+    assert load_policy("second").act(observation) == pytest.approx(
+        load_policy("first").act(observation), abs=1e-5
+    )
+    given, changed = (
+        load_checkpoint(Path(name, "checkpoint.pt"))["learner"]["averaged.head.0.weight"]
+        for name in ("first", "second")
+    )
+    assert not changed.equal(given)
