@@ -23,10 +23,12 @@ from std_msgs.msg import Bool, Float64, String
 
 import trgail_ros
 from arm_core.support import topic_names as names
+from arm_core.support.settings_files import to_plain
 from arm_sim_bridge.ros.quick_spin import QuickSpinner
 from arm_sim_bridge.ros.sensors import Sensors
 from arm_sim_bridge.ros.standin_controller import REFLEX_SECONDS
 from arm_sim_bridge.safety.guard import Mode
+from arm_sim_bridge.setups.standin_variation import ordinary_lab
 from arm_sim_bridge.setups.task_loading import load_task
 from arm_sim_bridge.sim.late_press import LONGEST_DELAY_SECONDS
 from arm_sim_bridge.teleop.scripted_takeovers import Supervisor
@@ -146,7 +148,7 @@ def main():
     parser.add_argument("out", type=Path, help="a new folder for the run")
     parser.add_argument("--demos", type=Path, help="of which it takes three. By default, ours")
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--steps", type=int, default=10_000)
+    parser.add_argument("--steps", type=int, default=8000)
     parser.add_argument("--takeover-seconds", type=float, default=60)
     args, others = parser.parse_known_args()  # The others go to `trgail train`.
 
@@ -165,7 +167,12 @@ def main():
     if job.returncode:
         sys.exit("The run has failed.")
 
-    result = trgail_ros.evaluate(args.out, episodes=EPISODES, seed=args.seed)
+    lab = args.out / "standin_scene.yaml"
+    lab.write_text(json.dumps(to_plain(ordinary_lab(TASK), with_defaults=False)))
+    nominal, varied = (
+        trgail_ros.evaluate(args.out, episodes=EPISODES, seed=args.seed, vary=scene)
+        for scene in (None, lab)
+    )
     takeover = person.takeover
     print_header(
         "minutes",
@@ -174,6 +181,7 @@ def main():
         "guard stops",
         "takeovers, s",
         f"success on {EPISODES} fresh episodes",
+        "and with the stand-in's variation",
     )
     print_row(
         f"{minutes:.1f}",
@@ -181,7 +189,8 @@ def main():
         f"{takeover['missed_periods']:,} of {takeover['periods']:,}",
         len(person.stops),
         f"{takeover['seconds']:.1f}",
-        f"{result.success_rate:.1%}",
+        f"{nominal.success_rate:.1%}",
+        f"{varied.success_rate:.1%}",
     )
     for reason in person.stops:
         print(f"Stopped: {reason}.")

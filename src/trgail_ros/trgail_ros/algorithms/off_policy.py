@@ -18,18 +18,18 @@ from arm_core.datasets.episode import Episode
 from arm_core.policy.cloner import demonstrated_rows, stack_steps
 from arm_core.policy.layers import seeded_generator, seeded_weights
 from arm_core.policy.network import PolicyNetwork
-from arm_core.robot.profile import RobotProfile
 from arm_core.rollouts import Act, Environment
 from arm_core.spaces.arm_interface import CLOSES_ABOVE
 from arm_core.spaces.layout import GRIPPER
 from arm_core.support.arrays import Array
 from arm_core.support.seeds import Stream, derive_seed
 from trgail_ros.algorithms.actor_critic import ActorCritic, Steps
+from trgail_ros.algorithms.demo_copies import UNKNOWN, Surroundings, multiply_demos
 from trgail_ros.algorithms.discriminator import Discriminator, state_action_pairs, trgail_reward
 from trgail_ros.algorithms.early_ends import absorbing_rewards
 from trgail_ros.algorithms.hyperparameters import ReplaySettings, Settings
 from trgail_ros.algorithms.replay_buffer import Transitions
-from trgail_ros.algorithms.starting_policy import clone_demos, multiply_demos, new_policy
+from trgail_ros.algorithms.starting_policy import clone_demos, new_policy
 
 RECENT_EPISODES = 20  # over which its success rate is measured
 COPIES_WEIGHT = 0.2  # of cloning the demos' edited copies
@@ -49,7 +49,7 @@ class OffPolicyTrgail(nn.Module):
         seed: int,
         policy: PolicyNetwork | None = None,
         is_given: bool = False,
-        robot: RobotProfile | None = None,
+        surroundings: Surroundings = UNKNOWN,
     ) -> None:
         """Without a `policy` to go on from, call `start` next.
 
@@ -62,7 +62,7 @@ class OffPolicyTrgail(nn.Module):
         self._replay = replay
         self._seed = seed
         self._is_given = is_given
-        self._robot = robot
+        self._surroundings = surroundings
         self.warmup = replay.warmup * (2 if is_given else 1)  # episodes before the actor changes
         self.episodes: list[Transitions] = []
         self._take_demos(demos)
@@ -132,7 +132,7 @@ class OffPolicyTrgail(nn.Module):
         return metrics | {"critic_loss": critic_loss}
 
     def _take_demos(self, demos: Sequence[Episode]) -> None:
-        self._cloned = multiply_demos(demos, self._robot, self._seed)
+        self._cloned = multiply_demos(demos, self._surroundings, self._seed)
         self._has_copies = self._cloned is not demos
         # A demo that does not say whether it succeeded has no known reward, so it is not replayed.
         self._replayed_demos = [

@@ -1,28 +1,18 @@
 """The policy from which either TRGAIL learner starts: a clone of the demos."""
 
-import math
 from collections.abc import Callable, Mapping, Sequence
 
-import numpy as np
 import torch
 from torch import Tensor
 
 from arm_core.datasets.episode import Episode
 from arm_core.policy.cloner import Cloner, DemoSteps, Schedule, stack_steps
-from arm_core.policy.graph_splitting import PICTURE_FEATURES
 from arm_core.policy.layers import seeded_generator
 from arm_core.policy.network import Architecture, Bounds, PolicyNetwork
-from arm_core.robot.profile import RobotProfile
 from arm_core.rollouts import Environment
-from arm_core.rollouts.bent_demos import bend, find_carrying
-from arm_core.rollouts.nudged_torques import nudge_joints
 from arm_core.rollouts.related_columns import related_columns
-from arm_core.rollouts.variation import Variation
-from arm_core.rollouts.varied_demos import MOST_COPIES, vary_demos
-from arm_core.support.seeds import Stream, derive_seed
+from arm_core.support.seeds import Stream
 from trgail_ros.algorithms.hyperparameters import Settings
-
-ENOUGH_STEPS = 12_000  # in all copies of the demos
 
 
 def new_policy(
@@ -39,27 +29,6 @@ def new_policy(
     return PolicyNetwork.for_sample(
         env.layout, architecture, observations, actions, _bounds(env), pairs
     )
-
-
-def multiply_demos(
-    demos: Sequence[Episode], robot: RobotProfile | None, seed: int
-) -> Sequence[Episode]:
-    """Edited copies that show a clone more than a few demos do. Pictures cannot be edited."""
-    layout = demos[0].layout
-    if PICTURE_FEATURES in layout.columns:
-        return demos
-    seed = derive_seed(seed, Stream.CLONING)
-    copies = min(math.ceil(ENOUGH_STEPS / sum(map(len, demos))), MOST_COPIES)
-    rng = np.random.default_rng(seed)
-    if robot and not robot.takes_positions and layout.action_dim == len(robot.joints):
-        return nudge_joints(demos, robot, copies, rng)
-    carrying = find_carrying(demos) if copies > 1 else None
-    if carrying:
-        demos = [bend(demo, carrying, rng) for demo in demos for _ in range(copies)]
-        copies = 1
-    if layout.moves_hand:
-        demos = vary_demos(demos, [], Variation(), False, seed, most_copies=copies)
-    return demos
 
 
 def stored_policy(

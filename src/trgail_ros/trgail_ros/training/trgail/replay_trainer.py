@@ -18,6 +18,8 @@ from arm_core.rollouts.environment import innermost
 from arm_core.runs.learner import State
 from arm_core.support.seeds import Stream, derive_seed
 from arm_sim_bridge.setups.setup import ArmSetup, Setup
+from arm_sim_bridge.setups.standin_variation import ordinary_lab
+from trgail_ros.algorithms.demo_copies import UNKNOWN, Surroundings
 from trgail_ros.algorithms.off_policy import RECENT_EPISODES, OffPolicyTrgail
 from trgail_ros.algorithms.starting_policy import stored_policy
 from trgail_ros.training.trgail.background_reset import BackgroundReset
@@ -55,7 +57,6 @@ class ReplayTrainer(Trainer):
         self._demo_starts = [demo.observations[0] for demo in demos]
         self._true_observations = np.zeros(0)  # of the last episode
         self._has_terminated = False  # The last episode ended by itself, and not by time.
-        robot = setup.robot if isinstance(setup, ArmSetup) else None
         self._algorithm = OffPolicyTrgail(
             env,
             demos,
@@ -64,7 +65,7 @@ class ReplayTrainer(Trainer):
             config.seed,
             policy,
             bool(config.start),
-            robot,
+            _surroundings(config, setup),
         )
         self._next_reset: BackgroundReset | None = None
         self._episodes_run = 0  # by this process, as the arm numbers them
@@ -201,6 +202,16 @@ class ReplayTrainer(Trainer):
             f"Kept the policy of step {best['steps']:,}. Of the {best['episodes']} episodes "
             f"before it, {best['success']:.0%} succeeded while exploring."
         )
+
+
+def _surroundings(config: RunConfig, setup: Setup) -> Surroundings:
+    """On an arm, a clone that expected a perfect tracker would take each delay for a lost grip."""
+    if not (isinstance(setup, ArmSetup) and setup.task):
+        return UNKNOWN
+    variation = ordinary_lab(setup.task) if config.robot else config.settings.vary
+    if variation is None:
+        return Surroundings(setup.robot)
+    return Surroundings(setup.robot, setup.interface.measured_poses, variation)
 
 
 def _first_steps(episode: Episode, steps: int) -> Episode:
