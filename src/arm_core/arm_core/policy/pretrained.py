@@ -127,7 +127,7 @@ def _load_backbone(source: str) -> Backbone:
         import onnxscript  # noqa: F401 (the export needs it, and must not fail after training)
         import transformers
     except ImportError as error:
-        remedy = "Install it with `pip install 'trgail[pretrained]'`, or leave out --encoder."
+        remedy = "In the checkout, run `pip install '.[pretrained]'`, or leave out --encoder."
         raise InputError(f"a pretrained encoder needs {error.name}. {remedy}") from error
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
