@@ -6,6 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from arm_core.policy.cloner import VELOCITY_NOISE
 from arm_core.policy.layers import mlp
 from arm_core.policy.network import PolicyNetwork
 from arm_core.spaces.hand_view import HAND_VELOCITY
@@ -16,7 +17,6 @@ from trgail_ros.algorithms.hyperparameters import ReplaySettings, Settings
 CRITICS = 2
 TARGET_NOISE = 0.2  # on the actions at which the next state is valued
 COPIES_BATCH = 32  # of the demos' edited copies, which only the actor sees
-COPIES_VELOCITY_NOISE = 2.0  # as in cloning
 NOISE_ROWS = 1024  # Noise is costly to draw, so each batch takes a slice of one table.
 
 
@@ -57,7 +57,7 @@ class ActorCritic(nn.Module):
         self._copies_noise = np.full(self._width, settings.clone_noise, np.float32)
         if policy.layout.moves_hand:
             velocity = policy.features.of_field(HAND_VELOCITY).numpy()
-            self._copies_noise[velocity] = COPIES_VELOCITY_NOISE
+            self._copies_noise[velocity] = VELOCITY_NOISE
 
     def act(self, features: Array) -> Array:
         return self.averaged.forward(features).clip(self._lowest, self._highest)
